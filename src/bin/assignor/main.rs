@@ -1,0 +1,3 @@
+//! The `assignor` command.
+
+fn main() {}
