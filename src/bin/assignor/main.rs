@@ -1,3 +1,42 @@
 //! The `assignor` command.
+//!
+//! Each subcommand is a module with an `Args` and a `run`. Results go to the writer that `run` is
+//! given, and notes to standard error.
+#![allow(dead_code, unreachable_code, unused)]
 
-fn main() {}
+mod member_ids;
+mod output;
+mod table;
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Decide which Kafka consumer reads which partition, and see what a rebalance costs
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+fn run(command: Command, out: &mut dyn Write) -> anyhow::Result<()> {
+    match command {}
+    Ok(out.flush()?)
+}
+
+fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    match run(command, &mut BufWriter::new(io::stdout().lock())) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if output::reader_has_gone(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::error(&error);
+            ExitCode::FAILURE
+        }
+    }
+}
