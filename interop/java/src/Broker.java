@@ -1,0 +1,157 @@
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.io.PrintStream;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import kafka.server.KafkaConfig;
+import kafka.server.KafkaRaftServer;
+import kafka.tools.StorageTool;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.apache.kafka.common.utils.Time;
+import org.apache.kafka.common.utils.Utils;
+
+/**
+ * One KRaft node, with its data in the folder given as the argument. It answers each line of
+ * standard input with "ok VALUE" or "error CAUSE", and halts when that input ends.
+ */
+public final class Broker {
+    private static final String SETTINGS = """
+        process.roles=broker,controller
+        node.id=1
+        listeners=PLAINTEXT://%1$s,CONTROLLER://%2$s
+        controller.quorum.voters=1@%2$s
+        controller.listener.names=CONTROLLER
+        log.dirs=%3$s
+        auto.create.topics.enable=false
+        offsets.topic.num.partitions=1
+        offsets.topic.replication.factor=1
+        group.min.session.timeout.ms=500
+        group.initial.rebalance.delay.ms=0
+        # A busy machine must not get its only broker fenced.
+        broker.session.timeout.ms=120000
+        log.cleaner.dedupe.buffer.size=2097152
+        log.index.size.max.bytes=65536
+        """;
+
+    private final Path folder;
+    private Admin admin;
+    private KafkaProducer<String, String> producer;
+
+    private Broker(Path folder) {
+        this.folder = folder;
+    }
+
+    public static void main(String[] args) throws Exception {
+        // The coordinator's log is the tests' witness of who led each generation.
+        System.setProperty("org.slf4j.simpleLogger.log.org.apache.kafka.coordinator.group", "info");
+        System.setProperty("org.slf4j.simpleLogger.showDateTime", "true");
+        System.setProperty("org.slf4j.simpleLogger.dateTimeFormat", "HH:mm:ss.SSS");
+        PrintStream replies = System.out;
+        System.setOut(System.err);
+
+        Broker broker = new Broker(Path.of(args[0]));
+        // Requests run on another thread, so that a stuck one cannot hide the end of the input.
+        ExecutorService worker = Executors.newSingleThreadExecutor();
+        new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8))
+            .lines()
+            .forEach(line -> worker.execute(() -> replies.println(broker.reply(line.split(" ")))));
+        Runtime.getRuntime().halt(0);
+    }
+
+    private String reply(String[] words) {
+        try {
+            return "ok " + switch (words[0]) {
+                case "start" -> start();
+                case "create" -> create(words[1], Integer.parseInt(words[2]));
+                case "grow" -> grow(words[1], Integer.parseInt(words[2]));
+                case "produce" ->
+                    produce(words[1], Integer.parseInt(words[2]), Integer.parseInt(words[3]));
+                default -> throw new IllegalArgumentException("unknown request " + words[0]);
+            };
+        } catch (Exception | LinkageError error) {
+            error.printStackTrace();
+            return "error " + error.toString().replace('\n', ' ');
+        }
+    }
+
+    private String start() throws Exception {
+        String address;
+        String controller;
+        InetAddress loopback = InetAddress.getByName("127.0.0.1");
+        try (ServerSocket first = new ServerSocket(0, 1, loopback);
+             ServerSocket second = new ServerSocket(0, 1, loopback)) {
+            address = "127.0.0.1:" + first.getLocalPort();
+            controller = "127.0.0.1:" + second.getLocalPort();
+        }
+        String settings = SETTINGS.formatted(address, controller, folder.resolve("data"));
+        String file = Files.writeString(folder.resolve("server.properties"), settings).toString();
+        String[] format = {"format", "--cluster-id=" + Uuid.randomUuid(), "--config", file};
+        StorageTool.execute(format, System.err);
+        new KafkaRaftServer(KafkaConfig.fromProps(Utils.loadProps(file)), Time.SYSTEM).startup();
+
+        admin = Admin.create(Map.of("bootstrap.servers", address));
+        producer = new KafkaProducer<>(
+            Map.of("bootstrap.servers", address, "linger.ms", "0"),
+            new StringSerializer(),
+            new StringSerializer());
+        // The first request about a group creates the offsets topic and loads the coordinator.
+        admin.listConsumerGroupOffsets("warm-up").all().get();
+        return address;
+    }
+
+    private int create(String topic, int partitions) throws Exception {
+        admin.createTopics(List.of(new NewTopic(topic, partitions, (short) 1))).all().get();
+        return awaitLeaders(topic, partitions);
+    }
+
+    private int grow(String topic, int partitions) throws Exception {
+        admin.createPartitions(Map.of(topic, NewPartitions.increaseTo(partitions))).all().get();
+        return awaitLeaders(topic, partitions);
+    }
+
+    /** Retries for as long as it takes: the harness holds the deadline. */
+    private int awaitLeaders(String topic, int partitions) throws Exception {
+        Map<TopicPartition, OffsetSpec> ends = new HashMap<>();
+        for (int partition = 0; partition < partitions; partition++) {
+            ends.put(new TopicPartition(topic, partition), OffsetSpec.latest());
+        }
+        while (true) {
+            try {
+                return admin.listOffsets(ends).all().get().size();
+            } catch (ExecutionException error) {
+                if (!(error.getCause() instanceof RetriableException)) {
+                    throw error;
+                }
+                Thread.sleep(50);
+            }
+        }
+    }
+
+    private long produce(String topic, int partition, int records) throws Exception {
+        Future<RecordMetadata> last = null;
+        for (int record = 0; record < records; record++) {
+            last = producer.send(new ProducerRecord<>(topic, partition, null, "record"));
+        }
+        return last.get().offset() + 1;
+    }
+}

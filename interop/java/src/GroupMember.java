@@ -1,0 +1,116 @@
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.consumer.CommitFailedException;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.RebalanceInProgressException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+
+/** Java's consumer as a test member. docs/interop.md gives its arguments and its log. */
+public final class GroupMember implements ConsumerRebalanceListener {
+    private static final Map<String, String> ASSIGNORS = Map.of(
+        "range", "RangeAssignor",
+        "roundrobin", "RoundRobinAssignor",
+        "roundrobin-java", "RoundRobinAssignor",
+        "sticky", "StickyAssignor",
+        "cooperative-sticky", "CooperativeStickyAssignor");
+
+    private final KafkaConsumer<byte[], byte[]> consumer;
+
+    private GroupMember(Map<String, Object> settings) {
+        consumer =
+            new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    }
+
+    public static void main(String[] args) {
+        Map<String, Object> settings = new HashMap<>(Map.of(
+            "group.protocol", "classic",
+            "auto.offset.reset", "earliest",
+            "enable.auto.commit", "false",
+            "enable.metrics.push", "false",
+            "metadata.max.age.ms", "2000"));
+        for (String argument : args) {
+            String[] pair = argument.split("=", 2);
+            settings.put(pair[0], pair[1]);
+        }
+        settings.computeIfPresent("partition.assignment.strategy", (key, names) ->
+            Arrays.stream(names.toString().split(","))
+                .map(name -> "org.apache.kafka.clients.consumer." + ASSIGNORS.get(name))
+                .toList());
+        List<String> topics = List.of(settings.remove("topics").toString().split(","));
+        new GroupMember(settings).run(topics);
+    }
+
+    private void run(List<String> topics) {
+        CompletableFuture<Void> inputEnded = CompletableFuture.runAsync(GroupMember::drainInput);
+        try (consumer) {
+            consumer.subscribe(topics, this);
+            while (!inputEnded.isDone()) {
+                consume(consumer.poll(Duration.ofMillis(100)));
+            }
+        }
+    }
+
+    private static void drainInput() {
+        try {
+            System.in.transferTo(OutputStream.nullOutputStream());
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+    }
+
+    private void consume(ConsumerRecords<byte[], byte[]> records) {
+        if (records.isEmpty()) {
+            return;
+        }
+        for (ConsumerRecord<byte[], byte[]> record : records) {
+            log("consumed " + record.offset() + " " + record.topic() + ":" + record.partition());
+        }
+        try {
+            consumer.commitSync();
+        } catch (RebalanceInProgressException | CommitFailedException error) {
+            // The next commit covers these records, or their next owner reads them again.
+            System.err.println("not committed: " + error);
+        }
+    }
+
+    @Override
+    public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+        log("assigned", partitions);
+    }
+
+    @Override
+    public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
+        log("revoked", partitions);
+    }
+
+    @Override
+    public void onPartitionsLost(Collection<TopicPartition> partitions) {
+        log("lost", partitions);
+    }
+
+    private void log(String event, Collection<TopicPartition> partitions) {
+        String list = partitions.stream()
+            .map(partition -> " " + partition.topic() + ":" + partition.partition())
+            .collect(Collectors.joining());
+        log(event + " " + consumer.groupMetadata().generationId() + list);
+    }
+
+    private static void log(String line) {
+        System.out.println(ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()) + " " + line);
+    }
+}
