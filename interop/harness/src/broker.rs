@@ -1,6 +1,6 @@
 //! One KRaft node on loopback, in a temporary folder. Its other half is `Broker.java`.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -9,6 +9,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread;
 
+use crate::tail::last_lines;
 use crate::{PATIENCE, java};
 
 /// A running Kafka broker.
@@ -86,10 +87,9 @@ impl Broker {
         end.parse().expect("an offset")
     }
 
-    /// What the broker has logged: warnings, and all that its group coordinator did.
-    pub fn log(&self) -> String {
-        let bytes = fs::read(self.folder.join("log")).unwrap_or_default();
-        String::from_utf8_lossy(&bytes).into_owned()
+    /// The broker's warnings, and all that its group coordinator did.
+    pub(crate) fn log_file(&self) -> PathBuf {
+        self.folder.join("log")
     }
 
     fn ask(&self, request: &str) -> String {
@@ -99,10 +99,10 @@ impl Broker {
         let reply = sent.and_then(|()| control.replies.recv_timeout(PATIENCE).ok());
         match reply.as_deref().and_then(|line| line.strip_prefix("ok ")) {
             Some(value) => value.to_owned(),
-            None => panic!(
-                "the broker failed at `{request}`: {reply:?}\n{}",
-                self.log()
-            ),
+            None => {
+                let log = last_lines(&self.log_file());
+                panic!("the broker failed at `{request}`: {reply:?}\n{log}")
+            }
         }
     }
 }

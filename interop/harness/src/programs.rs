@@ -1,8 +1,10 @@
-//! Commands for the programs that `interop/run prepare` builds.
+//! Commands for the programs that tests run. `interop/run prepare` builds those in Java and Go.
 
+use std::collections::BTreeMap;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::{Mutex, PoisonError};
 
 /// The `interop` folder.
 pub fn interop_dir() -> &'static Path {
@@ -32,6 +34,28 @@ pub fn java_with(options: &[&str], class: &str) -> Command {
 /// Runs the program in `interop/go/<name>`.
 pub fn go(name: &str) -> Command {
     Command::new(built("go").join(name))
+}
+
+/// Runs the `assignor` command of this checkout.
+pub fn assignor_command() -> Command {
+    cargo_built("--manifest-path=../Cargo.toml --features=cli --bin=assignor")
+}
+
+/// Runs the one program that `cargo build <selection>` makes. Cargo cannot make a test depend on
+/// another package's program, so each is built here, once for each test binary.
+pub(crate) fn cargo_built(selection: &'static str) -> Command {
+    static BUILT: Mutex<BTreeMap<&str, PathBuf>> = Mutex::new(BTreeMap::new());
+    let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
+    Command::new(built.entry(selection).or_insert_with(|| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.current_dir(interop_dir());
+        cargo.args(["build", "--message-format=json-render-diagnostics"]);
+        output_of(cargo.args(selection.split(' ')), b"")
+            .lines()
+            .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok())
+            .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+            .expect("cargo names the program it built")
+    }))
 }
 
 /// Runs a command to its end on `input`, and returns its standard output. Panics if it fails.

@@ -6,6 +6,8 @@ import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -64,8 +66,12 @@ public final class Broker {
     public static void main(String[] args) throws Exception {
         // The coordinator's log is the tests' witness of who led each generation.
         System.setProperty("org.slf4j.simpleLogger.log.org.apache.kafka.coordinator.group", "info");
-        System.setProperty("org.slf4j.simpleLogger.showDateTime", "true");
-        System.setProperty("org.slf4j.simpleLogger.dateTimeFormat", "HH:mm:ss.SSS");
+        System.setErr(new PrintStream(System.err, true) {
+            @Override
+            public void println(String line) {
+                super.println(ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()) + " " + line);
+            }
+        });
         PrintStream replies = System.out;
         System.setOut(System.err);
 
