@@ -1,1 +1,3 @@
 //! Kafka partition assignment.
+
+pub mod partitioner;

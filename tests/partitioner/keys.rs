@@ -1,0 +1,91 @@
+//! Keys go where the other clients put them.
+
+use assignor::partitioner::{Error, Keyed, Partitioner, Preset, crc32, fnv1a, murmur2};
+
+use crate::orders;
+
+fn of_seven(preset: Preset, key: &[u8]) -> Option<i32> {
+    preset.partition_for_key(Some(key), 7).unwrap()
+}
+
+#[test]
+fn hashes_have_their_known_values() {
+    let known: [(&[u8], u32, u32, u32); 5] = [
+        (b"", 0x106e_08d9, 0x0000_0000, 0x811c_9dc5),
+        (b"21", 0xc5f2_f8ec, 0xfd77_46b4, 0x8cf2_97ec),
+        (b"abc", 0x1c94_221b, 0x3524_41c2, 0x1a47_e90b),
+        (b"1234", 0x9fc9_7b14, 0x9be3_e0a3, 0xfdc4_22fd),
+        (b"foobar", 0xd0e4_7bbe, 0x9ef6_1f95, 0xbf9c_f968),
+    ];
+    for (key, murmur, crc, fnv) in known {
+        assert_eq!((murmur2(key), crc32(key), fnv1a(key)), (murmur, crc, fnv));
+    }
+}
+
+#[test]
+fn librdkafka_reads_its_crc_as_unsigned() {
+    assert!(crc32(b"order-1").cast_signed() < 0);
+    assert_eq!(of_seven(Preset::Librdkafka, b"order-1"), Some(6));
+}
+
+#[test]
+fn java_drops_the_sign_bit_of_a_negative_hash() {
+    assert!(murmur2(b"order-3").cast_signed() < 0);
+    // Read as unsigned it would give 6, and its absolute value 5.
+    assert_eq!(of_seven(Preset::Java, b"order-3"), Some(4));
+}
+
+#[test]
+fn trailing_bytes_above_127_are_not_sign_extended() {
+    assert_eq!(of_seven(Preset::Java, &[0xff, 0xfe, 0x80]), Some(3));
+}
+
+#[test]
+fn the_hash_without_a_positive_counterpart_does_not_overflow() {
+    assert_eq!(fnv1a(b"1468509572224"), 0x8000_0000);
+    assert_eq!(of_seven(Preset::Sarama, b"1468509572224"), Some(2));
+}
+
+#[test]
+fn an_empty_key_is_a_key_except_to_librdkafka() {
+    assert_eq!(of_seven(Preset::Java, b""), Some(2));
+    assert_eq!(Preset::Java.partition_for_key(None, 7), Ok(None));
+    assert_eq!(of_seven(Preset::Librdkafka, b""), None);
+    assert_eq!(of_seven(Preset::SaramaCrc32, b""), Some(0));
+}
+
+#[test]
+fn the_default_is_java_and_hashes_over_unavailable_partitions_too() {
+    let record = orders(7).with_availability(&|partition| partition < 2);
+    let partition = Keyed::default().partition(&record.with_key(b"order-1"));
+    assert_eq!(partition, Ok(4));
+}
+
+#[test]
+fn presets_are_found_by_name() {
+    for preset in Preset::all() {
+        assert_eq!(preset.to_string().parse(), Ok(preset));
+    }
+    for (name, preset) in [
+        (" Java ", Preset::Java),
+        ("franz-go", Preset::Java),
+        ("consistent_random", Preset::Librdkafka),
+        ("consistent", Preset::LibrdkafkaConsistent),
+        ("murmur2_random", Preset::LibrdkafkaMurmur2Random),
+        ("random", Preset::LibrdkafkaRandom),
+    ] {
+        assert_eq!(name.parse(), Ok(preset));
+    }
+}
+
+#[test]
+fn an_unknown_name_gets_the_list_of_names() {
+    let error = "jaba".parse::<Preset>().unwrap_err();
+    assert_eq!(
+        error,
+        Error::UnknownPreset {
+            name: "jaba".into()
+        }
+    );
+    assert!(error.to_string().contains("java, librdkafka, sarama, "));
+}
