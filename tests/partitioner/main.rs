@@ -1,5 +1,7 @@
 //! Tests of `assignor::partitioner` and `assignor partition`.
 
+#[cfg(feature = "cli")]
+mod command;
 mod contract;
 mod keyless;
 mod keys;

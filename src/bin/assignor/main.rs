@@ -6,6 +6,7 @@
 
 mod member_ids;
 mod output;
+mod partition;
 mod table;
 
 use std::io::{self, BufWriter, Write};
@@ -22,10 +23,15 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Show where each client's producer puts a key
+    Partition(partition::Args),
+}
 
 fn run(command: Command, out: &mut dyn Write) -> anyhow::Result<()> {
-    match command {}
+    match command {
+        Command::Partition(args) => partition::run(args, out)?,
+    }
     Ok(out.flush()?)
 }
 

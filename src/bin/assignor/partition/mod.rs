@@ -1,0 +1,116 @@
+//! `assignor partition`: where each client's producer puts a key.
+
+mod key;
+mod key_file;
+mod listed;
+mod load;
+mod load_chart;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use assignor::partitioner::{Error, Preset};
+use indexmap::IndexSet;
+
+use crate::output::{self, Format, FormatArgs};
+use key::Notation;
+use load::Load;
+
+const USUAL_CLIENTS: [Preset; 3] = [Preset::Java, Preset::Librdkafka, Preset::Sarama];
+
+/// The arguments of `assignor partition`.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Keys, each hashed as UTF-8 text; put `--` before keys that start with a dash
+    #[arg(value_name = "KEY", required_unless_present = "key_file")]
+    keys: Vec<String>,
+
+    /// The topic's partition count
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = clap::value_parser!(i32).range(1..))]
+    partitions: i32,
+
+    /// Draw each partition's load from this file, one key a line; `-` is standard input
+    #[arg(long = "keys", value_name = "FILE", conflicts_with = "keys")]
+    key_file: Option<PathBuf>,
+
+    /// Show which keys would change partition if the topic grew to N partitions
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    grow_to: Option<i32>,
+
+    /// Partitioners to compare, such as java,murmur2_random, or `all` [default: java,librdkafka,sarama]
+    #[arg(long = "client", value_name = "NAME", value_delimiter = ',')]
+    clients: Vec<String>,
+
+    /// Read each key as hexadecimal bytes, for keys that are not serialized as text
+    #[arg(long)]
+    hex: bool,
+
+    #[command(flatten)]
+    output: FormatArgs,
+}
+
+/// What is asked about every key.
+struct Question {
+    clients: Vec<Preset>,
+    partitions: i32,
+    grow_to: Option<i32>,
+}
+
+/// Runs the subcommand.
+pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
+    let question = Question::new(&args)?;
+    let notation = if args.hex {
+        Notation::Hex
+    } else {
+        Notation::Text
+    };
+    let Some(path) = &args.key_file else {
+        return listed::write(&args.keys, notation, &question, args.output.format, out);
+    };
+    let mut load = Load::new(&question)?;
+    key_file::for_each_key(path, notation, |key| load.add(key))?;
+    match args.output.format {
+        Format::Table => load_chart::write(&load, out),
+        Format::Json => Ok(output::json(out, &load)?),
+    }
+}
+
+impl Question {
+    fn new(args: &Args) -> Result<Self> {
+        let partitions = args.partitions;
+        if let Some(grown) = args.grow_to {
+            ensure!(
+                grown >= partitions,
+                "--grow-to {grown} is below --partitions {partitions}, and Kafka cannot remove partitions"
+            );
+        }
+        Ok(Self {
+            clients: clients(&args.clients).context("--client")?,
+            partitions,
+            grow_to: args.grow_to,
+        })
+    }
+}
+
+fn clients(names: &[String]) -> Result<Vec<Preset>, Error> {
+    if names.is_empty() {
+        return Ok(USUAL_CLIENTS.into());
+    }
+    let mut clients = IndexSet::<Preset>::new();
+    for name in names {
+        if name.eq_ignore_ascii_case("all") {
+            clients.extend(Preset::all());
+        } else {
+            clients.insert(name.parse()?);
+        }
+    }
+    Ok(clients.into_iter().collect())
+}
+
+/// Whether the clients may put a key in different places. One that picks at random agrees with no
+/// other, unless there is only one partition to pick.
+fn disagree(places: &[Option<i32>], partitions: i32) -> bool {
+    let differ = |pair: &[Option<i32>]| pair[0].is_none() || pair[0] != pair[1];
+    partitions > 1 && places.windows(2).any(differ)
+}
