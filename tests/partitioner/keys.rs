@@ -89,3 +89,28 @@ fn an_unknown_name_gets_the_list_of_names() {
     );
     assert!(error.to_string().contains("java, librdkafka, sarama, "));
 }
+
+/// The sample comes from the real Java, librdkafka and sarama code. To record it again:
+/// `INTEROP_RECORD=1 interop/run test -p partitioners recorded`.
+#[test]
+fn every_preset_agrees_with_its_clients_recorded_answers() {
+    let mut lines = include_str!("recorded.txt")
+        .lines()
+        .map(|line| line.split(' '));
+    let names = lines.next().unwrap().skip(2);
+    let presets: Vec<Preset> = names.map(|name| name.parse().unwrap()).collect();
+    assert!(Preset::all().all(|preset| presets.contains(&preset)));
+
+    let mut cases = 0;
+    for mut words in lines {
+        let count = words.next().unwrap().parse().unwrap();
+        let digits = words.next().unwrap().strip_prefix("0x");
+        let key = digits.map(|digits| hex::decode(digits).unwrap());
+        let place = |preset: &Preset| preset.partition_for_key(key.as_deref(), count).unwrap();
+        let ours: Vec<_> = presets.iter().map(place).collect();
+        let theirs: Vec<_> = words.map(|word| word.parse().ok()).collect();
+        assert_eq!(ours, theirs, "key {digits:?} over {count} partitions");
+        cases += 1;
+    }
+    assert!(cases > 200);
+}
