@@ -1,0 +1,326 @@
+//! Who has which partitions.
+
+use std::borrow::{Borrow, Cow};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use super::{
+    AssignmentBuilder, Error, Group, Layout, Lists, NONE, Names, Partitions, SlotSet, limits, text,
+};
+
+/// The partitions of each member of a group.
+///
+/// It is a value of its own: it outlives its [`Group`], and can be the `previous` of a group with
+/// other members, topics or partition counts. [`Assignment::default`] is the empty one, for a
+/// group with no history.
+///
+/// Its `Display` has a line for each member and never changes between releases, so it suits a
+/// snapshot. In serde it is a map, `{"C0": {"orders": [0, 1, 2]}}`. The user data that an assignor
+/// attaches is for one round's SyncGroup only, and takes no part in these or in `==`.
+///
+/// ```
+/// use assignor::{Assignment, Assignor, Group, Member, Range, Topic};
+///
+/// let members = ["C0", "C1"].map(|id| Member::new(id, ["orders"]));
+/// let group = Group::new([Topic::new("orders", 5)], members)?;
+/// let assignment = Range::new().assign(&group, &Assignment::default())?;
+/// assert_eq!(assignment.to_string(), "C0: orders[0-2]\nC1: orders[3,4]");
+/// assert_eq!(assignment.owner("orders", 3), Some("C1"));
+/// # Ok::<(), assignor::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Assignment {
+    pub(crate) layout: Arc<Layout>,
+    /// In byte order.
+    pub(crate) ids: Arc<Names>,
+    /// Each member's slots, sorted and free of repeats.
+    pub(crate) slots: Lists,
+    /// False only if no slot is in two lists.
+    pub(crate) may_overlap: bool,
+    /// One for each member, or empty if no member has any.
+    pub(crate) user_data: Vec<Option<Vec<u8>>>,
+    /// Each slot's member, made when first asked for.
+    owners: OnceLock<Vec<u32>>,
+}
+
+/// In `Assignment::owners`, a slot that several members have.
+const TIED: u32 = NONE - 1;
+
+impl Assignment {
+    /// An assignment from each member's id and partitions, such as a broker's stored target.
+    /// For what members themselves report, use [`from_claims`](Self::from_claims).
+    ///
+    /// # Errors
+    ///
+    /// A repeated member, a negative partition, or more than any group within the
+    /// [`limits`] could have.
+    pub fn new(
+        members: impl IntoIterator<Item = (impl AsRef<str>, impl Borrow<Partitions>)>,
+    ) -> Result<Self, Error> {
+        let members: Vec<_> = members.into_iter().take(limits::MEMBERS + 1).collect();
+        let members = members
+            .iter()
+            .map(|(id, partitions)| (id.as_ref(), partitions.borrow()));
+        Self::from_named(members.collect())
+    }
+
+    fn from_named(mut members: Vec<(&str, &Partitions)>) -> Result<Self, Error> {
+        limits::check(members.len(), limits::MEMBERS, "members", || {
+            "the assignment".into()
+        })?;
+        members.sort_unstable_by_key(|&(id, _)| id);
+        let mut ids = Names::default();
+        let mut sizes = BTreeMap::new();
+        for &(id, partitions) in &members {
+            limits::check_name("member id", id)?;
+            if !ids.insert(id.into()) {
+                return Err(Error::RepeatedMember { member: id.into() });
+            }
+            for (topic, list) in partitions.topics() {
+                if list[0] < 0 {
+                    return Err(unknown_partition(id, topic, list[0]));
+                }
+                let size = sizes.entry(topic).or_insert(0);
+                *size = (list[list.len() - 1] as usize + 1).max(*size);
+            }
+        }
+        let layout = Layout::new(sizes.into_iter())?;
+        let mut slots = Lists::default();
+        for (_, partitions) in members {
+            slots.push(layout.slots_of(partitions));
+        }
+        Ok(Self::from_parts(Arc::new(layout), Arc::new(ids), slots).allowing_overlap())
+    }
+
+    /// Starts an assignment of `group`'s partitions to its members.
+    pub fn builder(group: &Group) -> AssignmentBuilder<'_> {
+        AssignmentBuilder::new(group)
+    }
+
+    /// Wraps sorted lists of slots, one for each member of `group`, that share no slot.
+    pub(crate) fn from_slots(group: &Group, slots: Lists) -> Self {
+        Self::from_parts(group.layout.clone(), group.ids.clone(), slots)
+    }
+
+    fn from_parts(layout: Arc<Layout>, ids: Arc<Names>, slots: Lists) -> Self {
+        debug_assert_eq!(slots.len() as usize, ids.len());
+        debug_assert!(slots.iter().all(|list| list.is_sorted_by(|a, b| a < b)));
+        Self {
+            layout,
+            ids,
+            slots,
+            may_overlap: false,
+            user_data: Vec::new(),
+            owners: OnceLock::new(),
+        }
+    }
+
+    /// For lists from outside, which may share slots: finds out whether they do.
+    pub(crate) fn allowing_overlap(mut self) -> Self {
+        let mut seen = SlotSet::new(self.layout.slot_count());
+        seen.extend(self.slots.items());
+        self.may_overlap = seen.len() < self.slots.items().len();
+        self
+    }
+
+    /// Every member, idle or not, in the order of their ids.
+    pub fn members(&self) -> impl ExactSizeIterator<Item = Share<'_>> + Clone {
+        (0..self.slots.len()).map(|member| self.share(member))
+    }
+
+    /// The member with this id.
+    pub fn member(&self, id: &str) -> Option<Share<'_>> {
+        Some(self.share(self.ids.get_index_of(id)? as u32))
+    }
+
+    fn share(&self, member: u32) -> Share<'_> {
+        let assignment = self;
+        Share { assignment, member }
+    }
+
+    /// The id of the member that has a partition. `None` if nobody has it, or several claim it.
+    ///
+    /// The first call builds an index, and later ones take constant time.
+    pub fn owner(&self, topic: &str, partition: i32) -> Option<&str> {
+        let slot = self.layout.slot(self.layout.find(topic)?, partition)?;
+        let owners = self.owners.get_or_init(|| {
+            let mut owners = vec![NONE; self.layout.slot_count() as usize];
+            for (slots, member) in self.slots.iter().zip(0..) {
+                for &slot in slots {
+                    let owner = &mut owners[slot as usize];
+                    *owner = if *owner == NONE { member } else { TIED };
+                }
+            }
+            owners
+        });
+        self.ids
+            .get_index(owners[slot as usize] as usize)
+            .map(|id| &**id)
+    }
+
+    /// This assignment of the group `old`, with each static member under the id that it has in `new`.
+    ///
+    /// A static member gets a new id when it restarts. Follow it before a [`Diff`](crate::Diff), or
+    /// before passing a stored assignment as `previous`, and it counts as the same member. An id
+    /// that the assignment has already is not taken over.
+    #[must_use]
+    pub fn follow_static_members(&self, old: &Group, new: &Group) -> Self {
+        let statics = new
+            .members()
+            .filter_map(|member| Some((member.instance_id()?, member.id())));
+        let new_ids: BTreeMap<&str, &str> = statics.collect();
+        let renamed = |id: &str| {
+            let new_id = *new_ids.get(old.member(id)?.instance_id()?)?;
+            self.member(new_id).is_none().then_some(new_id)
+        };
+        let ids = self.ids.iter().map(|id| renamed(id).unwrap_or(id));
+        let mut members: Vec<(&str, u32)> = ids.zip(0..).collect();
+        members.sort_unstable();
+        let mut slots = Lists::with_capacity(members.len(), self.slots.items().len());
+        for &(_, member) in &members {
+            slots.push(self.slots[member].iter().copied());
+        }
+        let ids = Arc::new(members.iter().map(|&(id, _)| id.into()).collect());
+        Self {
+            may_overlap: self.may_overlap,
+            ..Self::from_parts(self.layout.clone(), ids, slots)
+        }
+    }
+
+    /// Each member's slots in another layout, less the partitions that it does not have.
+    pub(crate) fn slots_in(&self, layout: &Layout) -> Cow<'_, Lists> {
+        if self.slots.items().is_empty() || self.layout.matches(layout) {
+            return Cow::Borrowed(&self.slots);
+        }
+        let topics = 0..self.layout.topic_count();
+        let topics: Vec<_> = topics
+            .map(|topic| layout.find(self.layout.name(topic)))
+            .collect();
+        let mut moved = Lists::with_capacity(self.ids.len(), self.slots.items().len());
+        for slots in self.slots.iter() {
+            moved.push(slots.iter().filter_map(|&slot| {
+                let topic = self.layout.topic_of(slot);
+                let partition = slot - self.layout.slots(topic).start;
+                layout.slot(topics[topic as usize]?, partition as i32)
+            }));
+        }
+        Cow::Owned(moved)
+    }
+}
+
+pub(super) fn unknown_partition(member: &str, topic: &str, partition: i32) -> Error {
+    Error::UnknownPartition {
+        member: member.into(),
+        topic: topic.into(),
+        partition,
+    }
+}
+
+impl PartialEq for Assignment {
+    fn eq(&self, other: &Self) -> bool {
+        self.ids.as_slice() == other.ids.as_slice()
+            && self.slots.items().len() == other.slots.items().len()
+            && *self.slots_in(&other.layout) == other.slots
+    }
+}
+
+impl Eq for Assignment {}
+
+/// Writes a line for each member, such as `C0: orders[0-2,5] refunds[1]`, or `C1: -` if it is idle.
+impl fmt::Display for Assignment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (line, share) in self.members().enumerate() {
+            f.write_str(if line > 0 { "\n" } else { "" })?;
+            text::write_name(f, share.id())?;
+            write!(f, ": {share}")?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Assignment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map()
+            .entries(self.members().map(|share| (share.id(), share)))
+            .finish()
+    }
+}
+
+/// One member's part of an [`Assignment`].
+#[derive(Clone, Copy)]
+pub struct Share<'a> {
+    assignment: &'a Assignment,
+    member: u32,
+}
+
+impl<'a> Share<'a> {
+    /// The member id.
+    pub fn id(self) -> &'a str {
+        &self.assignment.ids[self.member as usize]
+    }
+
+    /// The number of partitions.
+    pub fn len(self) -> usize {
+        self.slots().len()
+    }
+
+    /// Whether the member is idle.
+    pub fn is_empty(self) -> bool {
+        self.slots().is_empty()
+    }
+
+    /// Each partition, by topic name and then by number.
+    pub fn iter(self) -> impl ExactSizeIterator<Item = (&'a str, i32)> + Clone {
+        self.slots()
+            .iter()
+            .map(move |&slot| self.assignment.layout.locate(slot))
+    }
+
+    /// Each topic that the member has partitions of, with their numbers.
+    pub fn topics(
+        self,
+    ) -> impl Iterator<Item = (&'a str, impl ExactSizeIterator<Item = i32> + Clone)> + Clone {
+        let layout = &*self.assignment.layout;
+        layout.runs(self.slots()).map(|(topic, slots)| {
+            let first = layout.slots(topic).start;
+            (
+                layout.name(topic),
+                slots.iter().map(move |slot| (slot - first) as i32),
+            )
+        })
+    }
+
+    /// A copy of the partitions.
+    pub fn to_partitions(self) -> Partitions {
+        Partitions::from_topics(
+            self.topics()
+                .map(|(topic, list)| (topic.into(), list.collect())),
+        )
+    }
+
+    /// The bytes that the assignor attached for this member.
+    pub fn user_data(self) -> Option<&'a [u8]> {
+        self.assignment
+            .user_data
+            .get(self.member as usize)?
+            .as_deref()
+    }
+
+    pub(crate) fn slots(self) -> &'a [u32] {
+        &self.assignment.slots[self.member]
+    }
+}
+
+/// Writes the partitions as [`Partitions`] does.
+impl fmt::Display for Share<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        text::write_topics(f, self.topics())
+    }
+}
+
+impl fmt::Debug for Share<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

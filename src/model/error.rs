@@ -1,0 +1,129 @@
+//! What can go wrong with a group or an assignment.
+
+/// A group that cannot be built, a strategy that failed, or a result that breaks a rule.
+///
+/// Messages quote and escape names, so they are safe to print.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message explains its fields")]
+pub enum Error {
+    /// Two topics have one name.
+    #[error("topic {topic:?} is given twice")]
+    #[non_exhaustive]
+    RepeatedTopic { topic: String },
+
+    /// Two members have one id.
+    #[error("member {member:?} is given twice")]
+    #[non_exhaustive]
+    RepeatedMember { member: String },
+
+    /// Two members have one instance id.
+    #[error("members {first:?} and {second:?} have the same instance id, {instance_id:?}")]
+    #[non_exhaustive]
+    RepeatedInstanceId {
+        instance_id: String,
+        first: String,
+        second: String,
+    },
+
+    /// A topic's partition count is below zero.
+    #[error("topic {topic:?} has a negative partition count, {partitions}")]
+    #[non_exhaustive]
+    NegativePartitionCount { topic: String, partitions: i32 },
+
+    /// A topic has racks, but not one list of them for each partition.
+    #[error("topic {topic:?} has {partitions} partitions, but racks for {rack_lists}")]
+    #[non_exhaustive]
+    RackCountMismatch {
+        topic: String,
+        partitions: i32,
+        rack_lists: usize,
+    },
+
+    /// The input is past one of the [`limits`](crate::limits).
+    #[error("{place} goes past the limit of {limit} {what}")]
+    #[non_exhaustive]
+    LimitExceeded {
+        what: &'static str,
+        limit: usize,
+        place: String,
+    },
+
+    /// No built-in strategy has this name.
+    #[error("unknown strategy {name:?}; the strategies are {known}")]
+    #[non_exhaustive]
+    UnknownStrategy { name: String, known: String },
+
+    /// The group has no such member.
+    #[error("the group has no member {member:?}")]
+    #[non_exhaustive]
+    UnknownMember { member: String },
+
+    /// There is no such topic, or it has no such partition.
+    #[error("member {member:?} is given partition {partition} of {topic:?}, which does not exist")]
+    #[non_exhaustive]
+    UnknownPartition {
+        member: String,
+        topic: String,
+        partition: i32,
+    },
+
+    /// A member of the group is not in the result, where even an idle one must be.
+    #[error("member {member:?} is missing from the assignment")]
+    #[non_exhaustive]
+    MissingMember { member: String },
+
+    /// A partition has two owners.
+    #[error("partition {partition} of {topic:?} is given to both {first:?} and {second:?}")]
+    #[non_exhaustive]
+    AssignedTwice {
+        topic: String,
+        partition: i32,
+        first: String,
+        second: String,
+    },
+
+    /// A member is given a partition of a topic that it does not subscribe to.
+    #[error(
+        "member {member:?} is given partition {partition} of {topic:?} but does not subscribe to it"
+    )]
+    #[non_exhaustive]
+    NotSubscribed {
+        member: String,
+        topic: String,
+        partition: i32,
+    },
+
+    /// A partition that has a subscriber, and no reason to be withheld, has no owner.
+    #[error("partition {partition} of {topic:?} is given to nobody")]
+    #[non_exhaustive]
+    Unassigned { topic: String, partition: i32 },
+
+    /// A cooperative round grants a partition that another member has not given up yet.
+    #[error(
+        "partition {partition} of {topic:?} is given to {member:?} while {holder:?} still holds it"
+    )]
+    #[non_exhaustive]
+    StillHeld {
+        member: String,
+        topic: String,
+        partition: i32,
+        holder: String,
+    },
+
+    /// The error of an assignor outside this crate. Make one with [`Error::custom`].
+    #[error(transparent)]
+    Custom(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl Error {
+    /// Wraps an assignor's own error, or a message.
+    ///
+    /// ```
+    /// let error = assignor::Error::custom("no member sent a weight");
+    /// assert_eq!(error.to_string(), "no member sent a weight");
+    /// ```
+    pub fn custom(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Custom(error.into())
+    }
+}

@@ -1,0 +1,148 @@
+//! One member's partitions, by name.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::text;
+
+/// A set of partitions of any topics: what one member owns, gains or loses.
+///
+/// It iterates by topic name and then by number, however it was filled. In serde it is a map,
+/// `{"orders": [0, 3]}`.
+///
+/// ```
+/// use assignor::Partitions;
+///
+/// let owned = Partitions::from_iter([("orders", 3), ("orders", 0), ("refunds", 1)]);
+/// assert!(owned.contains("orders", 3));
+/// assert_eq!(owned.to_string(), "orders[0,3] refunds[1]");
+/// ```
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Partitions {
+    /// Each list is sorted, free of repeats, and not empty.
+    topics: BTreeMap<String, Vec<i32>>,
+}
+
+impl Partitions {
+    /// An empty set.
+    pub const fn new() -> Self {
+        let topics = BTreeMap::new();
+        Self { topics }
+    }
+
+    /// Adds a partition, and says whether it is new. To add many, [`Extend`] is faster.
+    pub fn insert(&mut self, topic: &str, partition: i32) -> bool {
+        let list = self.list_mut(topic);
+        let place = list.binary_search(&partition).err();
+        place.map(|at| list.insert(at, partition)).is_some()
+    }
+
+    /// Whether the set has this partition.
+    pub fn contains(&self, topic: &str, partition: i32) -> bool {
+        self.topic(topic).binary_search(&partition).is_ok()
+    }
+
+    /// The number of partitions.
+    pub fn len(&self) -> usize {
+        self.topics.values().map(Vec::len).sum()
+    }
+
+    /// Whether the set is empty.
+    pub fn is_empty(&self) -> bool {
+        self.topics.is_empty()
+    }
+
+    /// Each partition, as topic and number.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, i32)> + Clone {
+        self.topics()
+            .flat_map(|(topic, list)| list.iter().map(move |&partition| (topic, partition)))
+    }
+
+    /// Each topic that has partitions in the set, with their numbers.
+    pub fn topics(&self) -> impl ExactSizeIterator<Item = (&str, &[i32])> + Clone {
+        self.topics
+            .iter()
+            .map(|(topic, list)| (topic.as_str(), list.as_slice()))
+    }
+
+    /// The set's partitions of one topic.
+    pub fn topic(&self, name: &str) -> &[i32] {
+        self.topics.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The partitions that are in this set and not in `other`.
+    #[must_use]
+    pub fn difference(&self, other: &Self) -> Self {
+        Self::from_topics(self.topics().map(|(topic, list)| {
+            let theirs = other.topic(topic);
+            let missing = |partition: &i32| theirs.binary_search(partition).is_err();
+            (topic.into(), list.iter().copied().filter(missing).collect())
+        }))
+    }
+
+    /// Collects whole lists, which may be unsorted, empty or for a topic that came before.
+    pub(crate) fn from_topics(lists: impl IntoIterator<Item = (String, Vec<i32>)>) -> Self {
+        let mut set = Self::new();
+        for (topic, mut list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
+            let known = set.topics.entry(topic).or_default();
+            if known.is_empty() {
+                *known = list;
+            } else {
+                known.append(&mut list);
+            }
+        }
+        set.topics.values_mut().for_each(tidy);
+        set
+    }
+
+    fn list_mut(&mut self, topic: &str) -> &mut Vec<i32> {
+        if !self.topics.contains_key(topic) {
+            self.topics.insert(topic.into(), Vec::new());
+        }
+        self.topics.get_mut(topic).expect("it was just added")
+    }
+}
+
+fn tidy(list: &mut Vec<i32>) {
+    list.sort_unstable();
+    list.dedup();
+}
+
+impl<T: AsRef<str>> Extend<(T, i32)> for Partitions {
+    fn extend<I: IntoIterator<Item = (T, i32)>>(&mut self, partitions: I) {
+        let mut in_order = true;
+        for (topic, partition) in partitions {
+            let list = self.list_mut(topic.as_ref());
+            in_order &= list.last().is_none_or(|&last| last < partition);
+            list.push(partition);
+        }
+        if !in_order {
+            self.topics.values_mut().for_each(tidy);
+        }
+    }
+}
+
+impl<T: AsRef<str>> FromIterator<(T, i32)> for Partitions {
+    fn from_iter<I: IntoIterator<Item = (T, i32)>>(partitions: I) -> Self {
+        let mut set = Self::new();
+        set.extend(partitions);
+        set
+    }
+}
+
+/// Writes `orders[0-2,5] refunds[1]`, or `-` for an empty set.
+impl fmt::Display for Partitions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        text::write_topics(
+            f,
+            self.topics()
+                .map(|(topic, list)| (topic, list.iter().copied())),
+        )
+    }
+}
+
+impl fmt::Debug for Partitions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.topics.fmt(f)
+    }
+}
