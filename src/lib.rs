@@ -1,3 +1,15 @@
 //! Kafka partition assignment.
 
 pub mod partitioner;
+
+mod model;
+mod strategy;
+
+pub use model::{
+    Assignment, AssignmentBuilder, Claim, Diff, Error, Group, Member, MemberDiff, MemberView,
+    Partitions, Quality, RebalanceProtocol, Share, Topic, TopicView, limits, verify,
+};
+pub use strategy::{
+    Assignor, Cooperative, CooperativeSticky, LastAssignment, Range, RoundRobin, Sticky,
+    strategies, strategy,
+};

@@ -1,0 +1,188 @@
+//! Partitions that are interchangeable, and who owns how many of them.
+//!
+//! A *pool* is the partitions that have one audience and one set of racks. Nothing that Sticky
+//! optimizes tells two of them apart, except who owns them.
+
+use std::ops::Range;
+
+use super::tiers::Tiers;
+use crate::model::{Group, Holdings, Lists, NONE};
+
+pub(super) struct Pools<'a> {
+    group: &'a Group,
+    /// The pools of each audience, which are numbered end to end.
+    pools: Lists<Pool>,
+    /// Empty if racks make no difference. Each audience is then one pool, with the same number.
+    of_slot: Vec<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Pool {
+    pub audience: u32,
+    pub rack_set: u32,
+    /// 0 if nobody subscribes.
+    pub size: u32,
+}
+
+/// One member's partitions in one pool.
+#[derive(Clone, Copy)]
+pub(super) struct Stake {
+    pub pool: u32,
+    pub owned: u32,
+    /// How many the member may keep: all, or none if balance or its subscription forbids it.
+    /// Placement lowers this to how many it does keep.
+    pub keep: u32,
+}
+
+impl<'a> Pools<'a> {
+    pub fn new(group: &'a Group) -> Self {
+        let audiences = group.audiences.topics.len();
+        let mut found = Self {
+            group,
+            pools: Lists::with_capacity(audiences as usize, audiences as usize),
+            of_slot: Vec::new(),
+        };
+        if racks_matter(group) {
+            found.split_by_racks();
+            return found;
+        }
+        for audience in 0..audiences {
+            found.pools.push([Pool {
+                audience,
+                rack_set: 0,
+                size: group.audience_partitions(audience),
+            }]);
+        }
+        found
+    }
+
+    fn split_by_racks(&mut self) {
+        let group = self.group;
+        self.of_slot = vec![0; group.layout.slot_count() as usize];
+        let mut pool_of_set = vec![NONE; group.racks.sets.len() as usize];
+        for (topics, audience) in group.audiences.topics.iter().zip(0..) {
+            let subscribed = u32::from(group.audiences.sizes[audience as usize] > 0);
+            for &topic in topics {
+                for slot in group.layout.slots(topic) {
+                    let rack_set = group.racks.set_of_slot[slot as usize];
+                    let pool = &mut pool_of_set[rack_set as usize];
+                    if *pool == NONE {
+                        *pool = self.pools.items().len() as u32;
+                        self.pools.add(Pool {
+                            audience,
+                            rack_set,
+                            size: 0,
+                        });
+                    }
+                    self.of_slot[slot as usize] = *pool;
+                    self.pools.items_mut()[*pool as usize].size += subscribed;
+                }
+            }
+            self.pools.close();
+            self.pools[audience]
+                .iter()
+                .for_each(|pool| pool_of_set[pool.rack_set as usize] = NONE);
+        }
+    }
+
+    pub fn use_racks(&self) -> bool {
+        !self.of_slot.is_empty()
+    }
+
+    pub fn all(&self) -> &[Pool] {
+        self.pools.items()
+    }
+
+    pub fn of_audience(&self, audience: u32) -> Range<usize> {
+        self.pools.range(audience)
+    }
+
+    #[inline]
+    pub fn of_slot(&self, slot: u32) -> u32 {
+        match self.of_slot.get(slot as usize) {
+            Some(&pool) => pool,
+            None => self.group.audiences.of_topic[self.group.layout.topic_of(slot) as usize],
+        }
+    }
+
+    /// Each member's stakes.
+    pub fn stakes(&self, holdings: &Holdings<'_>, tiers: &Tiers) -> Lists<Stake> {
+        let (subscriptions, audiences) = (&self.group.subscriptions, &self.group.audiences);
+        let mut stakes = Lists::with_capacity(self.group.ids.len(), self.group.ids.len());
+        let mut counts = Counts::new(self.all().len());
+        let mut subscribed_by = vec![NONE; audiences.sizes.len()];
+        let mut marked = NONE;
+        for (owned, &subscription) in holdings.iter().zip(&subscriptions.of_member) {
+            if !owned.is_empty() && std::mem::replace(&mut marked, subscription) != subscription {
+                for &topic in &subscriptions.topics[subscription] {
+                    subscribed_by[audiences.of_topic[topic as usize] as usize] = subscription;
+                }
+            }
+            if self.all().len() > 1 {
+                owned
+                    .iter()
+                    .for_each(|&slot| counts.add(self.of_slot(slot), 1));
+            } else if !owned.is_empty() {
+                counts.add(0, owned.len() as u32);
+            }
+            stakes.push(counts.drain().map(|(pool, owned)| {
+                let audience = self.all()[pool as usize].audience;
+                let allowed = subscribed_by[audience as usize] == subscription
+                    && tiers.of_audience(audience) == tiers.of_subscription(subscription);
+                let keep = if allowed { owned } else { 0 };
+                Stake { pool, owned, keep }
+            }));
+        }
+        stakes
+    }
+}
+
+/// Whether some partition is local to one member and not to another.
+fn racks_matter(group: &Group) -> bool {
+    let racks = &group.racks;
+    if racks.set_of_slot.is_empty() {
+        return false;
+    }
+    let mut members_in = vec![0; racks.names.len()];
+    for &rack in racks.of_member.iter().filter(|&&rack| rack != NONE) {
+        members_in[rack as usize] += 1;
+    }
+    let local_members = |set: &[u32]| set.iter().map(|&rack| members_in[rack as usize]).sum();
+    racks
+        .sets
+        .iter()
+        .map(local_members)
+        .any(|local: u32| 0 < local && local < group.member_count())
+}
+
+/// A count for each pool, which costs nothing for the pools that stay at zero.
+struct Counts {
+    counts: Vec<u32>,
+    /// The pools with a count, and one place more.
+    seen: Vec<u32>,
+    distinct: usize,
+}
+
+impl Counts {
+    fn new(pools: usize) -> Self {
+        Self {
+            counts: vec![0; pools],
+            seen: vec![0; pools + 1],
+            distinct: 0,
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, pool: u32, count: u32) {
+        // Whether a pool is new is too irregular to branch on.
+        self.seen[self.distinct] = pool;
+        self.distinct += usize::from(self.counts[pool as usize] == 0);
+        self.counts[pool as usize] += count;
+    }
+
+    fn drain(&mut self) -> impl Iterator<Item = (u32, u32)> {
+        let seen = &self.seen[..std::mem::take(&mut self.distinct)];
+        seen.iter()
+            .map(|&pool| (pool, std::mem::take(&mut self.counts[pool as usize])))
+    }
+}

@@ -1,0 +1,167 @@
+//! The best loads.
+//!
+//! Every best-balanced assignment has one shape: members and topics fall into *tiers*, a tier's
+//! partitions go only to its own members, and each of those holds `low` or `low + 1`.
+//!
+//! To find the tiers, cap the members of a part of the group near its average load, and place as
+//! much as fits. Whatever the unplaced partitions can reach is the heavy side: its members need at
+//! least the cap, and its topics have no other subscriber in the part. The rest need the cap at
+//! most. Each side is a new part. All parts share one network and one flow, which every round
+//! starts from, so a round is one maximum flow and there are about as many as a binary search
+//! over the loads would take.
+
+use super::network::{Edge, Edges, Network};
+use crate::model::Group;
+
+pub(super) struct Tiers {
+    pub tiers: Vec<Tier>,
+    /// The tier of each subscription, then of each audience.
+    of_class: Vec<u32>,
+    subscriptions: usize,
+}
+
+/// A tier, or a part of the group that is yet to be split into tiers.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tier {
+    partitions: u32,
+    members: u32,
+    /// What is known of the best loads so far.
+    at_least: u32,
+    at_most: u32,
+}
+
+impl Tier {
+    pub fn low(&self) -> u32 {
+        self.partitions.checked_div(self.members).unwrap_or(0)
+    }
+
+    /// How many members hold `low + 1`.
+    pub fn remainder(&self) -> u32 {
+        self.partitions - self.low() * self.members
+    }
+
+    /// The cap to try next, which is strictly between the known bounds. `None` for a tier.
+    fn cap(&self) -> Option<u32> {
+        let low = self.low();
+        let level = self.remainder() == 0 && (self.at_least == low || self.at_most == low);
+        if level || self.at_least == low && self.at_most == low + 1 {
+            return None;
+        }
+        Some(if self.at_least < low { low } else { low + 1 })
+    }
+}
+
+impl Tiers {
+    pub fn find(group: &Group) -> Self {
+        let subscriptions = group.subscriptions.topics.len() as usize;
+        let members = group
+            .subscriptions
+            .members
+            .iter()
+            .map(|members| members.len() as u32);
+        let partitions =
+            (0..group.audiences.topics.len()).map(|audience| group.audience_partitions(audience));
+        let sizes: Vec<u32> = members.chain(partitions).collect();
+        let whole = Tier {
+            members: group.member_count(),
+            partitions: sizes[subscriptions..].iter().sum(),
+            at_least: 0,
+            at_most: u32::MAX,
+        };
+        let mut found = Self {
+            tiers: vec![whole],
+            of_class: vec![0; sizes.len()],
+            subscriptions,
+        };
+        if subscriptions > 1 {
+            found.split_all(group, &sizes);
+        }
+        found
+    }
+
+    #[inline]
+    pub fn of_subscription(&self, subscription: u32) -> u32 {
+        self.of_class[subscription as usize]
+    }
+
+    #[inline]
+    pub fn of_audience(&self, audience: u32) -> u32 {
+        self.of_class[self.subscriptions + audience as usize]
+    }
+
+    /// `sizes` has each subscription's members, then each audience's partitions.
+    fn split_all(&mut self, group: &Group, sizes: &[u32]) {
+        let mut excess: Vec<i32> = sizes.iter().map(|&size| size as i32).collect();
+        excess[..self.subscriptions].fill(0);
+        let mut network = Network::new(excess, &ClassEdges(group));
+        let mut room = vec![0; self.subscriptions];
+        // A round narrows the bounds of every part that is not yet a tier.
+        loop {
+            let caps: Vec<_> = self.tiers.iter().map(Tier::cap).collect();
+            if caps.iter().all(Option::is_none) {
+                return;
+            }
+            for (class, &part) in self.of_class.iter().enumerate() {
+                let Some(cap) = caps[part as usize] else {
+                    network.excess[class] = 0;
+                    continue;
+                };
+                if let Some(room) = room.get_mut(class) {
+                    let new_room = (cap * sizes[class]) as i32;
+                    network.excess[class] += std::mem::replace(room, new_room) - new_room;
+                }
+            }
+            network.find_sources();
+            let part = |class: u32| self.of_class[class as usize];
+            network.maximize(|tail, arc| {
+                if part(tail) == part(arc.head) {
+                    arc.room
+                } else {
+                    0
+                }
+            });
+            self.split(&network, &caps, sizes);
+        }
+    }
+
+    /// Moves what the unplaced partitions can reach to new parts.
+    fn split(&mut self, network: &Network, caps: &[Option<u32>], sizes: &[u32]) {
+        let mut sides = vec![[None; 2]; caps.len()];
+        let old = std::mem::take(&mut self.tiers);
+        for (class, part) in self.of_class.iter_mut().enumerate() {
+            let heavy = network.is_reached(class as u32);
+            let Tier {
+                at_least, at_most, ..
+            } = old[*part as usize];
+            let cap = caps[*part as usize];
+            *part = *sides[*part as usize][usize::from(heavy)].get_or_insert_with(|| {
+                self.tiers.push(Tier {
+                    at_least: cap.filter(|_| heavy).unwrap_or(at_least),
+                    at_most: cap.filter(|_| !heavy).unwrap_or(at_most),
+                    ..Tier::default()
+                });
+                self.tiers.len() as u32 - 1
+            });
+            let tier = &mut self.tiers[*part as usize];
+            if class < self.subscriptions {
+                tier.members += sizes[class];
+            } else {
+                tier.partitions += sizes[class];
+            }
+        }
+    }
+}
+
+/// From each audience to the subscriptions in it.
+struct ClassEdges<'a>(&'a Group);
+
+impl Edges for ClassEdges<'_> {
+    fn for_each(&self, mut visit: impl FnMut(Edge)) {
+        let first = self.0.subscriptions.topics.len();
+        for (subscriptions, node) in self.0.audiences.subscriptions.iter().zip(first..) {
+            subscriptions
+                .iter()
+                .for_each(|&subscription| visit(Edge::unbounded(node, subscription)));
+        }
+    }
+}
