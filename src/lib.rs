@@ -6,8 +6,9 @@ mod model;
 mod strategy;
 
 pub use model::{
-    Assignment, AssignmentBuilder, Claim, Diff, Error, Group, Member, MemberDiff, MemberView,
-    Partitions, Quality, RebalanceProtocol, Share, Topic, TopicView, limits, verify,
+    Assignment, AssignmentBuilder, Claim, Diff, Error, Group, GroupProtocol, GroupState, Member,
+    MemberDiff, MemberView, Partitions, Quality, RebalanceProtocol, Share, Topic, TopicView,
+    limits, verify,
 };
 pub use strategy::{
     Assignor, Cooperative, CooperativeSticky, LastAssignment, Range, RoundRobin, Sticky,

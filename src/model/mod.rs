@@ -20,6 +20,8 @@ mod partitions;
 mod quality;
 mod serial;
 mod slot_set;
+mod state;
+mod state_serial;
 mod text;
 mod verify;
 mod views;
@@ -33,6 +35,7 @@ pub use group::Group;
 pub use input::{Member, Topic};
 pub use partitions::Partitions;
 pub use quality::Quality;
+pub use state::{GroupProtocol, GroupState};
 pub use verify::{RebalanceProtocol, verify};
 pub use views::{MemberView, TopicView};
 

@@ -2,11 +2,14 @@
 //!
 //! Each subcommand is a module with an `Args` and a `run`. Results go to the writer that `run` is
 //! given, and notes to standard error.
-#![allow(dead_code, unreachable_code, unused)]
 
+mod assign;
+mod detail;
+mod input;
 mod member_ids;
 mod output;
 mod partition;
+mod show;
 mod table;
 
 use std::io::{self, BufWriter, Write};
@@ -24,12 +27,18 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Print a group as it was read, and what was assumed
+    Show(show::Args),
+    /// Run one round of a strategy, and print the assignment and what changes
+    Assign(assign::Args),
     /// Show where each client's producer puts a key
     Partition(partition::Args),
 }
 
 fn run(command: Command, out: &mut dyn Write) -> anyhow::Result<()> {
     match command {
+        Command::Show(args) => show::run(args, out)?,
+        Command::Assign(args) => assign::run(args, out)?,
         Command::Partition(args) => partition::run(args, out)?,
     }
     Ok(out.flush()?)

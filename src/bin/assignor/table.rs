@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use comfy_table::{CellAlignment, presets};
+use comfy_table::{CellAlignment, ColumnConstraint, presets};
 
 use crate::output::safe;
 
@@ -33,6 +33,20 @@ impl Table {
     /// Adds a row.
     pub fn row<T: Display>(&mut self, row: impl IntoIterator<Item = T>) {
         self.0.add_row(cells(row));
+    }
+
+    /// Hides the columns that hold nothing but dashes.
+    pub fn without_empty_columns(mut self) -> Self {
+        for index in 0..self.0.column_count() {
+            let mut cells = self.0.column_cells_iter(index).flatten();
+            if !self.0.is_empty()
+                && cells.all(|cell| cell.content() == "-")
+                && let Some(column) = self.0.column_mut(index)
+            {
+                column.set_constraint(ColumnConstraint::Hidden);
+            }
+        }
+        self
     }
 }
 

@@ -1,0 +1,93 @@
+//! What `--topic` and `--members` do to a group, which may be an empty one.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, ensure};
+use assignor::{GroupState, Member, Topic};
+
+use super::check_size;
+use crate::output::count;
+
+/// Adds or grows each topic. If nobody subscribes to it, every member now does.
+pub fn set_topics(state: &mut GroupState, topics: &[Topic]) -> Result<()> {
+    let mut named = BTreeSet::new();
+    for topic in topics {
+        ensure!(
+            named.insert(topic.name()),
+            "--topic {:?} is given twice",
+            topic.name()
+        );
+        let grown = state
+            .topic(topic.name())
+            .map(|old| grow(old, topic.partitions()));
+        state.set_topic(grown.transpose()?.unwrap_or_else(|| topic.clone()));
+    }
+    for topic in state.members().flat_map(Member::topics) {
+        named.remove(topic);
+    }
+    if named.is_empty() {
+        return Ok(());
+    }
+    check_size(state.members().len(), named.len())?;
+    let ids: Vec<String> = state
+        .members()
+        .map(|member| member.id().to_owned())
+        .collect();
+    ids.iter().try_for_each(|id| subscribe(state, id, &named))
+}
+
+fn grow(old: &Topic, partitions: i32) -> Result<Topic> {
+    let (name, shown) = (old.name(), old.partitions());
+    ensure!(
+        partitions >= shown,
+        "--topic {name}={partitions} is too few: the input shows {shown} partitions"
+    );
+    let topic = Topic::new(name, partitions);
+    if !old.has_racks() {
+        return Ok(topic);
+    }
+    Ok(topic.with_racks((0..partitions).map(|partition| old.racks(partition))))
+}
+
+fn subscribe(state: &mut GroupState, id: &str, topics: &BTreeSet<&str>) -> Result<()> {
+    let claim = state.claim(id).cloned().unwrap_or_default();
+    let target = state.target(id).cloned();
+    let old = state.remove_member(id)?;
+    let new = Member::new(id, old.topics().chain(topics.iter().copied()));
+    let new = old
+        .instance_id()
+        .into_iter()
+        .fold(new, Member::with_instance_id);
+    let new = old.rack().into_iter().fold(new, Member::with_rack);
+    state.add_member(
+        old.user_data()
+            .into_iter()
+            .fold(new, Member::with_user_data),
+    )?;
+    state.set_claim(id, claim)?;
+    Ok(state.set_target(id, target)?)
+}
+
+/// Adds members until there are `wanted`, and returns their ids. They subscribe to what any other
+/// member does or, if there is none, to every topic.
+pub fn add_idle_members(state: &mut GroupState, wanted: usize) -> Result<Vec<String>> {
+    let present = state.members().len();
+    ensure!(
+        wanted >= present,
+        "--members {wanted} is too few: the input lists {}",
+        count(present, "member")
+    );
+    let topics: BTreeSet<&str> = match present {
+        0 => state.topics().map(Topic::name).collect(),
+        _ => state.members().flat_map(Member::topics).collect(),
+    };
+    check_size(wanted, topics.len())?;
+    let ids = (0..).map(|number| format!("C{number}"));
+    let free = ids.filter(|id| state.member(id).is_none());
+    let ids: Vec<String> = free.take(wanted - present).collect();
+    let subscriber = Member::new("", topics);
+    for id in &ids {
+        state.add_member(subscriber.clone().with_id(id))?;
+    }
+    Ok(ids)
+}

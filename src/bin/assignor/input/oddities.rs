@@ -1,0 +1,59 @@
+//! What is legal in a group, but more often a slip or a bad moment than meant.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use assignor::{Assignment, GroupState, Member, Partitions};
+
+use crate::detail::brief;
+use crate::output::{note, some_of, warning};
+
+/// Checks the group, and points out on standard error what would make a result surprising.
+pub fn report(state: &GroupState) -> Result<()> {
+    let previous = state.previous()?;
+    if state.members().len() == 0 {
+        warning("the group has no members; --members N gives it some");
+    }
+    if state.status() == Some("rebalancing") {
+        warning("the group was rebalancing, so who owns what may be incomplete");
+    }
+    let subscribed = state.members().flat_map(Member::topics);
+    let absent: BTreeSet<&str> = subscribed.filter(|it| state.topic(it).is_none()).collect();
+    if !absent.is_empty() {
+        note(format!(
+            "members subscribe to topics that are not listed: {}",
+            some_of(absent)
+        ));
+    }
+    let imaginary = imaginary_claims(state);
+    if !imaginary.is_empty() {
+        note(format!(
+            "ignored claims on partitions that do not exist: {}",
+            brief(&imaginary)
+        ));
+    }
+    let contested = contested(&previous);
+    if !contested.is_empty() {
+        warning(format!("more than one member owns {}", brief(&contested)));
+    }
+    Ok(())
+}
+
+fn imaginary_claims(state: &GroupState) -> Partitions {
+    let claims = state
+        .members()
+        .filter_map(|member| state.claim(member.id()));
+    let lists = claims.flat_map(|claim| claim.partitions().topics());
+    let outside = lists.flat_map(|(topic, partitions)| {
+        let existing = 0..state.topic(topic).map_or(0, |topic| topic.partitions());
+        let outside = partitions.iter().filter(move |it| !existing.contains(it));
+        outside.map(move |partition| (topic, *partition))
+    });
+    outside.collect()
+}
+
+fn contested(previous: &Assignment) -> Partitions {
+    let held = previous.members().flat_map(|share| share.iter());
+    held.filter(|(topic, partition)| previous.owner(topic, *partition).is_none())
+        .collect()
+}

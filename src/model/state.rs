@@ -1,0 +1,333 @@
+//! A group together with what its members own: the thing that is saved in a file.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Assignment, Claim, Error, Group, Member, Partitions, Topic, limits};
+use crate::Assignor;
+
+/// A group at one moment: its topics, its members, and what each member owns.
+///
+/// Unlike a [`Group`] it can be edited and saved, which makes it the starting point for a
+/// snapshot test: load a file, drop or add a member, and assign.
+///
+/// ```
+/// use assignor::{GroupState, Member, Sticky};
+///
+/// let mut state: GroupState = serde_json::from_str(r#"{
+///     "topics": {"orders": 4},
+///     "members": {"C0": {"owned": {"orders": [0, 1]}}, "C1": {"owned": {"orders": [2, 3]}}}
+/// }"#)?;
+/// state.remove_member("C0")?;
+/// let result = state.assign(&Sticky::new())?;
+/// assert_eq!(result.to_string(), "C1: orders[0-3]");
+///
+/// state.adopt(&result);
+/// state.add_member(Member::new("C2", ["orders"]))?;
+/// assert_eq!(state.assign(&Sticky::new())?.member("C2").unwrap().len(), 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # The stored form
+///
+/// In serde it is the JSON that `assignor show --format json` prints. Any other self-describing
+/// format will do too. Here is every key; only `topics` and a topic's `partitions` are required.
+///
+/// ```
+/// # let state: assignor::GroupState = serde_json::from_str(r#"
+/// {
+///   "group": "billing", "state": "stable", "strategy": "uniform", "protocol": "consumer",
+///   "topics": {
+///     "orders": 7,
+///     "refunds": {"partitions": 2, "racks": [["a", "b"], ["b", "c"]], "lag": {"1": 870}}
+///   },
+///   "members": {
+///     "C0": {
+///       "topics": ["orders"], "owned": {"orders": [0, 1]}, "generation": 5,
+///       "target": {"orders": [0]}, "instance_id": "pod-0", "rack": "a", "user_data": [0, 1]
+///     },
+///     "C1": {}
+///   }
+/// }
+/// # "#).unwrap();
+/// # assert_eq!(state.lag("refunds", 1), Some(870));
+/// ```
+///
+/// A member without `topics` subscribes to all the topics in the file. An unknown or repeated key
+/// is an error, and so is whatever [`Group::new`] refuses.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct GroupState {
+    pub(super) name: Option<String>,
+    pub(super) status: Option<String>,
+    pub(super) strategy: Option<String>,
+    pub(super) protocol: Option<GroupProtocol>,
+    pub(super) topics: BTreeMap<String, TopicState>,
+    pub(super) members: BTreeMap<String, MemberState>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct TopicState {
+    pub topic: Topic,
+    /// Only for partitions that the topic has.
+    pub lag: BTreeMap<i32, u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct MemberState {
+    pub member: Member,
+    pub claim: Claim,
+    pub target: Option<Partitions>,
+}
+
+/// Who assigns a group's partitions: the consumers' `group.protocol` setting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum GroupProtocol {
+    /// One of the members does, with a strategy that they all offer.
+    Classic,
+    /// The broker does, as KIP-848 lays down.
+    Consumer,
+}
+
+impl GroupState {
+    /// A group in which nobody owns anything yet.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Group::new`].
+    pub fn new(
+        topics: impl IntoIterator<Item = Topic>,
+        members: impl IntoIterator<Item = Member>,
+    ) -> Result<Self, Error> {
+        // One more than the limit is enough to refuse.
+        let topics: Vec<_> = topics.into_iter().take(limits::TOPICS + 1).collect();
+        let members: Vec<_> = members.into_iter().take(limits::MEMBERS + 1).collect();
+        Group::new(&topics, &members)?;
+        let mut state = Self::default();
+        topics.into_iter().for_each(|topic| state.set_topic(topic));
+        for member in members {
+            state.add_member(member)?;
+        }
+        Ok(state)
+    }
+
+    /// The topics, in name order.
+    pub fn topics(&self) -> impl ExactSizeIterator<Item = &Topic> + Clone {
+        self.topics.values().map(|entry| &entry.topic)
+    }
+
+    /// The topic with this name.
+    pub fn topic(&self, name: &str) -> Option<&Topic> {
+        Some(&self.topics.get(name)?.topic)
+    }
+
+    /// Adds a topic, or replaces the one of that name. No subscription or claim changes.
+    pub fn set_topic(&mut self, topic: Topic) {
+        let name = topic.name().to_owned();
+        let mut lag = self
+            .topics
+            .remove(&name)
+            .map(|old| old.lag)
+            .unwrap_or_default();
+        lag.retain(|&partition, _| partition < topic.partitions());
+        self.topics.insert(name, TopicState { topic, lag });
+    }
+
+    /// The members, in the order of their ids.
+    pub fn members(&self) -> impl ExactSizeIterator<Item = &Member> + Clone {
+        self.members.values().map(|entry| &entry.member)
+    }
+
+    /// The member with this id.
+    pub fn member(&self, id: &str) -> Option<&Member> {
+        Some(&self.members.get(id)?.member)
+    }
+
+    /// Adds a member that owns nothing.
+    ///
+    /// # Errors
+    ///
+    /// The group already has a member with that id.
+    pub fn add_member(&mut self, member: Member) -> Result<(), Error> {
+        match self.members.entry(member.id().to_owned()) {
+            Entry::Occupied(known) => Err(Error::RepeatedMember {
+                member: known.key().clone(),
+            }),
+            Entry::Vacant(place) => {
+                place.insert(MemberState {
+                    member,
+                    claim: Claim::default(),
+                    target: None,
+                });
+                Ok(())
+            }
+        }
+    }
+
+    /// Takes a member out, and its claim with it. For a [`Diff`](crate::Diff) that counts its
+    /// partitions as moved, call [`previous`](Self::previous) first.
+    ///
+    /// # Errors
+    ///
+    /// The group has no such member.
+    pub fn remove_member(&mut self, id: &str) -> Result<Member, Error> {
+        let entry = self.members.remove(id).ok_or_else(|| unknown_member(id))?;
+        Ok(entry.member)
+    }
+
+    /// What the member with this id says it owns.
+    pub fn claim(&self, id: &str) -> Option<&Claim> {
+        Some(&self.members.get(id)?.claim)
+    }
+
+    /// Replaces what a member says it owns.
+    ///
+    /// # Errors
+    ///
+    /// The group has no such member.
+    pub fn set_claim(&mut self, id: &str, claim: Claim) -> Result<(), Error> {
+        self.member_mut(id)?.claim = claim;
+        Ok(())
+    }
+
+    /// The group, checked and indexed for an [`Assignor`].
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Group::new`], which an edit may have brought in.
+    pub fn group(&self) -> Result<Group, Error> {
+        Group::new(self.topics(), self.members())
+    }
+
+    /// Who owns what, with the claims resolved as [`Assignment::from_claims`] does.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`group`](Self::group).
+    pub fn previous(&self) -> Result<Assignment, Error> {
+        self.resolve_claims(&self.group()?)
+    }
+
+    /// Runs one round of `assignor` and checks its result with [`verify`](crate::verify). The
+    /// state does not change until you [`adopt`](Self::adopt) that result.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`group`](Self::group), the assignor's own, or a rule that its result breaks.
+    pub fn assign(&self, assignor: &dyn Assignor) -> Result<Assignment, Error> {
+        let group = self.group()?;
+        let previous = self.resolve_claims(&group)?;
+        let result = assignor.assign(&group, &previous)?;
+        super::verify(&group, &previous, &result, assignor.protocol())?;
+        Ok(result)
+    }
+
+    /// Ends a round: each member now owns its part of `result`, in the next generation, and has
+    /// no target. A cooperative rebalance is `assign`, `adopt` and `assign` again.
+    pub fn adopt(&mut self, result: &Assignment) {
+        let generations = self.members.values().map(|entry| entry.claim.generation());
+        let generation = generations.fold(0, i32::max).saturating_add(1);
+        for (id, entry) in &mut self.members {
+            let owned = result.member(id).map(|share| share.to_partitions());
+            entry.claim = Claim::new(owned.unwrap_or_default(), generation);
+            entry.target = None;
+        }
+    }
+
+    fn resolve_claims(&self, group: &Group) -> Result<Assignment, Error> {
+        let claims = self.members.iter().map(|(id, entry)| (id, &entry.claim));
+        Assignment::from_claims(group, claims)
+    }
+
+    fn member_mut(&mut self, id: &str) -> Result<&mut MemberState, Error> {
+        self.members.get_mut(id).ok_or_else(|| unknown_member(id))
+    }
+}
+
+/// What else a broker reports about a group. None of it changes an assignment.
+impl GroupState {
+    /// The group id.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// Sets the group id.
+    pub fn set_name(&mut self, name: Option<String>) {
+        self.name = name;
+    }
+
+    /// What the group was doing: `stable`, `rebalancing` or `empty`. It is stored as `state`.
+    pub fn status(&self) -> Option<&str> {
+        self.status.as_deref()
+    }
+
+    /// Sets what the group was doing.
+    pub fn set_status(&mut self, status: Option<String>) {
+        self.status = status;
+    }
+
+    /// The name of the strategy that the group uses, which need not be one of this crate's.
+    pub fn strategy(&self) -> Option<&str> {
+        self.strategy.as_deref()
+    }
+
+    /// Sets the name of the strategy that the group uses.
+    pub fn set_strategy(&mut self, strategy: Option<String>) {
+        self.strategy = strategy;
+    }
+
+    /// Whether a member or the broker assigns the group's partitions.
+    pub fn protocol(&self) -> Option<GroupProtocol> {
+        self.protocol
+    }
+
+    /// Sets who assigns the group's partitions.
+    pub fn set_protocol(&mut self, protocol: Option<GroupProtocol>) {
+        self.protocol = protocol;
+    }
+
+    /// How many records of a partition the group has yet to read.
+    pub fn lag(&self, topic: &str, partition: i32) -> Option<u64> {
+        self.topics.get(topic)?.lag.get(&partition).copied()
+    }
+
+    /// Sets a partition's lag.
+    ///
+    /// # Errors
+    ///
+    /// The group has no such partition.
+    pub fn set_lag(&mut self, topic: &str, partition: i32, lag: u64) -> Result<(), Error> {
+        let entry = self.topics.get_mut(topic);
+        match entry.filter(|entry| (0..entry.topic.partitions()).contains(&partition)) {
+            Some(entry) => entry.lag.insert(partition, lag),
+            None => {
+                return Err(Error::custom(format!(
+                    "a lag is given for partition {partition} of {topic:?}, which does not exist"
+                )));
+            }
+        };
+        Ok(())
+    }
+
+    /// What the broker of a KIP-848 group means this member to own.
+    pub fn target(&self, id: &str) -> Option<&Partitions> {
+        self.members.get(id)?.target.as_ref()
+    }
+
+    /// Sets what the broker means a member to own.
+    ///
+    /// # Errors
+    ///
+    /// The group has no such member.
+    pub fn set_target(&mut self, id: &str, target: Option<Partitions>) -> Result<(), Error> {
+        self.member_mut(id)?.target = target;
+        Ok(())
+    }
+}
+
+fn unknown_member(id: &str) -> Error {
+    Error::UnknownMember { member: id.into() }
+}
