@@ -149,3 +149,7 @@ macro_rules! forward_partitioner {
 }
 
 forward_partitioner!(&P, Box<P>, Arc<P>);
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/partitioners.md")]
+struct ManualExamples;
