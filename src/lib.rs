@@ -1,6 +1,7 @@
 //! Kafka partition assignment.
 
 pub mod partitioner;
+pub mod protocol;
 
 mod model;
 mod strategy;

@@ -72,6 +72,22 @@ impl<'a> GroupBuilder<'a> {
                 guess = topic + 1;
             }
         }
+        self.intern_scratch()
+    }
+
+    /// Like [`Self::subscription`], for numbers from [`Self::find_topic`].
+    pub fn subscription_of(&mut self, topics: impl IntoIterator<Item = u32>) -> SubscriptionId {
+        self.scratch.clear();
+        self.scratch.extend(topics);
+        self.intern_scratch()
+    }
+
+    /// The number of a topic that has partitions.
+    pub fn find_topic(&self, name: &str) -> Option<u32> {
+        self.layout.find(name)
+    }
+
+    fn intern_scratch(&mut self) -> SubscriptionId {
         self.scratch.sort_unstable();
         self.scratch.dedup();
         SubscriptionId(intern(&mut self.subscriptions, self.scratch.as_slice()))

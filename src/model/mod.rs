@@ -39,7 +39,8 @@ pub use state::{GroupProtocol, GroupState};
 pub use verify::{RebalanceProtocol, verify};
 pub use views::{MemberView, TopicView};
 
-pub(crate) use group_builder::java_order;
+pub(crate) use claims::ClaimResolver;
+pub(crate) use group_builder::{GroupBuilder, MemberEntry, java_order};
 pub(crate) use holdings::Holdings;
 pub(crate) use layout::Layout;
 pub(crate) use lists::{Lists, ListsFiller, difference};

@@ -1,0 +1,139 @@
+//! What can go wrong between JoinGroup and SyncGroup.
+
+use std::fmt;
+
+/// An error of the consumer protocol.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Bytes could not be read.
+    #[error(transparent)]
+    Decode(#[from] DecodeError),
+
+    /// The leader could not read a member's subscription.
+    #[error("cannot read the subscription of member {member:?}: {cause}")]
+    #[non_exhaustive]
+    UnreadableMember {
+        /// The member's id.
+        member: String,
+        /// What is wrong with its bytes.
+        cause: DecodeError,
+    },
+
+    /// A value is longer than its length prefix can say.
+    #[error("cannot write the {field}: its length is {length}, and the protocol allows {limit}")]
+    #[non_exhaustive]
+    TooLong {
+        /// The field, such as `topic name`.
+        field: &'static str,
+        /// Its length, in bytes or items.
+        length: usize,
+        /// The greatest length allowed.
+        limit: usize,
+    },
+
+    /// A list of strategies is empty.
+    #[error("the list of strategies is empty")]
+    NoStrategies,
+
+    /// Two strategies in one list have the same name on the wire.
+    #[error("two of the strategies are both called {name:?} in JoinGroup; keep one")]
+    #[non_exhaustive]
+    RepeatedStrategy {
+        /// The name that they share.
+        name: String,
+    },
+
+    /// The group chose a strategy that this member did not offer.
+    #[error("strategy {name:?} is not one that this member offers: {offered:?}")]
+    #[non_exhaustive]
+    NotOffered {
+        /// The name asked for.
+        name: String,
+        /// The names that the member offers.
+        offered: Vec<String>,
+    },
+
+    /// A vote had no members.
+    #[error("a group without members cannot choose a strategy")]
+    NoVoters,
+
+    /// No strategy is offered by every member.
+    #[error(
+        "the members share no strategy: member {member:?} offers {offered:?}, \
+         and the members before it share {shared:?}"
+    )]
+    #[non_exhaustive]
+    NoCommonStrategy {
+        /// The first member that does not fit in.
+        member: String,
+        /// The names that it offers.
+        offered: Vec<String>,
+        /// The names that all the members before it offer.
+        shared: Vec<String>,
+    },
+
+    /// A strategy returned an assignment that [`verify`](crate::verify) refuses.
+    #[error("strategy {strategy:?} returned an invalid assignment: {cause}")]
+    #[non_exhaustive]
+    InvalidAssignment {
+        /// The strategy's label.
+        strategy: String,
+        /// The rule that the assignment breaks.
+        cause: crate::Error,
+    },
+
+    /// The group is not valid, a strategy's name is unknown, or a strategy failed.
+    #[error(transparent)]
+    Assignor(#[from] crate::Error),
+}
+
+/// Bytes that are not a subscription or an assignment. Names the field and its place.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the {field} at byte {offset} {problem}")]
+pub struct DecodeError {
+    field: &'static str,
+    offset: usize,
+    problem: Problem,
+}
+
+impl DecodeError {
+    pub(super) fn new(field: &'static str, offset: usize, problem: Problem) -> Self {
+        Self {
+            field,
+            offset,
+            problem,
+        }
+    }
+
+    /// The field that could not be read, such as `topic name`.
+    pub fn field(&self) -> &str {
+        self.field
+    }
+
+    /// Where that field starts, in bytes from the start of the message.
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Problem {
+    CutOff,
+    Negative(i32),
+    Overlong { length: usize, left: usize },
+    NotUtf8,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::CutOff => f.write_str("is cut off"),
+            Self::Negative(value) => write!(f, "starts with a negative number, {value}"),
+            Self::Overlong { length, left } => {
+                write!(f, "has length {length}, but only {left} bytes follow")
+            }
+            Self::NotUtf8 => f.write_str("is not UTF-8"),
+        }
+    }
+}

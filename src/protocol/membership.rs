@@ -1,0 +1,268 @@
+//! One consumer's side of every rebalance.
+
+use std::mem;
+
+use super::history::UNKNOWN_GENERATION;
+use super::revoke::{keeps_through_join, reconcile};
+use super::subscription::sorted_set;
+use super::{Error, MemberAssignment, Strategies, Subscription, Version};
+use crate::{Assignor, LastAssignment, Partitions, RebalanceProtocol};
+
+/// One consumer's place in its group: what it offers, what it subscribes to and what it owns.
+///
+/// Call [`join`](Self::join) before each JoinGroup request and [`sync`](Self::sync) after each
+/// SyncGroup response, and do what they return. The same two calls serve eager and cooperative
+/// strategies. The [module's documentation](super) shows a whole round.
+#[derive(Clone, Debug)]
+pub struct Membership {
+    strategies: Strategies,
+    /// Sorted, with no repeats.
+    topics: Vec<String>,
+    rack: String,
+    version: Version,
+    owned: Partitions,
+    generation: i32,
+    last: Option<Synced>,
+    /// Whether the group has yet to hear of the current `topics`.
+    resubscribed: bool,
+}
+
+/// The last assignment applied. It outlasts a revocation, as `sticky` needs it then.
+#[derive(Clone, Debug)]
+struct Synced {
+    strategy: String,
+    generation: i32,
+    assignment: MemberAssignment,
+}
+
+impl Membership {
+    /// A member that has not joined yet. The order of `topics`, and repeats in it, do not matter.
+    pub fn new(strategies: Strategies, topics: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        Self {
+            strategies,
+            topics: sorted_set(topics),
+            rack: String::new(),
+            version: Version::default(),
+            owned: Partitions::new(),
+            generation: UNKNOWN_GENERATION,
+            last: None,
+            resubscribed: false,
+        }
+    }
+
+    /// Sets the member's `client.rack`. An empty one means no rack.
+    #[must_use]
+    pub fn with_rack(mut self, rack: impl Into<String>) -> Self {
+        self.rack = rack.into();
+        self
+    }
+
+    /// Writes subscriptions in an older version, for a leader that refuses the latest, as sarama
+    /// 1.41.0 does. A cooperative strategy gets [`Version::V1`] at least: version 0 cannot say
+    /// what the member is still reading.
+    #[must_use]
+    pub fn with_version(mut self, version: Version) -> Self {
+        self.version = version;
+        self
+    }
+
+    /// The strategies that the member offers.
+    pub fn strategies(&self) -> &Strategies {
+        &self.strategies
+    }
+
+    /// The subscribed topics, sorted.
+    pub fn topics(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.topics.iter().map(String::as_str)
+    }
+
+    /// The partitions that the member may read.
+    pub fn owned(&self) -> &Partitions {
+        &self.owned
+    }
+
+    /// Replaces the subscribed topics, and says whether that is a change. If so, rejoin: the next
+    /// [`join`](Self::join) revokes the partitions of topics that were dropped.
+    #[must_use = "a changed subscription needs a rejoin"]
+    pub fn subscribe(&mut self, topics: impl IntoIterator<Item: AsRef<str>>) -> bool {
+        let before = mem::replace(&mut self.topics, sorted_set(topics));
+        let changed = before != self.topics;
+        self.resubscribed |= changed;
+        changed
+    }
+
+    /// Prepares a JoinGroup request, and gives up what the member may not hold meanwhile.
+    ///
+    /// Calling it again for a retry revokes nothing more and gives the same bytes.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooLong`] for a topic name, rack or user data that the wire cannot carry. The
+    /// member is then unchanged.
+    pub fn join(&mut self) -> Result<Join, Error> {
+        let protocol = self.strategies.protocol();
+        let (kept, revoke): (Partitions, Partitions) = (self.owned.iter())
+            .partition(|&(topic, _)| keeps_through_join(protocol, self.subscribes_to(topic)));
+        let subscription = Subscription::new(&self.topics)
+            .with_owned(kept.clone())
+            .with_generation(self.generation)
+            .with_rack(&self.rack);
+        let protocols = self.strategies.iter().map(|strategy| {
+            let metadata = self.metadata(strategy, subscription.clone())?;
+            Ok((strategy.name().to_owned(), metadata))
+        });
+        let protocols = protocols.collect::<Result<_, Error>>()?;
+        self.owned = kept;
+        self.resubscribed = false;
+        Ok(Join { revoke, protocols })
+    }
+
+    /// Applies the `assignment` bytes of a SyncGroup response. `strategy` and `generation` are
+    /// the `protocol_name` and `generation_id` of the JoinGroup response before it.
+    ///
+    /// An assignment with a topic that the member does not subscribe to is ignored as a whole, and
+    /// the member rejoins.
+    ///
+    /// # Errors
+    ///
+    /// If the member did not offer `strategy`, or the bytes cannot be read. The member is then
+    /// unchanged.
+    pub fn sync(
+        &mut self,
+        strategy: &str,
+        generation: i32,
+        assignment: &[u8],
+    ) -> Result<Change, Error> {
+        self.strategies.get(strategy)?;
+        let assignment = MemberAssignment::decode(assignment)?;
+        // Also if the assignment is ignored: the coordinator starts a rebalance only for bytes
+        // that differ from the last ones.
+        self.generation = generation;
+        let assigned = assignment.partitions();
+        if !assigned.topics().all(|(name, _)| self.subscribes_to(name)) {
+            return Ok(Change::only_rejoin());
+        }
+        let reconciled = reconcile(self.owned.iter(), assigned.iter());
+        let change = Change {
+            rejoin: reconciled.rejoin() || self.resubscribed,
+            revoke: reconciled.revoke.into_iter().collect(),
+            add: reconciled.add.into_iter().collect(),
+        };
+        self.owned = assigned.clone();
+        self.last = Some(Synced {
+            strategy: strategy.to_owned(),
+            generation,
+            assignment,
+        });
+        Ok(change)
+    }
+
+    /// The group has gone on without this member: the broker said `UNKNOWN_MEMBER_ID`,
+    /// `ILLEGAL_GENERATION` or `FENCED_INSTANCE_ID`, or the session ran out.
+    ///
+    /// Returns the partitions to stop reading at once. Do not commit their offsets, since others
+    /// may own them already. Under `sticky` the member still asks to get them back.
+    #[must_use = "stop reading the lost partitions"]
+    pub fn lose(&mut self) -> Partitions {
+        self.generation = UNKNOWN_GENERATION;
+        mem::take(&mut self.owned)
+    }
+
+    /// The member is about to leave the group. Returns the partitions to stop reading and to
+    /// commit. If it joins again, it does so with no history.
+    #[must_use = "stop reading the partitions, and commit their offsets"]
+    pub fn leave(&mut self) -> Partitions {
+        self.last = None;
+        self.lose()
+    }
+
+    fn subscribes_to(&self, topic: &str) -> bool {
+        (self.topics.binary_search_by_key(&topic, String::as_str)).is_ok()
+    }
+
+    fn metadata(
+        &self,
+        strategy: &dyn Assignor,
+        mut subscription: Subscription,
+    ) -> Result<Vec<u8>, Error> {
+        let last = self.last.as_ref().map(|last| last.shown_to(strategy));
+        if let Some(user_data) = strategy.user_data(last.as_ref()) {
+            subscription = subscription.with_user_data(user_data);
+        }
+        subscription.encode(match strategy.protocol() {
+            RebalanceProtocol::Eager => self.version,
+            RebalanceProtocol::Cooperative => self.version.max(Version::V1),
+        })
+    }
+}
+
+impl Synced {
+    /// Every strategy may know the partitions, but user data is for the one that wrote it.
+    fn shown_to(&self, strategy: &dyn Assignor) -> LastAssignment {
+        let last = LastAssignment::new(self.assignment.partitions().clone(), self.generation);
+        match self.assignment.user_data() {
+            Some(user_data) if strategy.name() == self.strategy => last.with_user_data(user_data),
+            _ => last,
+        }
+    }
+}
+
+/// What to do for a JoinGroup request: first [`revoke`](Self::revoke), then send the
+/// [`protocols`](Self::protocols).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use = "stop reading the revoked partitions, then send the protocols"]
+pub struct Join {
+    revoke: Partitions,
+    protocols: Vec<(String, Vec<u8>)>,
+}
+
+impl Join {
+    /// The partitions to stop reading, and to commit, **before** the request is sent: all of an
+    /// eager member's, and those of topics that a cooperative member has dropped.
+    pub fn revoke(&self) -> &Partitions {
+        &self.revoke
+    }
+
+    /// The `protocols` of the request, in order: each strategy's name and metadata.
+    pub fn protocols(&self) -> impl ExactSizeIterator<Item = (&str, &[u8])> + Clone {
+        self.protocols
+            .iter()
+            .map(|(name, bytes)| (&**name, &**bytes))
+    }
+}
+
+/// What to do after a SyncGroup response: [`revoke`](Self::revoke), [`add`](Self::add), and then
+/// perhaps [`rejoin`](Self::rejoin).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use = "revoke, add, and rejoin if asked to"]
+pub struct Change {
+    revoke: Partitions,
+    add: Partitions,
+    rejoin: bool,
+}
+
+impl Change {
+    fn only_rejoin() -> Self {
+        Self {
+            revoke: Partitions::new(),
+            add: Partitions::new(),
+            rejoin: true,
+        }
+    }
+
+    /// The partitions to stop reading, and to commit. Only a cooperative member has any.
+    pub fn revoke(&self) -> &Partitions {
+        &self.revoke
+    }
+
+    /// The partitions to start reading, from their committed offsets.
+    pub fn add(&self) -> &Partitions {
+        &self.add
+    }
+
+    /// Whether to join again as soon as the revocation is done. Until then nobody reads the
+    /// revoked partitions.
+    pub fn rejoin(&self) -> bool {
+        self.rejoin
+    }
+}

@@ -1,0 +1,65 @@
+//! Kafka's consumer protocol: all that a client does between JoinGroup and SyncGroup.
+//!
+//! Bytes go in and bytes come out. The client sends the requests, and its consumer can then share
+//! a group with Java, librdkafka and franz-go consumers, whichever of them leads.
+//!
+//! | Who | Needs |
+//! |---|---|
+//! | Every member | a [`Membership`], made from a list of [`Strategies`] |
+//! | The leader | a [`Round`], which gives a [`Plan`] |
+//! | A broker, proxy or tool | [`vote`], and the messages themselves: [`Subscription`] and [`MemberAssignment`] |
+//!
+//! A whole round, for a member that is alone and therefore leads:
+//!
+//! ```
+//! use assignor::Topic;
+//! use assignor::protocol::{JoinedMember, Membership, Round, Strategies};
+//!
+//! let mut member = Membership::new(Strategies::default(), ["orders"]);
+//!
+//! // Stop reading `join.revoke()`, then send `join.protocols()` in JoinGroup.
+//! let join = member.join()?;
+//! // The response names a strategy and a generation, and gives the leader the members.
+//! let (strategy, metadata) = join.protocols().next().unwrap();
+//! let (generation, members) = (1, [JoinedMember::new("C0", None, metadata)]);
+//!
+//! // The leader fetches metadata for `round.topics()`, and sends `plan.assignments()` in SyncGroup.
+//! let round = Round::new(member.strategies().get(strategy)?, generation, members)?;
+//! let plan = round.assign([Topic::new("orders", 3)])?;
+//! // The response gives each member its own bytes.
+//! let (_, assignment) = plan.assignments().next().unwrap();
+//!
+//! let change = member.sync(strategy, generation, assignment)?;
+//! assert_eq!(change.add().to_string(), "orders[0-2]");
+//! assert!(change.revoke().is_empty() && !change.rejoin());
+//! # Ok::<(), assignor::protocol::Error>(())
+//! ```
+
+mod error;
+mod history;
+mod lists;
+mod member_assignment;
+mod membership;
+mod plan;
+mod reader;
+pub(crate) mod revoke;
+mod round;
+mod strategies;
+mod subscription;
+mod topic_table;
+mod version;
+mod vote;
+mod writer;
+
+pub use error::{DecodeError, Error};
+pub use member_assignment::MemberAssignment;
+pub use membership::{Change, Join, Membership};
+pub use plan::Plan;
+pub use round::{JoinedMember, Round};
+pub use strategies::Strategies;
+pub use subscription::Subscription;
+pub use version::Version;
+pub use vote::vote;
+
+/// The `protocol_type` of a consumer's JoinGroup and SyncGroup requests.
+pub const PROTOCOL_TYPE: &str = "consumer";

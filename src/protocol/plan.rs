@@ -1,0 +1,90 @@
+//! What a leader decided, and the metadata that the decision rests on.
+
+use std::borrow::Borrow;
+use std::collections::BTreeSet;
+
+use crate::{Assignment, Group, Topic, TopicView};
+
+/// A member's id and its SyncGroup bytes.
+pub(super) type Message = (Box<str>, Vec<u8>);
+
+/// The outcome of a leader's [`Round`](super::Round).
+///
+/// Send its [`assignments`](Self::assignments) in SyncGroup. Then keep it until the next
+/// JoinGroup, and ask it [`needs_rejoin`](Self::needs_rejoin) after each metadata refresh: a
+/// broker does not start a rebalance when a topic grows, and only the leader knows every topic.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// Sorted. Unlike the group, it has the subscribed topics that do not exist yet.
+    topics: Vec<Box<str>>,
+    group: Group,
+    assignment: Assignment,
+    messages: Vec<Message>,
+}
+
+impl Plan {
+    pub(super) fn new<'a>(
+        topics: impl Iterator<Item = &'a str>,
+        group: Group,
+        assignment: Assignment,
+        messages: Vec<Message>,
+    ) -> Self {
+        Self {
+            topics: topics.map(Box::from).collect(),
+            group,
+            assignment,
+            messages,
+        }
+    }
+
+    /// The `assignments` of the SyncGroup request: each member's id and bytes.
+    ///
+    /// A member is answered in the [`Version`](super::Version) of its own subscription.
+    pub fn assignments(&self) -> impl ExactSizeIterator<Item = (&str, &[u8])> + Clone {
+        self.messages.iter().map(|(id, bytes)| (&**id, &**bytes))
+    }
+
+    /// Who gets which partitions, for a log or a test.
+    pub fn assignment(&self) -> &Assignment {
+        &self.assignment
+    }
+
+    /// The topics whose metadata the leader must keep fresh, sorted.
+    pub fn topics(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.topics.iter().map(|topic| &**topic)
+    }
+
+    /// Whether the leader should rejoin, to assign again from this `metadata`.
+    ///
+    /// It should if one of the plan's [`topics`](Self::topics) has appeared, has another number
+    /// of partitions, or is left out of `metadata`, which means that it was deleted. If any member
+    /// has a rack, a change in a partition's racks counts too. Other topics are ignored.
+    pub fn needs_rejoin(&self, metadata: impl IntoIterator<Item: Borrow<Topic>>) -> bool {
+        let racks_matter = self.group.members().any(|member| member.rack().is_some());
+        let mut unchanged = BTreeSet::new();
+        for topic in metadata {
+            let new: &Topic = topic.borrow();
+            let watched = self.topics.binary_search_by_key(&new.name(), |name| name);
+            if watched.is_err() || new.partitions() <= 0 {
+                continue;
+            }
+            let old = self.group.topic(new.name()).filter(|&old| {
+                old.partitions() == new.partitions() && (!racks_matter || same_racks(old, new))
+            });
+            match old {
+                Some(old) => unchanged.insert(old.name()),
+                None => return true,
+            };
+        }
+        unchanged.len() < self.group.topics().len()
+    }
+}
+
+/// Neither side repeats a rack, but their orders differ.
+fn same_racks(old: TopicView<'_>, new: &Topic) -> bool {
+    (0..old.partitions()).all(|partition| {
+        let known = old.racks(partition);
+        known.clone().count() == new.racks(partition).count()
+            && (new.racks(partition)).all(|rack| known.clone().any(|other| other == rack))
+    })
+}

@@ -1,0 +1,284 @@
+//! The leader's part of a rebalance: from the members' JoinGroup bytes to their SyncGroup bytes.
+//!
+//! The whole group waits while this runs. So subscriptions are read in place, and nothing is
+//! allocated for a member-topic pair.
+
+use std::borrow::Borrow;
+use std::fmt;
+
+use super::history::Dialect;
+use super::lists::TopicList;
+use super::plan::Message;
+use super::subscription::RawSubscription;
+use super::topic_table::TopicTable;
+use super::writer::Writer;
+use super::{DecodeError, Error, MemberAssignment, Plan, Version};
+use crate::model::{ClaimResolver, GroupBuilder, MemberEntry};
+use crate::{Assignment, Assignor, Group, Share, Topic, limits, verify};
+
+/// One entry in the member list of the leader's JoinGroup response.
+#[derive(Clone, Copy, Debug)]
+pub struct JoinedMember<'a> {
+    id: &'a str,
+    instance_id: Option<&'a str>,
+    metadata: &'a [u8],
+}
+
+impl<'a> JoinedMember<'a> {
+    /// Takes the entry's `member_id`, `group_instance_id` and `metadata`.
+    pub fn new(id: &'a str, instance_id: Option<&'a str>, metadata: &'a [u8]) -> Self {
+        Self {
+            id,
+            instance_id,
+            metadata,
+        }
+    }
+}
+
+/// The leader's work between JoinGroup and SyncGroup.
+///
+/// Make one from the JoinGroup response, fetch metadata for its [`topics`](Self::topics), and
+/// [`assign`](Self::assign).
+///
+/// ```
+/// use assignor::protocol::{JoinedMember, Round, Subscription, Version};
+/// use assignor::{Range, Topic};
+///
+/// let orders = Subscription::new(["orders"]).encode(Version::V3)?;
+/// let both = Subscription::new(["orders", "refunds"]).encode(Version::V0)?;
+/// let members = [JoinedMember::new("C0", None, &orders), JoinedMember::new("C1", None, &both)];
+///
+/// let range = Range::new();
+/// let round = Round::new(&range, 1, members)?;
+/// assert!(round.topics().eq(["orders", "refunds"]));
+///
+/// let plan = round.assign([Topic::new("orders", 3), Topic::new("refunds", 1)])?;
+/// assert_eq!(plan.assignment().to_string(), "C0: orders[0,1]\nC1: orders[2] refunds[0]");
+/// # Ok::<(), assignor::protocol::Error>(())
+/// ```
+pub struct Round<'a> {
+    strategy: &'a dyn Assignor,
+    generation: i32,
+    /// In the order of their ids, as in a `Group`.
+    members: Vec<Subscriber<'a>>,
+    skipped: Vec<(&'a str, DecodeError)>,
+    table: TopicTable<'a>,
+    /// The names in `table`, sorted.
+    topics: Vec<&'a str>,
+}
+
+struct Subscriber<'a> {
+    id: &'a str,
+    instance_id: Option<&'a str>,
+    subscription: RawSubscription<'a>,
+    /// The number of its topic list in the round's table.
+    list: u32,
+}
+
+/// For each name in a round's table, the group's number for that topic, if it has partitions.
+type TopicNumbers = Vec<Option<u32>>;
+
+impl<'a> Round<'a> {
+    /// Reads the members of a JoinGroup response. `strategy` is the one that the response names,
+    /// and `generation` is its `generation_id`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::UnreadableMember`] if a subscription cannot be read. That member may still be
+    /// reading partitions, and the leader cannot know which.
+    pub fn new(
+        strategy: &'a dyn Assignor,
+        generation: i32,
+        members: impl IntoIterator<Item = JoinedMember<'a>>,
+    ) -> Result<Self, Error> {
+        let round = Self::skipping_unreadable(strategy, generation, members);
+        match round.skipped.first() {
+            Some((member, cause)) => Err(Error::UnreadableMember {
+                member: member.to_string(),
+                cause: cause.clone(),
+            }),
+            None => Ok(round),
+        }
+    }
+
+    /// Like [`new`](Self::new), but carries on without the members whose subscriptions cannot be
+    /// read, and assigns them nothing. One broken client then cannot stall the group. The price
+    /// is that, if it is cooperative, its partitions are granted while it may still read them.
+    pub fn skipping_unreadable(
+        strategy: &'a dyn Assignor,
+        generation: i32,
+        members: impl IntoIterator<Item = JoinedMember<'a>>,
+    ) -> Self {
+        // One more than the limit is enough for `assign` to refuse the group.
+        let joined = members.into_iter().take(limits::MEMBERS + 1);
+        let mut members: Vec<Subscriber<'_>> = Vec::with_capacity(joined.size_hint().0);
+        let (mut table, mut skipped) = (TopicTable::default(), Vec::new());
+        for member in joined {
+            let last = members
+                .last()
+                .map(|last| (last.subscription.topics, last.list));
+            let likely = last.map_or(TopicList::EMPTY, |(topics, _)| topics);
+            match RawSubscription::read(member.metadata, likely) {
+                Ok(subscription) => members.push(Subscriber {
+                    id: member.id,
+                    instance_id: member.instance_id,
+                    list: match last {
+                        Some((topics, list)) if topics.is(subscription.topics) => list,
+                        _ => table.add(subscription.topics),
+                    },
+                    subscription,
+                }),
+                Err(cause) => skipped.push((member.id, cause)),
+            }
+        }
+        members.sort_unstable_by_key(|member| member.id);
+        skipped.sort_by_key(|&(id, _)| id);
+        let mut topics: Vec<&str> = table.names().collect();
+        topics.sort_unstable();
+        Self {
+            strategy,
+            generation,
+            members,
+            skipped,
+            table,
+            topics,
+        }
+    }
+
+    /// The members that [`skipping_unreadable`](Self::skipping_unreadable) left out, and why.
+    pub fn skipped(&self) -> impl ExactSizeIterator<Item = (&'a str, &DecodeError)> {
+        self.skipped.iter().map(|(id, cause)| (*id, cause))
+    }
+
+    /// The topics that need metadata, sorted: those of every member, not only the leader's own.
+    pub fn topics(&self) -> impl ExactSizeIterator<Item = &'a str> + Clone {
+        self.topics.iter().copied()
+    }
+
+    /// Runs the strategy, [verifies](verify) its result, and writes every member's bytes.
+    ///
+    /// `metadata` describes the round's [`topics`](Self::topics). Leave out one that does not
+    /// exist. Other topics are ignored, so a client's whole cache will do.
+    ///
+    /// # Errors
+    ///
+    /// If the members and topics make no valid [`Group`], the strategy fails, or its result
+    /// breaks a rule.
+    pub fn assign(&self, metadata: impl IntoIterator<Item: Borrow<Topic>>) -> Result<Plan, Error> {
+        let (group, numbers) = self.group(metadata)?;
+        let previous = self.previous(&group, &numbers);
+        let assignment = self.strategy.assign(&group, &previous)?;
+        verify(&group, &previous, &assignment, self.strategy.protocol()).map_err(|cause| {
+            let strategy = self.strategy.label().to_owned();
+            Error::InvalidAssignment { strategy, cause }
+        })?;
+        let messages = self.messages(&assignment)?;
+        Ok(Plan::new(self.topics(), group, assignment, messages))
+    }
+
+    /// For a JoinGroup response with `skip_assignment` set, which a static leader gets when it
+    /// returns to a stable group. The plan has no assignments, but it does watch the metadata.
+    ///
+    /// # Errors
+    ///
+    /// If the members and topics make no valid [`Group`].
+    pub fn skip_assignment(
+        &self,
+        metadata: impl IntoIterator<Item: Borrow<Topic>>,
+    ) -> Result<Plan, Error> {
+        let (group, _) = self.group(metadata)?;
+        let nothing = Assignment::default();
+        Ok(Plan::new(self.topics(), group, nothing, Vec::new()))
+    }
+
+    fn group(
+        &self,
+        metadata: impl IntoIterator<Item: Borrow<Topic>>,
+    ) -> Result<(Group, TopicNumbers), crate::Error> {
+        let wanted = |topic: &Topic| self.table.find_near(topic.name().as_bytes(), 0).is_some();
+        let topics = metadata.into_iter().filter(|topic| wanted(topic.borrow()));
+        let topics: Vec<_> = topics.take(limits::TOPICS + 1).collect();
+        let mut builder = GroupBuilder::new(topics.iter().map(Borrow::borrow))?;
+        let numbers: TopicNumbers = self
+            .table
+            .names()
+            .map(|name| builder.find_topic(name))
+            .collect();
+
+        let lists = self.table.lists();
+        let mut subscriptions = vec![None; lists.len() as usize];
+        for member in &self.members {
+            let subscription = *subscriptions[member.list as usize].get_or_insert_with(|| {
+                let names = lists[member.list].iter();
+                builder.subscription_of(names.filter_map(|&name| numbers[name as usize]))
+            });
+            builder.member(MemberEntry {
+                id: member.id,
+                instance_id: member.instance_id,
+                rack: member.subscription.rack,
+                user_data: member.subscription.user_data,
+                subscription,
+            })?;
+        }
+        Ok((builder.build()?, numbers))
+    }
+
+    fn previous(&self, group: &Group, numbers: &TopicNumbers) -> Assignment {
+        let dialect = Dialect::of(self.strategy);
+        let mut resolver = ClaimResolver::new(group);
+        for Subscriber { subscription, .. } in &self.members {
+            let history = dialect.history(subscription.user_data, subscription.generation);
+            let mut guess = 0;
+            for (name, partitions) in history.partitions.unwrap_or(subscription.owned).topics() {
+                let Some(name) = self.table.find_near(name, guess) else {
+                    continue;
+                };
+                guess = name + 1;
+                if let Some(topic) = numbers[name as usize] {
+                    let slots = partitions.filter_map(|number| group.layout.slot(topic, number));
+                    slots.for_each(|slot| resolver.claim(slot));
+                }
+            }
+            resolver.end_member(history.generation);
+        }
+        resolver.finish()
+    }
+
+    /// Every member gets well-formed bytes, idle or skipped too: Java fails on none.
+    fn messages(&self, assignment: &Assignment) -> Result<Vec<Message>, Error> {
+        let mut messages = Vec::with_capacity(self.members.len() + self.skipped.len());
+        let mut writer = Writer::default();
+        // A verified assignment has exactly these members, in this order.
+        for (member, share) in self.members.iter().zip(assignment.members()) {
+            writer.restart(member.subscription.version);
+            self.write_share(&mut writer, share)?;
+            messages.push((member.id.into(), writer.bytes().to_vec()));
+        }
+        for &(id, _) in &self.skipped {
+            messages.push((id.into(), MemberAssignment::default().encode(Version::V0)?));
+        }
+        Ok(messages)
+    }
+
+    fn write_share(&self, writer: &mut Writer, share: Share<'_>) -> Result<(), Error> {
+        let partitions = writer.partitions(share.topics())?;
+        match (share.user_data(), Dialect::of(self.strategy)) {
+            // A sarama member keeps no history. It sends back whatever its assignment carried.
+            (None, Dialect::Sticky) => writer.sticky_user_data(partitions, self.generation),
+            (user_data, _) => writer.user_data(user_data),
+        }
+    }
+}
+
+impl fmt::Debug for Round<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let members: Vec<&str> = self.members.iter().map(|member| member.id).collect();
+        f.debug_struct("Round")
+            .field("strategy", &self.strategy.label())
+            .field("generation", &self.generation)
+            .field("members", &members)
+            .field("skipped", &self.skipped)
+            .field("topics", &self.topics)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,108 @@
+//! The list of strategies that a member offers.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use super::Error;
+use crate::{Assignor, CooperativeSticky, Range, RebalanceProtocol};
+
+/// The strategies that a member offers, most preferred first. Never empty, and cheap to clone.
+///
+/// The default is Kafka's: `range`, then `cooperative-sticky`. The text of a
+/// `partition.assignment.strategy` setting parses, with short names or Java's class names.
+///
+/// ```
+/// use assignor::RebalanceProtocol;
+/// use assignor::protocol::Strategies;
+///
+/// let upgrading: Strategies =
+///     "cooperative-sticky, org.apache.kafka.clients.consumer.RangeAssignor".parse()?;
+/// assert_eq!(upgrading.protocol(), RebalanceProtocol::Eager);
+///
+/// let upgraded: Strategies = "cooperative-sticky".parse()?;
+/// assert_eq!(upgraded.protocol(), RebalanceProtocol::Cooperative);
+/// # Ok::<(), assignor::protocol::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Strategies(Arc<[Box<dyn Assignor>]>);
+
+impl Strategies {
+    /// A list of any assignors, your own included.
+    ///
+    /// # Errors
+    ///
+    /// If the list is empty, or two of its strategies have the same [name](Assignor::name).
+    pub fn new(assignors: impl IntoIterator<Item = Box<dyn Assignor>>) -> Result<Self, Error> {
+        let mut list: Vec<Box<dyn Assignor>> = Vec::new();
+        for assignor in assignors {
+            let name = assignor.name();
+            if list.iter().any(|earlier| earlier.name() == name) {
+                return Err(Error::RepeatedStrategy { name: name.into() });
+            }
+            list.push(assignor);
+        }
+        if list.is_empty() {
+            return Err(Error::NoStrategies);
+        }
+        Ok(Self(list.into()))
+    }
+
+    /// The strategy with the protocol name that a JoinGroup response gave.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotOffered`] if there is none.
+    pub fn get(&self, name: &str) -> Result<&dyn Assignor, Error> {
+        let found = self.iter().find(|strategy| strategy.name() == name);
+        found.ok_or_else(|| Error::NotOffered {
+            name: name.to_owned(),
+            offered: self.iter().map(|offer| offer.name().to_owned()).collect(),
+        })
+    }
+
+    /// The strategies, most preferred first.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &dyn Assignor> {
+        self.0.iter().map(|strategy| &**strategy)
+    }
+
+    /// How a member with this list rebalances: cooperatively only if every strategy does, since
+    /// it must decide what to give up before it learns which one the group chose.
+    pub fn protocol(&self) -> RebalanceProtocol {
+        let cooperative = RebalanceProtocol::Cooperative;
+        if self.iter().all(|each| each.protocol() == cooperative) {
+            cooperative
+        } else {
+            RebalanceProtocol::Eager
+        }
+    }
+}
+
+impl Default for Strategies {
+    fn default() -> Self {
+        let range: Box<dyn Assignor> = Box::new(Range::new());
+        Self(Arc::new([range, Box::new(CooperativeSticky::new())]))
+    }
+}
+
+impl FromStr for Strategies {
+    type Err = Error;
+
+    /// Reads names separated by commas. The form in which a Java consumer logs the setting,
+    /// `[class a.B, class c.D]`, is read too.
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let text = text.trim();
+        let unbracketed = text.strip_prefix('[').and_then(|it| it.strip_suffix(']'));
+        let names = (unbracketed.unwrap_or(text).split(','))
+            .map(|name| name.trim().trim_start_matches("class "))
+            .filter(|name| !name.is_empty());
+        Self::new(names.map(crate::strategy).collect::<Result<Vec<_>, _>>()?)
+    }
+}
+
+impl fmt::Debug for Strategies {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let labels = self.iter().map(Assignor::label);
+        f.debug_list().entries(labels).finish()
+    }
+}

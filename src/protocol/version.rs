@@ -1,0 +1,43 @@
+//! The number that every subscription and assignment starts with.
+
+use super::error::{DecodeError, Problem};
+use super::reader::Reader;
+
+/// A version of the consumer protocol. Each adds a field to the end of a subscription; an
+/// assignment is laid out alike in all of them.
+///
+/// The default is the latest, which every current client reads. Bytes of a version later than
+/// that are read as the latest, and their tail is ignored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Version {
+    /// Topics and user data.
+    V0,
+    /// Adds the owned partitions, which cooperative rebalancing needs (Kafka 2.4).
+    V1,
+    /// Adds the generation (Kafka 3.4).
+    V2,
+    /// Adds the rack (Kafka 3.4).
+    #[default]
+    V3,
+}
+
+impl Version {
+    pub(super) fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        match reader.i16("version")? {
+            0 => Ok(Self::V0),
+            1 => Ok(Self::V1),
+            2 => Ok(Self::V2),
+            3.. => Ok(Self::V3),
+            negative => Err(DecodeError::new(
+                "version",
+                0,
+                Problem::Negative(negative.into()),
+            )),
+        }
+    }
+
+    pub(super) fn number(self) -> i16 {
+        self as i16
+    }
+}

@@ -1,0 +1,9 @@
+//! `assignor::protocol`, through its public API.
+
+mod bytes;
+mod dialects;
+mod leader;
+mod member;
+mod properties;
+mod strategies;
+mod support;
