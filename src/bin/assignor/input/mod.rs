@@ -7,7 +7,7 @@ mod source;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use assignor::{GroupState, Topic, limits};
 
 use self::describe::Described;
@@ -70,7 +70,7 @@ impl InputArgs {
     }
 
     fn read_json(&self, Source { name, text }: &Source) -> Result<GroupState> {
-        let mut state: GroupState = serde_json::from_str(text).with_context(|| name.clone())?;
+        let mut state: GroupState = parse_json(text).with_context(|| name.clone())?;
         match (state.name(), &self.group) {
             (Some(found), Some(wanted)) if found != wanted => {
                 bail!("there is no group {wanted:?}; the input holds {found:?}")
@@ -95,6 +95,22 @@ impl InputArgs {
         }
         Ok((state, member_count.filter(|stated| *stated > listed)))
     }
+}
+
+fn parse_json(text: &str) -> Result<GroupState> {
+    serde_json::from_str(text).map_err(|error| {
+        if !error.is_syntax() {
+            return error.into();
+        }
+        // "Expected value" alone does not tell that the trouble is a comment or a code fence.
+        let line = text
+            .lines()
+            .nth(error.line().saturating_sub(1))
+            .unwrap_or_default();
+        let rest = &line[line.floor_char_boundary(error.column().saturating_sub(1))..];
+        let near: String = rest.chars().take(20).collect();
+        anyhow!("not valid JSON at {near:?}: {error}")
+    })
 }
 
 fn parse_topic(text: &str) -> Result<Topic> {

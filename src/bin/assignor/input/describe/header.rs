@@ -24,6 +24,7 @@ pub enum Column {
     MemberCount,
     /// A number that we have no use for, though it tells where its neighbours are.
     Number,
+    Upgraded,
     Error,
     Unknown,
 }
@@ -50,6 +51,7 @@ impl Column {
             "#MEMBERS" => Self::MemberCount,
             "CURRENT-OFFSET" | "LOG-START-OFFSET" | "LOG-END-OFFSET" => Self::Number,
             "LEADER-EPOCH" | "TARGET-ASSIGNMENT-EPOCH" => Self::Number,
+            "UPGRADED" => Self::Upgraded,
             "ERROR" => Self::Error,
             _ => Self::Unknown,
         }

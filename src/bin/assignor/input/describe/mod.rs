@@ -41,6 +41,12 @@ pub fn read(sources: &[Source], wanted: Option<&str>) -> Result<Described> {
                 "{name}: skipped text that is no part of a table, on {lines} {numbers}"
             ));
         }
+        if !scan.unknown_titles.is_empty() {
+            note(format!(
+                "{name}: ignored unknown columns: {}",
+                some_of(&scan.unknown_titles)
+            ));
+        }
         statements.append(&mut scan.statements);
     }
     let name = choose_group(&statements, wanted)?;

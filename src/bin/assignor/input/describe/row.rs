@@ -35,6 +35,16 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// Whether `line` fills half of the columns, whatever it fills them with.
+    pub fn has_the_outline(header: &'a Header, line: &'a str) -> bool {
+        let cells = match header.delimiter {
+            Some(delimiter) => delimited(line, delimiter),
+            None => Self::sliced(header, line).map_or(Vec::new(), |row| row.cells),
+        };
+        let filled = cells.iter().filter(|cell| !cell.is_empty()).count();
+        filled > 2 && filled * 2 >= header.headings.len()
+    }
+
     pub fn header(&self) -> &Header {
         self.header
     }
@@ -60,7 +70,7 @@ impl<'a> Row<'a> {
     fn spaced(header: &'a Header, line: &'a str) -> Result<Self> {
         let sliced = Self::sliced(header, line).map(Self::checked);
         let (sliced, fault) = match sliced {
-            Some(Ok(row)) if !row.has_odd_host() => return Ok(row),
+            Some(Ok(row)) if !row.may_line_up_by_chance(line) => return Ok(row),
             Some(Ok(row)) => (Some(row), None),
             Some(Err(fault)) => (None, Some(fault)),
             None => (None, None),
@@ -107,6 +117,12 @@ impl<'a> Row<'a> {
         Some(Self { header, cells })
     }
 
+    /// A person's short stand-ins for an id and a host can happen to fill the id's column exactly.
+    fn may_line_up_by_chance(&self, line: &str) -> bool {
+        let id = self.get(Column::MemberId).filter(|id| has_space(id));
+        self.has_odd_host() && id.is_some_and(|id| !line.contains(&format!("{id}  ")))
+    }
+
     /// Adds to `found` each believable way to deal `words` to the columns after `cells`.
     /// The recursion is as deep as the header has columns.
     fn deal(
@@ -121,7 +137,7 @@ impl<'a> Row<'a> {
             if words.is_empty() {
                 let cells = cells.clone();
                 let row = Self { header, cells }.checked().ok();
-                found.extend(row.filter(Self::spaces_are_explained));
+                found.extend(row.filter(|row| row.spaces_are_explained() && !row.is_shifted()));
             }
             return;
         };
@@ -158,6 +174,8 @@ impl<'a> Row<'a> {
         for (index, cell) in self.cells.iter().enumerate() {
             check_cell(self.header, index, cell)?;
         }
+        let is_nameless = self.get(Column::MemberId).is_none() && self.get(Column::Host).is_some();
+        ensure!(!is_nameless, "it has a HOST but no member id");
         // An id that ends the line too early may have lost its end, and with it its identity.
         let host = self.header.position(Column::Host);
         if let Some((id, host)) = self.get(Column::MemberId).zip(host) {
@@ -174,6 +192,15 @@ impl<'a> Row<'a> {
         (!is_spaced(Column::MemberId) || self.id_is_made_of(Column::ClientId))
             && (!is_spaced(Column::ClientId) || !self.has_odd_host())
             && (!is_spaced(Column::Group) || !self.get(Column::Topic).is_some_and(is_number))
+    }
+
+    /// Whether the real member id or host has been dealt to another column than its own.
+    fn is_shifted(&self) -> bool {
+        let others = [Column::InstanceId, Column::Host, Column::ClientId];
+        let has_real_id = self.get(Column::MemberId).is_some_and(is_real_member_id);
+        let mut others = others.into_iter().filter_map(|column| self.get(column));
+        (!has_real_id && others.any(is_real_member_id))
+            || (self.has_odd_host() && self.cells.iter().any(|cell| is_host(cell)))
     }
 
     /// Whether the member id is the cell in `column`, a hyphen and a UUID, as brokers make it.

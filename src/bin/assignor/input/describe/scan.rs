@@ -1,5 +1,7 @@
 //! Walking a file's lines: headers, rows, the tools' messages, and whatever else was pasted along.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, bail};
 
 use super::fact::{Fact, Place, Statement, Summary};
@@ -13,11 +15,14 @@ pub struct Scan<'a> {
     pub statements: Vec<Statement<'a>>,
     /// The numbers of the lines that had words on them but said nothing of a group.
     pub skipped: Vec<usize>,
+    /// The titles of the columns that we do not know.
+    pub unknown_titles: BTreeSet<String>,
 }
 
 /// Reads `text`, numbering its tables from `first_table`.
 pub fn scan<'a>(file: &'a str, text: &str, first_table: usize) -> Result<Scan<'a>> {
-    let lines = numbered_lines(text);
+    let text = plain(text);
+    let lines = numbered_lines(&text);
     let mut scanner = Scanner {
         // `sort` may have put rows above their header.
         table: lines.iter().find_map(|(_, line)| Table::under(line)),
@@ -32,6 +37,17 @@ pub fn scan<'a>(file: &'a str, text: &str, first_table: usize) -> Result<Scan<'a
             .with_context(|| place.to_string())?;
     }
     Ok(scanner.found)
+}
+
+/// `text` without a terminal's colour codes or a web page's no-break spaces.
+fn plain(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    // Line by line, so that a code that was cut short cannot swallow the rows after it.
+    for line in text.lines() {
+        plain.extend(anstream::adapter::strip_str(line));
+        plain.push('\n');
+    }
+    plain.replace('\u{a0}', " ")
 }
 
 /// The lines with more on them than a rule, a code fence, an ellipsis or empty cells.
@@ -65,6 +81,14 @@ impl Table {
     fn under(line: &str) -> Option<Self> {
         let header = Header::parse(line).filter(|_| !is_remark(line.trim()))?;
         Self::new(header).ok()?
+    }
+
+    /// Whether a line that cannot be read is a damaged row of this table, and not other text.
+    fn seems_to_own(&self, line: &str) -> bool {
+        let is_prose = line.trim_end().ends_with([':', '.']);
+        let first_word = self.first_word.as_deref();
+        let starts_alike = first_word.is_some() && pieces(line).next() == first_word;
+        (starts_alike && !is_prose) || Row::has_the_outline(&self.header, line)
     }
 }
 
@@ -102,9 +126,8 @@ impl<'a> Scanner<'a> {
         if let Some(header) = Header::parse(line) {
             return self.start_table(header);
         }
-        let first_word = self.table.as_ref().and_then(|it| it.first_word.as_deref());
-        let starts_like_a_row = first_word.is_some() && pieces(line).next() == first_word;
-        if resembles_a_row(line) || (starts_like_a_row && !line.trim_end().ends_with([':', '.'])) {
+        let table = self.table.as_ref().filter(|_| self.has_seen_header);
+        if resembles_a_row(line) || table.is_some_and(|table| table.seems_to_own(line)) {
             return Err(fault.context("cannot read this row"));
         }
         self.found.skipped.push(place.line);
@@ -112,6 +135,13 @@ impl<'a> Scanner<'a> {
     }
 
     fn start_table(&mut self, header: Header) -> Result<()> {
+        let unknown = header
+            .headings
+            .iter()
+            .filter(|it| it.column == Column::Unknown && !it.title.is_empty());
+        self.found
+            .unknown_titles
+            .extend(unknown.map(|heading| heading.title.clone()));
         self.table = Table::new(header)?;
         self.table_number += usize::from(self.has_seen_header);
         self.has_seen_header = true;

@@ -1,0 +1,47 @@
+//! Snapshot tests of your own group. `assignor show --format json` makes the file from a live one.
+//!
+//! Run them with `cargo test --example snapshot_test`.
+
+fn main() {
+    println!("This example is a set of tests: cargo test --example snapshot_test");
+}
+
+#[cfg(test)]
+mod tests {
+    use assignor::{CooperativeSticky, GroupState, Member, Sticky};
+
+    type Outcome = Result<(), Box<dyn std::error::Error>>;
+
+    #[test]
+    fn a_member_leaves() -> Outcome {
+        let mut state: GroupState = serde_json::from_str(include_str!("../samples/group.json"))?;
+        state.remove_member("C0")?;
+        insta::assert_snapshot!(state.assign(&Sticky::new())?, @r"
+        C1: orders[0,1,4,6] refunds[0]
+        C2: orders[2,3,5] refunds[1]
+        ");
+        Ok(())
+    }
+
+    #[test]
+    fn a_member_joins_in_two_rounds() -> Outcome {
+        let mut state: GroupState = serde_json::from_str(include_str!("../samples/group.json"))?;
+        state.add_member(Member::new("C3", ["orders", "refunds"]))?;
+        let first_round = state.assign(&CooperativeSticky::new())?;
+        insta::assert_snapshot!(first_round, @r"
+        C0: orders[0,3,6]
+        C1: orders[1] refunds[0]
+        C2: orders[2] refunds[1]
+        C3: -
+        ");
+
+        state.adopt(&first_round);
+        insta::assert_snapshot!(state.assign(&CooperativeSticky::new())?, @r"
+        C0: orders[0,3,6]
+        C1: orders[1] refunds[0]
+        C2: orders[2] refunds[1]
+        C3: orders[4,5]
+        ");
+        Ok(())
+    }
+}

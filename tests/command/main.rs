@@ -1,0 +1,16 @@
+//! The stored form of a group, and the command's input, `show` and `assign`.
+
+mod group_state;
+
+#[cfg(feature = "cli")]
+mod bad_input;
+#[cfg(feature = "cli")]
+mod edited_pastes;
+#[cfg(feature = "cli")]
+mod layouts;
+#[cfg(feature = "cli")]
+mod options;
+#[cfg(feature = "cli")]
+mod output;
+#[cfg(feature = "cli")]
+mod run;
