@@ -1,0 +1,143 @@
+//! Reading topics: their metadata, and the records of the partitions that this member holds.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use assignor::{Partitions, Topic};
+use bytes::Bytes;
+use kafka_protocol::ResponseError;
+use kafka_protocol::messages::fetch_request::{FetchPartition, FetchTopic};
+use kafka_protocol::messages::metadata_request::MetadataRequestTopic;
+use kafka_protocol::messages::offset_fetch_request::OffsetFetchRequestTopic;
+use kafka_protocol::messages::{FetchRequest, GroupId, MetadataRequest, OffsetFetchRequest};
+use kafka_protocol::records::RecordBatchDecoder;
+
+use crate::connection::{Connection, check, text};
+use crate::log;
+use crate::settings::Settings;
+
+pub struct Reader {
+    connection: Connection,
+    group: GroupId,
+    /// The next offset to read, by topic and partition.
+    positions: BTreeMap<(String, i32), i64>,
+}
+
+impl Reader {
+    pub fn connect(settings: &Settings) -> Result<Reader> {
+        Ok(Reader {
+            connection: Connection::open(&settings.broker, &settings.client_id)?,
+            group: text(&settings.group).into(),
+            positions: BTreeMap::new(),
+        })
+    }
+
+    /// The partition counts of those of these topics that exist.
+    pub fn metadata<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> Result<Vec<Topic>> {
+        let wanted =
+            names.map(|name| MetadataRequestTopic::default().with_name(Some(text(name).into())));
+        let request = MetadataRequest::default()
+            .with_topics(Some(wanted.collect()))
+            .with_allow_auto_topic_creation(false);
+        let mut topics = Vec::new();
+        for topic in self.connection.call(9, &request)?.topics {
+            if check(topic.error_code) != Err(ResponseError::UnknownTopicOrPartition) {
+                check(topic.error_code)?;
+                let name = topic.name.context("a topic without a name")?;
+                let partitions = i32::try_from(topic.partitions.len())?;
+                topics.push(Topic::new(name.as_str(), partitions));
+            }
+        }
+        Ok(topics)
+    }
+
+    /// Starts at each partition's committed offset, or else at 0.
+    pub fn start(&mut self, partitions: &Partitions) -> Result<()> {
+        let wanted = partitions.iter().map(|(topic, partition)| {
+            OffsetFetchRequestTopic::default()
+                .with_name(text(topic).into())
+                .with_partition_indexes(vec![partition])
+        });
+        let request = OffsetFetchRequest::default()
+            .with_group_id(self.group.clone())
+            .with_topics(Some(wanted.collect()));
+        let response = self.connection.call(7, &request)?;
+        check(response.error_code)?;
+        for topic in response.topics {
+            for partition in topic.partitions {
+                check(partition.error_code)?;
+                let key = (topic.name.to_string(), partition.partition_index);
+                self.positions
+                    .insert(key, partition.committed_offset.max(0));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn stop(&mut self, partitions: &Partitions) {
+        let positions = &mut self.positions;
+        positions.retain(|(topic, partition), _| !partitions.contains(topic, *partition));
+    }
+
+    /// Logs the records that arrive within `wait`, and returns the offsets to commit.
+    pub fn read(&mut self, wait: Duration) -> Result<Vec<(String, i32, i64)>> {
+        if self.positions.is_empty() {
+            std::thread::sleep(wait);
+            return Ok(Vec::new());
+        }
+        let mut offsets = Vec::new();
+        for topic in self.connection.call(12, &self.fetch(wait)?)?.responses {
+            for data in topic.partitions {
+                check(data.error_code)?;
+                let key = (topic.topic.to_string(), data.partition_index);
+                let position = self.positions.get_mut(&key);
+                let position = position.context("records of a partition not asked for")?;
+                let records = data.records.unwrap_or_default();
+                if let Some(next) = consume(&key, *position, records)? {
+                    *position = next;
+                    offsets.push((key.0, key.1, next));
+                }
+            }
+        }
+        Ok(offsets)
+    }
+
+    fn fetch(&self, wait: Duration) -> Result<FetchRequest> {
+        let topics = self.positions.iter().map(|((topic, partition), &offset)| {
+            let partition = FetchPartition::default()
+                .with_partition(*partition)
+                .with_fetch_offset(offset)
+                .with_partition_max_bytes(1 << 20);
+            FetchTopic::default()
+                .with_topic(text(topic).into())
+                .with_partitions(vec![partition])
+        });
+        Ok(FetchRequest::default()
+            .with_max_wait_ms(i32::try_from(wait.as_millis())?)
+            .with_min_bytes(1)
+            .with_topics(topics.collect()))
+    }
+}
+
+/// Logs the records from `position` on, and returns the offset after the last, if there was one.
+fn consume(key: &(String, i32), position: i64, mut records: Bytes) -> Result<Option<i64>> {
+    let mut next = None;
+    while holds_a_batch(&records) {
+        // A batch comes whole, so it may begin before the position.
+        for record in RecordBatchDecoder::decode(&mut records)?.records {
+            if record.offset >= position {
+                log::consumed(&key.0, key.1, record.offset);
+                next = Some(record.offset + 1);
+            }
+        }
+    }
+    Ok(next)
+}
+
+/// The broker cuts the last batch short at the size limit. A batch is an offset of 8 bytes, a
+/// length of 4, and then that many more.
+fn holds_a_batch(records: &[u8]) -> bool {
+    let parts = records.get(8..).and_then(<[u8]>::split_first_chunk);
+    parts.is_some_and(|(length, rest)| u32::from_be_bytes(*length) as usize <= rest.len())
+}
