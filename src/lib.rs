@@ -1,5 +1,6 @@
 //! Kafka partition assignment.
 
+pub mod churn;
 pub mod partitioner;
 pub mod protocol;
 

@@ -1,0 +1,119 @@
+//! Static membership and the session timeout, which matter whatever the strategy.
+
+use std::time::Duration;
+
+use super::{Evidence, rounded};
+use crate::churn::{Event, Outcome, Rollout, Shutdown};
+
+fn seconds(time: Duration) -> String {
+    format!("{} s", rounded(time.as_secs_f64()))
+}
+
+fn pause_in_restarts(outcome: &Outcome) -> f64 {
+    let restarts = outcome.events().filter(|(event, _)| event.is_restart());
+    restarts
+        .map(|(_, figures)| figures.paused_partition_seconds())
+        .sum()
+}
+
+impl Evidence<'_> {
+    fn static_members(&self) -> usize {
+        let is_static = |member: &&crate::Member| {
+            self.options.static_membership || member.instance_id().is_some()
+        };
+        self.stage.templates.iter().filter(is_static).count()
+    }
+
+    /// The place of the outcome to try again with static members, if that could change anything.
+    pub fn worth_trying_static(&self) -> Option<usize> {
+        let has_restarts = self.events.iter().any(Event::is_restart);
+        let has_dynamic = self.static_members() < self.stage.templates.len();
+        let place = self
+            .best()
+            .or(self.ranked().first().map(|(place, _)| *place));
+        place.filter(|_| has_restarts && has_dynamic && !self.broker_assigns)
+    }
+
+    pub(super) fn static_membership(&self, if_static: Option<&Outcome>) -> Option<String> {
+        let terms = format!(
+            "It needs stable names (a StatefulSet, not a Deployment) and a restart within the {} \
+             session timeout, and a member's partitions still pause while it is down",
+            seconds(self.options.session_timeout)
+        );
+        if let Some(if_static) = if_static {
+            let dynamic = &self.outcomes[self.worth_trying_static()?];
+            let (before, after) = (pause_in_restarts(dynamic), pause_in_restarts(if_static));
+            let verdict = if after < before { "cut" } else { "not cut" };
+            return Some(format!(
+                "Static membership (group.instance.id) would {verdict} the restarts' pause under {}: \
+                 {} partition-seconds against {}. {terms}.",
+                dynamic.strategy(),
+                rounded(after),
+                rounded(before)
+            ));
+        }
+        if self.static_members() == 0 {
+            return None;
+        }
+        let mut text =
+            format!("These figures rest on static membership (group.instance.id). {terms}.");
+        if self.events.iter().any(Event::is_restart) {
+            text += self.static_restarts();
+        }
+        if self
+            .events
+            .iter()
+            .any(|event| matches!(event, Event::Leave(_) | Event::Scale(_)))
+        {
+            text += " One that leaves for good is waited for until that timeout.";
+        }
+        Some(text)
+    }
+
+    fn static_restarts(&self) -> &'static str {
+        let options = self.options;
+        let deploys =
+            options.rollout != Rollout::OneByOne && self.events.contains(&Event::RollingRestart);
+        let slowest = options.restart
+            + if deploys {
+                options.jitter
+            } else {
+                Duration::ZERO
+            };
+        if slowest > options.session_timeout {
+            " Here restarts take longer, and so cause rebalances: raise session.timeout.ms."
+        } else if deploys {
+            " Static members were restarted in place, with no surge."
+        } else {
+            ""
+        }
+    }
+
+    pub(super) fn session_timeout(&self) -> Option<String> {
+        let crashes = self
+            .events
+            .iter()
+            .any(|event| matches!(event, Event::Crash(_)));
+        let kills = self.options.shutdown == Shutdown::Kill
+            && self.static_members() < self.stage.templates.len()
+            && self
+                .events
+                .iter()
+                .any(|event| event.is_restart() || matches!(event, Event::Scale(_)));
+        let timeout = seconds(self.options.session_timeout);
+        if kills {
+            return Some(format!(
+                "A killed member's partitions go unread for the {timeout} session timeout under every \
+                 strategy, and any rebalance waits for it, with eager members stopped. Close the \
+                 consumer on SIGTERM."
+            ));
+        }
+        crashes.then(|| {
+            format!(
+                "A crashed member's partitions go unread for the {timeout} session timeout under \
+                 every strategy. A lower session.timeout.ms shortens that, but expels members that \
+                 only stall."
+            )
+        })
+    }
+}

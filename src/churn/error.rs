@@ -1,0 +1,70 @@
+//! Why a simulation was refused or had to stop.
+
+use super::Event;
+
+/// Why a simulation was refused or had to stop.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The text of an event could not be read.
+    #[error("{text:?} is not an event: expected {expected}")]
+    #[non_exhaustive]
+    UnreadableEvent {
+        /// The text as it was given.
+        text: String,
+        /// The forms that would have been understood.
+        expected: &'static str,
+    },
+    /// An event cannot happen to the group as it is by then.
+    #[error("event {number} ({event}): {reason}")]
+    #[non_exhaustive]
+    ImpossibleEvent {
+        /// Its place in the list, from 1.
+        number: usize,
+        /// The event.
+        event: Event,
+        /// What stands in its way.
+        reason: String,
+    },
+    /// An option is out of range, or contradicts another.
+    #[error("{0}")]
+    InvalidOption(String),
+    /// The run would go past [`MAX_WORK`](super::MAX_WORK).
+    #[error(
+        "too large to simulate: {rebalances} rebalances of a group of size {size} go past the \
+         limit of {} for rebalances times size; try fewer events or runs, or a rollout that \
+         restarts more members at a time",
+        super::MAX_WORK
+    )]
+    #[non_exhaustive]
+    TooLarge {
+        /// An estimate of the rebalances, up to the event that passed the limit.
+        rebalances: u64,
+        /// The size of the group, as the limit counts it.
+        size: u64,
+    },
+    /// The group is not valid.
+    #[error(transparent)]
+    Group(#[from] crate::Error),
+    /// The assignor returned an error, or a result that [`verify`](crate::verify) rejects.
+    #[error("the strategy {strategy:?} failed")]
+    #[non_exhaustive]
+    Assignor {
+        /// The assignor's label.
+        strategy: String,
+        /// Its error, or what is wrong with its result.
+        source: crate::Error,
+    },
+    /// Each round of a cooperative assignor made members revoke, and so called for another.
+    #[error(
+        "the strategy {strategy:?} does not settle: it still takes partitions away after {rounds} \
+         rounds in a row; a cooperative assignor must leave partitions with their owners"
+    )]
+    #[non_exhaustive]
+    NeverSettles {
+        /// The assignor's label.
+        strategy: String,
+        /// How many rounds were tried.
+        rounds: u64,
+    },
+}

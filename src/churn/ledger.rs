@@ -1,0 +1,147 @@
+//! Who is reading each partition, and the running counts that follow from that.
+
+use std::ops::Range;
+
+use super::backlog::{Backlog, Lag};
+use super::cast::ActorId;
+use super::clock::Millis;
+use super::stage::Stage;
+use super::timeline::Recorder;
+
+/// A partition's number in [`Stage::layout`].
+pub(super) type Slot = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Reading {
+    /// A later event will create the partition.
+    NotYet,
+    By(ActorId),
+    Paused {
+        since: Millis,
+        /// Who read it last.
+        owner: Option<ActorId>,
+    },
+}
+
+/// The counts of one event.
+#[derive(Debug, Default)]
+pub(super) struct Tally {
+    pub rebalances: u64,
+    pub moved: u64,
+    pub revoked: u64,
+    pub paused: Millis,
+    pub longest_pause: Millis,
+    pub duration: Millis,
+    pub partitions: usize,
+    pub unread: usize,
+}
+
+impl Tally {
+    fn end_pause(&mut self, since: Millis) {
+        let length = self.duration - since;
+        self.paused += length;
+        self.longest_pause = self.longest_pause.max(length);
+    }
+}
+
+pub(super) struct Ledger {
+    slots: Vec<Reading>,
+    /// Its `duration` is the time now.
+    tally: Tally,
+    pub lag: Option<Lag>,
+    pub recorder: Option<Recorder>,
+}
+
+impl Ledger {
+    /// The stage's partitions, with nobody reading.
+    pub fn new(stage: &Stage) -> Self {
+        let mut ledger = Self {
+            slots: vec![Reading::NotYet; stage.layout.slot_count() as usize],
+            tally: Tally::default(),
+            lag: None,
+            recorder: None,
+        };
+        for topic in &stage.topics {
+            ledger.create(stage.slots(topic.name(), 0, topic.partitions()));
+        }
+        ledger
+    }
+
+    /// Starts an event, with the clock at 0.
+    pub fn open(&mut self) {
+        self.tally = Tally::default();
+        if let Some(lag) = &mut self.lag {
+            lag.open();
+        }
+        if let Some(recorder) = &mut self.recorder {
+            recorder.open(&self.slots);
+        }
+    }
+
+    /// Ends an event. A partition that is left unread starts the next one without an owner.
+    pub fn close(&mut self) -> (Tally, Option<Backlog>) {
+        for reading in &mut self.slots {
+            self.tally.partitions += usize::from(*reading != Reading::NotYet);
+            if let Reading::Paused { since, owner } = reading {
+                self.tally.end_pause(*since);
+                self.tally.unread += 1;
+                (*since, *owner) = (0, None);
+            }
+        }
+        let backlog = self.lag.as_mut().map(|lag| lag.close(&self.slots));
+        (std::mem::take(&mut self.tally), backlog)
+    }
+
+    pub fn advance_to(&mut self, now: Millis) {
+        if let Some(lag) = &mut self.lag {
+            lag.advance(&self.slots, now - self.tally.duration);
+        }
+        self.tally.duration = now;
+    }
+
+    pub fn count_rebalance(&mut self) {
+        self.tally.rebalances += 1;
+        if let Some(recorder) = &mut self.recorder {
+            recorder.rebalance(self.tally.duration);
+        }
+    }
+
+    pub fn create(&mut self, slots: Range<Slot>) {
+        let since = self.tally.duration;
+        slots.for_each(|slot| self.set(slot, Reading::Paused { since, owner: None }));
+    }
+
+    /// A member that stays in the group gives partitions up.
+    pub fn revoke(&mut self, actor: ActorId, slots: &[Slot]) {
+        self.tally.revoked += slots.len() as u64;
+        self.pause(actor, slots);
+    }
+
+    /// A member stops reading those of `slots` that it was reading.
+    pub fn pause(&mut self, actor: ActorId, slots: &[Slot]) {
+        let (since, owner) = (self.tally.duration, Some(actor));
+        for &slot in slots {
+            if self.slots[slot as usize] == Reading::By(actor) {
+                self.set(slot, Reading::Paused { since, owner });
+            }
+        }
+    }
+
+    pub fn resume(&mut self, actor: ActorId, slots: &[Slot]) {
+        for &slot in slots {
+            if let Reading::Paused { since, owner } = self.slots[slot as usize] {
+                self.tally.end_pause(since);
+                self.tally.moved += u64::from(owner.is_some_and(|owner| owner != actor));
+            }
+            self.set(slot, Reading::By(actor));
+        }
+    }
+
+    #[inline]
+    fn set(&mut self, slot: Slot, reading: Reading) {
+        self.slots[slot as usize] = reading;
+        if let Some(recorder) = &mut self.recorder {
+            recorder.record(slot, self.tally.duration, reading);
+        }
+    }
+}

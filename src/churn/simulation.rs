@@ -1,0 +1,258 @@
+//! A group, its events and the options, ready to be played under any strategy.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use serde::Serialize;
+
+use super::advice::{self, Advice, Evidence};
+use super::backlog::Lag;
+use super::coordinator::Coordinator;
+use super::leader::Leader;
+use super::ledger::Ledger;
+use super::script::{Action, Script, check_work};
+use super::stage::Stage;
+use super::timeline::Recorder;
+use super::{Error, Event, Figures, MAX_WORK, Options, Outcome, Timeline};
+use crate::{Assignor, GroupProtocol, GroupState};
+
+/// The default numbers of runs, each with the most work for one run at which it is used.
+const DEFAULT_RUNS: [(u32, u64); 2] = [(9, MAX_WORK / 500), (3, MAX_WORK / 50)];
+
+/// A group and the events that happen to it, ready to be played under any strategy.
+///
+/// See the [module](super) for an example.
+#[derive(Clone, Debug)]
+pub struct Simulation {
+    stage: Arc<Stage>,
+    events: Vec<Event>,
+    options: Options,
+    runs: u32,
+    /// The starts, stops and other actions in one run.
+    actions: usize,
+    current_strategy: Option<String>,
+    broker_assigns: bool,
+}
+
+impl Simulation {
+    /// Checks that the `events` can happen to the group in `state`, one after another.
+    ///
+    /// # Errors
+    ///
+    /// An invalid group or option, an event that cannot happen, such as the leave of a member that
+    /// is not there, or more work than [`MAX_WORK`].
+    pub fn new(
+        state: &GroupState,
+        events: impl IntoIterator<Item = Event>,
+        options: Options,
+    ) -> Result<Self, Error> {
+        options.check()?;
+        let events: Vec<Event> = events.into_iter().collect();
+        let stage = Stage::new(state, &events)?;
+        let script = Script::new(&stage, &events, &options, Rng::with_seed(options.seed))?;
+        let affordable = DEFAULT_RUNS
+            .iter()
+            .find(|(_, work)| script.rebalances * script.size <= *work);
+        let runs = options
+            .runs
+            .or(affordable.map(|(runs, _)| *runs))
+            .unwrap_or(1);
+        check_work(script.rebalances * u64::from(runs), script.size)?;
+        Ok(Self {
+            actions: script.actions(),
+            stage: Arc::new(stage),
+            events,
+            options,
+            runs,
+            current_strategy: state.strategy().map(str::to_owned),
+            broker_assigns: state.protocol() == Some(GroupProtocol::Consumer),
+        })
+    }
+
+    /// The events.
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    /// The options.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// The number of runs of which each figure is the median.
+    pub fn runs(&self) -> u32 {
+        self.runs
+    }
+
+    /// Switches the group to `assignor`, and then plays the events.
+    ///
+    /// Its `previous` is what each member last received, under either protocol. In a real group an
+    /// eager assignor is told that only if it is named `sticky`, or through its own user data.
+    ///
+    /// # Errors
+    ///
+    /// The assignor fails, returns a result that [`verify`](crate::verify) rejects, or never settles.
+    pub fn run(&self, assignor: &dyn Assignor) -> Result<Outcome, Error> {
+        self.run_counting(assignor, &mut || {})
+    }
+
+    /// [Runs](Self::run) each of `assignors` through the same events, and draws advice from that.
+    ///
+    /// # Errors
+    ///
+    /// The first that a run gives.
+    pub fn compare(&self, assignors: &[impl Assignor]) -> Result<Comparison, Error> {
+        self.compare_with_progress(assignors, |_| {})
+    }
+
+    /// Like [`compare`](Self::compare), and tells `progress` the share that is done, from 0 to 1.
+    ///
+    /// # Errors
+    ///
+    /// The first that a run gives.
+    pub fn compare_with_progress(
+        &self,
+        assignors: &[impl Assignor],
+        mut progress: impl FnMut(f64),
+    ) -> Result<Comparison, Error> {
+        let total = (self.actions + 1) * self.runs as usize * assignors.len();
+        let mut done = 0;
+        let mut count = || {
+            done += 1;
+            progress(f64::from(done) / total as f64);
+        };
+        let outcomes = assignors
+            .iter()
+            .map(|assignor| self.run_counting(assignor, &mut count));
+        let outcomes = outcomes.collect::<Result<Vec<_>, _>>()?;
+        let evidence = Evidence {
+            stage: &self.stage,
+            events: &self.events,
+            options: &self.options,
+            outcomes: &outcomes,
+            current_strategy: self.current_strategy.as_deref(),
+            broker_assigns: self.broker_assigns,
+        };
+        let best = evidence.best();
+        let if_static = evidence.worth_trying_static();
+        let if_static = if_static.map(|place| self.with_static_members().run(&assignors[place]));
+        Ok(Comparison {
+            advice: advice::advise(&evidence, if_static.transpose()?.as_ref()),
+            recommended: best.map(|best| outcomes[best].strategy().to_owned()),
+            strategies: outcomes,
+        })
+    }
+
+    /// Plays the first run, and records each event for at most `most_partitions` partitions, evenly
+    /// spaced. Its memory grows with that number times the number of rebalances.
+    ///
+    /// # Errors
+    ///
+    /// As for [`run`](Self::run).
+    pub fn timelines(
+        &self,
+        assignor: &dyn Assignor,
+        most_partitions: usize,
+    ) -> Result<Vec<Timeline>, Error> {
+        let (script, random) = self.script(0)?;
+        let (mut coordinator, _) = self.switch(assignor, &script, random, &mut || {})?;
+        let ledger = coordinator.ledger();
+        ledger.recorder = Some(Recorder::new(&self.stage, most_partitions));
+        if let Some(lag) = &mut ledger.lag {
+            lag.curve = Some(Vec::new());
+        }
+        let mut timelines = Vec::new();
+        for (event, acts) in self.events.iter().zip(&script.events) {
+            let duration = coordinator.play(acts, &mut || {})?.duration();
+            let Ledger { lag, recorder, .. } = coordinator.ledger();
+            let curve = lag
+                .as_ref()
+                .and_then(|lag| lag.curve.as_deref())
+                .unwrap_or_default();
+            let take = |recorder: &mut Recorder| {
+                recorder.take(event, duration, curve, &self.stage, &script.cast)
+            };
+            timelines.extend(recorder.as_mut().map(take));
+        }
+        Ok(timelines)
+    }
+
+    fn with_static_members(&self) -> Self {
+        let mut simulation = self.clone();
+        simulation.options.static_membership = true;
+        simulation
+    }
+
+    fn run_counting(
+        &self,
+        assignor: &dyn Assignor,
+        count: &mut dyn FnMut(),
+    ) -> Result<Outcome, Error> {
+        let mut runs = Vec::new();
+        for run in 0..self.runs {
+            let (script, random) = self.script(run)?;
+            let (mut coordinator, switch) = self.switch(assignor, &script, random, count)?;
+            let mut figures = vec![switch];
+            for acts in &script.events {
+                figures.push(coordinator.play(acts, count)?);
+            }
+            runs.push(figures);
+        }
+        Ok(Outcome::new(assignor.label(), &self.events, &runs))
+    }
+
+    /// The script of a run, and the source of the heartbeats' order in it.
+    fn script(&self, run: u32) -> Result<(Script<'_>, Rng), Error> {
+        let mut seeds = Rng::with_seed(self.options.seed);
+        (0..run).for_each(|_| drop(seeds.fork()));
+        let mut random = seeds.fork();
+        let script = Script::new(&self.stage, &self.events, &self.options, random.fork())?;
+        Ok((script, random))
+    }
+
+    /// Settles the input's group under `assignor`. Lag starts from the input's only after that.
+    fn switch<'a>(
+        &'a self,
+        assignor: &'a dyn Assignor,
+        script: &'a Script<'a>,
+        random: Rng,
+        count: &mut dyn FnMut(),
+    ) -> Result<(Coordinator<'a>, Figures), Error> {
+        let (stage, cast) = (&*self.stage, &script.cast);
+        let leader = Leader::new(assignor, stage, cast);
+        let shares = cast.ids().zip(stage.owned.iter().cloned()).collect();
+        let mut coordinator =
+            Coordinator::new(&self.options, leader, Ledger::new(stage), shares, random);
+        let figures = coordinator.play(&[vec![(0, Action::Rebalance)]], count)?;
+        coordinator.ledger().lag = self
+            .options
+            .traffic
+            .map(|traffic| Lag::new(traffic, stage, cast.len()));
+        Ok((coordinator, figures))
+    }
+}
+
+/// Several strategies through the same events, and what follows from their figures.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Comparison {
+    strategies: Vec<Outcome>,
+    recommended: Option<String>,
+    advice: Vec<Advice>,
+}
+
+impl Comparison {
+    /// The outcome for each assignor, in the order they were given.
+    pub fn outcomes(&self) -> &[Outcome] {
+        &self.strategies
+    }
+
+    /// The label of the strategy that the advice recommends, if it recommends one.
+    pub fn recommended(&self) -> Option<&str> {
+        self.recommended.as_deref()
+    }
+
+    /// What to change and what to beware of, the most important first.
+    pub fn advice(&self) -> &[Advice] {
+        &self.advice
+    }
+}

@@ -1,0 +1,100 @@
+//! What every run of a simulation starts from, worked out once.
+
+use std::collections::BTreeSet;
+
+use super::ledger::Slot;
+use super::{Error, Event};
+use crate::model::Layout;
+use crate::{Assignment, Group, GroupState, Member, Topic};
+
+/// A member costs a round about as much time as this many partitions.
+const MEMBER_WEIGHT: u64 = 25;
+
+/// The input group, less the topics that nobody subscribes to.
+#[derive(Debug)]
+pub(super) struct Stage {
+    /// In name order.
+    pub topics: Vec<Topic>,
+    /// In id order.
+    pub members: Vec<Member>,
+    /// What new members are modelled on: the input's, or one for all topics if there are none.
+    pub templates: Vec<Member>,
+    /// For each template, a number that it shares with those that subscribe alike.
+    pub subscription_of: Vec<u32>,
+    /// The topics as large as they will ever be, so that a partition keeps its slot throughout.
+    pub layout: Layout,
+    /// What each of `members` owns.
+    pub owned: Vec<Vec<Slot>>,
+    /// The lag of those partitions that have any.
+    pub lag: Vec<(Slot, u64)>,
+    pub has_racks: bool,
+    subscribed_topics: u64,
+}
+
+impl Stage {
+    pub fn new(state: &GroupState, events: &[Event]) -> Result<Self, Error> {
+        let members: Vec<Member> = state.members().cloned().collect();
+        let mut templates = members.clone();
+        if templates.is_empty() {
+            templates.push(Member::new("new", state.topics().map(Topic::name)));
+        }
+        let subscribed: BTreeSet<&str> = templates.iter().flat_map(Member::topics).collect();
+        let topics = state
+            .topics()
+            .filter(|topic| subscribed.contains(topic.name()));
+        let topics: Vec<Topic> = topics.cloned().collect();
+        let group = Group::new(&topics, &templates)?;
+        let layout = Layout::new(
+            topics
+                .iter()
+                .map(|topic| (topic.name(), largest(topic, events))),
+        )?;
+        let lag = (0..layout.slot_count()).filter_map(|slot| {
+            let (topic, partition) = layout.locate(slot);
+            Some((slot, state.lag(topic, partition)?))
+        });
+        Ok(Self {
+            lag: lag.collect(),
+            owned: shares(&state.previous()?, &layout),
+            has_racks: topics.iter().any(Topic::has_racks)
+                && members.iter().any(|member| member.rack().is_some()),
+            subscribed_topics: group.subscriptions.topics.items().len() as u64,
+            subscription_of: group.subscriptions.of_member,
+            topics,
+            members,
+            templates,
+            layout,
+        })
+    }
+
+    /// The cost of one round with this many members, as [`MAX_WORK`](super::MAX_WORK) counts it.
+    pub fn size(&self, members: usize) -> u64 {
+        u64::from(self.layout.slot_count())
+            + MEMBER_WEIGHT * members as u64
+            + self.subscribed_topics
+    }
+
+    /// The slots of some of a topic's partitions.
+    pub fn slots(&self, topic: &str, from: i32, to: i32) -> std::ops::Range<Slot> {
+        let topic = self.layout.find(topic);
+        let first = topic.map_or(0, |topic| self.layout.slots(topic).start);
+        first + from as Slot..first + to as Slot
+    }
+
+    pub fn subscribes_alike(&self) -> bool {
+        self.subscription_of.iter().all(|&number| number == 0)
+    }
+}
+
+/// Each member's slots in `layout`, in id order.
+pub(super) fn shares(assignment: &Assignment, layout: &Layout) -> Vec<Vec<Slot>> {
+    assignment.slots_in(layout).iter().map(Vec::from).collect()
+}
+
+fn largest(topic: &Topic, events: &[Event]) -> usize {
+    let counts = events.iter().filter_map(|event| match event {
+        Event::Partitions(name, count) if name == topic.name() => Some(*count),
+        _ => None,
+    });
+    counts.fold(topic.partitions(), i32::max) as usize
+}

@@ -1,0 +1,157 @@
+//! A record of one run, for drawing.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Event;
+use super::cast::{ActorId, Cast};
+use super::clock::Millis;
+use super::ledger::{Reading, Slot};
+use super::stage::Stage;
+
+/// One event of one run, moment by moment. Times count from the start of the event.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Timeline {
+    event: Event,
+    duration: Duration,
+    rebalances: Vec<Duration>,
+    tracks: Vec<Track>,
+    lag: Vec<(Duration, f64)>,
+}
+
+impl Timeline {
+    /// The event.
+    pub fn event(&self) -> &Event {
+        &self.event
+    }
+
+    /// The time until the group had settled.
+    pub fn duration(&self) -> Duration {
+        self.duration
+    }
+
+    /// When each round ended.
+    pub fn rebalances(&self) -> &[Duration] {
+        &self.rebalances
+    }
+
+    /// The partitions that were followed: the same ones, in the same order, for every event.
+    pub fn tracks(&self) -> &[Track] {
+        &self.tracks
+    }
+
+    /// The corners of the curve of total lag, in records. It goes on after the group has settled:
+    /// until the lag is gone or, if it never is, for as long again. Empty without traffic.
+    pub fn lag(&self) -> &[(Duration, f64)] {
+        &self.lag
+    }
+}
+
+/// Who read one partition during one event.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Track {
+    topic: String,
+    partition: i32,
+    readers: Vec<(Duration, Option<Arc<str>>)>,
+}
+
+impl Track {
+    /// The partition's topic.
+    pub fn topic(&self) -> &str {
+        &self.topic
+    }
+
+    /// The partition's number.
+    pub fn partition(&self) -> i32 {
+        self.partition
+    }
+
+    /// From each time on, the name of the member that reads it, or `None` while it is paused. The
+    /// first entry is the state before the event. There are none until the partition exists.
+    pub fn readers(&self) -> impl ExactSizeIterator<Item = (Duration, Option<&str>)> + Clone {
+        self.readers.iter().map(|(at, name)| (*at, name.as_deref()))
+    }
+}
+
+/// Follows every so-manieth partition.
+pub(super) struct Recorder {
+    stride: usize,
+    tracks: Vec<Vec<(Millis, Option<ActorId>)>>,
+    rebalances: Vec<Millis>,
+}
+
+impl Recorder {
+    pub fn new(stage: &Stage, most_partitions: usize) -> Self {
+        let partitions = stage.layout.slot_count() as usize;
+        let stride = partitions.div_ceil(most_partitions.max(1)).max(1);
+        Self {
+            stride,
+            tracks: vec![Vec::new(); partitions.div_ceil(stride).min(most_partitions)],
+            rebalances: Vec::new(),
+        }
+    }
+
+    pub fn open(&mut self, slots: &[Reading]) {
+        for (&reading, slot) in slots.iter().zip(0..).step_by(self.stride) {
+            self.record(slot, 0, reading);
+        }
+    }
+
+    pub fn record(&mut self, slot: Slot, at: Millis, reading: Reading) {
+        let reader = match reading {
+            Reading::NotYet => return,
+            Reading::By(actor) => Some(actor),
+            Reading::Paused { .. } => None,
+        };
+        if (slot as usize).is_multiple_of(self.stride)
+            && let Some(track) = self.tracks.get_mut(slot as usize / self.stride)
+        {
+            track.push((at, reader));
+        }
+    }
+
+    pub fn rebalance(&mut self, at: Millis) {
+        self.rebalances.push(at);
+    }
+
+    /// Takes what was recorded since the event opened.
+    pub fn take(
+        &mut self,
+        event: &Event,
+        duration: Duration,
+        curve: &[(f64, f64)],
+        stage: &Stage,
+        cast: &Cast<'_>,
+    ) -> Timeline {
+        let named = |(at, reader): (Millis, Option<ActorId>)| {
+            (
+                Duration::from_millis(at),
+                reader.map(|actor| cast[actor].name.clone()),
+            )
+        };
+        let tracks = self
+            .tracks
+            .iter_mut()
+            .zip((0..).step_by(self.stride))
+            .map(|(track, slot)| {
+                let (topic, partition) = stage.layout.locate(slot);
+                Track {
+                    topic: topic.to_owned(),
+                    partition,
+                    readers: track.drain(..).map(named).collect(),
+                }
+            });
+        let time = |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
+        Timeline {
+            event: event.clone(),
+            duration,
+            tracks: tracks.collect(),
+            rebalances: self
+                .rebalances
+                .drain(..)
+                .map(Duration::from_millis)
+                .collect(),
+            lag: curve.iter().map(|&(at, lag)| (time(at), lag)).collect(),
+        }
+    }
+}
