@@ -4,11 +4,13 @@
 //! given, and notes to standard error.
 
 mod assign;
+mod compare;
 mod detail;
 mod input;
 mod member_ids;
 mod output;
 mod partition;
+mod report;
 mod show;
 mod table;
 
@@ -31,6 +33,8 @@ enum Command {
     Show(show::Args),
     /// Run one round of a strategy, and print the assignment and what changes
     Assign(assign::Args),
+    /// Play joins, leaves, crashes and deploys under every strategy, and compare what they cost
+    Compare(Box<compare::Args>),
     /// Show where each client's producer puts a key
     Partition(partition::Args),
 }
@@ -39,6 +43,7 @@ fn run(command: Command, out: &mut dyn Write) -> anyhow::Result<()> {
     match command {
         Command::Show(args) => show::run(args, out)?,
         Command::Assign(args) => assign::run(args, out)?,
+        Command::Compare(args) => compare::run(*args, out)?,
         Command::Partition(args) => partition::run(args, out)?,
     }
     Ok(out.flush()?)

@@ -70,7 +70,6 @@ pub fn before_uuid(id: &str) -> Option<&str> {
 }
 
 /// The id that is `wanted`, or else the only one that contains it.
-#[allow(dead_code)]
 pub fn find_member<'a>(ids: impl IntoIterator<Item = &'a str>, wanted: &str) -> Result<&'a str> {
     let ids: Vec<&str> = ids.into_iter().collect();
     if let Some(id) = ids.iter().find(|id| **id == wanted) {

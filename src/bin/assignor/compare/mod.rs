@@ -1,0 +1,140 @@
+//! `assignor compare`: every strategy through the same events.
+
+pub mod numbers;
+mod settings;
+mod tables;
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use assignor::churn::{Comparison, Event, Simulation};
+use assignor::{Assignor, GroupState, Member};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+use crate::input::InputArgs;
+use crate::member_ids::find_member;
+use crate::output::{self, Format, FormatArgs};
+use crate::report;
+use settings::{Settings, SettingsArgs};
+pub use tables::{Grid, Presentation};
+
+const PROGRESS_STEPS: f64 = 1000.0;
+/// A run that is over sooner shows no progress bar.
+const PATIENCE: Duration = Duration::from_millis(300);
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    input: InputArgs,
+    /// What happens, in order: join, leave[:MEMBER], crash[:MEMBER], restart[:MEMBER], scale:N,
+    /// rolling-restart or partitions:TOPIC=N [default: join, leave, rolling-restart]
+    #[arg(long = "event", short, value_name = "EVENT")]
+    #[allow(rustdoc::broken_intra_doc_links, reason = "this is help text")]
+    events: Vec<Event>,
+    /// Compare only this strategy; repeat it for several [default: all]
+    #[arg(long = "strategy", value_name = "NAME", value_delimiter = ',')]
+    strategies: Vec<String>,
+    /// Also write a page with each strategy's timeline, lag chart and table
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    output: FormatArgs,
+    #[command(flatten)]
+    settings: SettingsArgs,
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    #[serde(flatten)]
+    comparison: &'a Comparison,
+    settings: Settings,
+}
+
+pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
+    let options = args.settings.options()?;
+    let assignors = assignors(&args.strategies)?;
+    let state = args.input.read()?;
+    let simulation = Simulation::new(&state, events(args.events, &state)?, options)?;
+    let comparison = simulation.compare_with_progress(&assignors, progress_bar("simulating"))?;
+    let presentation = Presentation::new(&state, &simulation, &comparison);
+    if let Some(path) = &args.report {
+        let page = report::page(&presentation, &assignors, progress_bar("drawing"))?;
+        fs::write(path, page)
+            .with_context(|| format!("cannot write the report to {}", path.display()))?;
+    }
+    match args.output.format {
+        Format::Table => presentation.write(out)?,
+        Format::Json => {
+            let (comparison, settings) = (&comparison, Settings::new(&simulation));
+            output::json(
+                out,
+                &Json {
+                    comparison,
+                    settings,
+                },
+            )?;
+        }
+    }
+    Ok(())
+}
+
+fn assignors(names: &[String]) -> Result<Vec<Box<dyn Assignor>>> {
+    if names.is_empty() {
+        return Ok(assignor::strategies());
+    }
+    let mut assignors: Vec<Box<dyn Assignor>> = Vec::new();
+    for name in names {
+        let assignor = assignor::strategy(name)?;
+        if assignors
+            .iter()
+            .all(|known| known.label() != assignor.label())
+        {
+            assignors.push(assignor);
+        }
+    }
+    Ok(assignors)
+}
+
+/// The events to play, with each part of a member's id replaced by the whole.
+fn events(mut events: Vec<Event>, state: &GroupState) -> Result<Vec<Event>> {
+    if events.is_empty() {
+        return Ok(Event::standard());
+    }
+    let mut may_have_grown = false;
+    for event in &mut events {
+        may_have_grown |= matches!(event, Event::Join | Event::Scale(_));
+        let (Event::Leave(Some(name)) | Event::Crash(Some(name)) | Event::Restart(Some(name))) =
+            event
+        else {
+            continue;
+        };
+        let is_in_input = state
+            .members()
+            .any(|member| member.id().contains(name.as_str()));
+        match find_member(state.members().map(Member::id), name) {
+            Ok(id) => *name = id.to_owned(),
+            // It may be a newcomer's name, which the simulation checks.
+            Err(_) if may_have_grown && !is_in_input => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(events)
+}
+
+/// Takes the share that is done. It draws on standard error if that is a terminal, and clears
+/// itself when dropped.
+fn progress_bar(activity: &'static str) -> impl Fn(f64) {
+    let style = ProgressStyle::with_template("{prefix} {bar:40} {percent}%");
+    let bar = ProgressBar::new(PROGRESS_STEPS as u64)
+        .with_style(style.expect("the template is valid"))
+        .with_prefix(activity);
+    move |done| {
+        if bar.elapsed() > PATIENCE {
+            bar.set_position((done * PROGRESS_STEPS) as u64);
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Numbers and lengths of time, as people read them.
+
+use std::time::Duration;
+
+/// Rounded, with a comma between thousands.
+pub fn whole(number: f64) -> String {
+    let digits = format!("{number:.0}");
+    let groups = digits
+        .as_bytes()
+        .rchunks(3)
+        .rev()
+        .map(String::from_utf8_lossy);
+    groups.collect::<Vec<_>>().join(",")
+}
+
+/// With a decimal or two only where they matter.
+pub fn decimal(number: f64) -> String {
+    match number {
+        100.0.. => whole(number),
+        1.0.. | 0.0 => format!("{number:.1}"),
+        _ => format!("{number:.2}"),
+    }
+}
+
+/// In the one unit that suits it.
+pub fn period(time: Duration) -> String {
+    match time.as_secs_f64() {
+        seconds @ ..120.0 => format!("{seconds:.1}s"),
+        seconds @ ..7200.0 => format!("{:.1}min", seconds / 60.0),
+        seconds @ ..172_800.0 => format!("{:.1}h", seconds / 3600.0),
+        seconds => format!("{}d", whole(seconds / 86_400.0)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_and_times_keep_what_matters() {
+        assert_eq!(
+            [0.0, 999.6, 1_234_567.0].map(whole),
+            ["0", "1,000", "1,234,567"]
+        );
+        assert_eq!(
+            [0.0, 0.25, 12.34, 1234.5].map(decimal),
+            ["0.0", "0.25", "12.3", "1,234"]
+        );
+        let times = [45, 150, 9000, 259_200].map(Duration::from_secs);
+        assert_eq!(times.map(period), ["45.0s", "2.5min", "2.5h", "3d"]);
+    }
+}

@@ -1,0 +1,202 @@
+//! The options of a simulation: how they are given, and how the output states them.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use assignor::churn::{Allowance, Options, Rollout, Shutdown, Simulation, Traffic};
+use serde::Serialize;
+
+#[derive(clap::Args)]
+pub struct SettingsArgs {
+    /// Give every member a group.instance.id
+    #[arg(long = "static", help_heading = "Restarts")]
+    static_membership: bool,
+    /// Members that restart or are scaled away are killed, and do not close cleanly
+    #[arg(long, help_heading = "Restarts")]
+    kill: bool,
+    /// Roll as a Kubernetes Deployment does, and not one by one
+    #[arg(long, help_heading = "Restarts")]
+    deployment: bool,
+    /// Pods allowed above the group's size; implies --deployment [default: 25%]
+    #[arg(long, value_name = "N|N%", help_heading = "Restarts")]
+    max_surge: Option<Allowance>,
+    /// Pods allowed to be missing; implies --deployment [default: 25%]
+    #[arg(long, value_name = "N|N%", help_heading = "Restarts")]
+    max_unavailable: Option<Allowance>,
+
+    /// session.timeout.ms [default: 45s]
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Timings")]
+    session_timeout: Option<Duration>,
+    /// heartbeat.interval.ms [default: 3s]
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Timings")]
+    heartbeat: Option<Duration>,
+    /// From the last member's rejoin until all are reading again [default: 1s]
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Timings")]
+    round: Option<Duration>,
+    /// From launching a process until it asks to join [default: 10s]
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Timings")]
+    restart: Option<Duration>,
+    /// How much longer a Deployment's pod may take, at random [default: 5s]
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Timings")]
+    jitter: Option<Duration>,
+    /// group.initial.rebalance.delay.ms, which an empty group waits [default: 3s]
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Timings")]
+    initial_delay: Option<Duration>,
+
+    /// Records produced over all partitions, as in 2000/s, 1600/min or 50000/h
+    #[arg(long, value_name = "RATE", value_parser = rate, requires = "capacity", help_heading = "Backlog")]
+    rate: Option<f64>,
+    /// Records that one consumer can handle, as in 400/min
+    #[arg(long, value_name = "RATE", value_parser = rate, requires = "rate", help_heading = "Backlog")]
+    capacity: Option<f64>,
+
+    /// Decides everything that is left to chance
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Chance")]
+    seed: u64,
+    /// Report the median of this many runs [default: 9, fewer for long simulations]
+    #[arg(long, value_name = "N", help_heading = "Chance")]
+    runs: Option<u32>,
+}
+
+impl SettingsArgs {
+    pub fn options(&self) -> Result<Options> {
+        let mut options = Options::default();
+        for (option, given) in [
+            (&mut options.session_timeout, self.session_timeout),
+            (&mut options.heartbeat, self.heartbeat),
+            (&mut options.round, self.round),
+            (&mut options.restart, self.restart),
+            (&mut options.jitter, self.jitter),
+            (&mut options.initial_delay, self.initial_delay),
+        ] {
+            *option = given.unwrap_or(*option);
+        }
+        if self.deployment || self.max_surge.is_some() || self.max_unavailable.is_some() {
+            options.rollout = Rollout::Deployment {
+                max_surge: self.max_surge.unwrap_or_default(),
+                max_unavailable: self.max_unavailable.unwrap_or_default(),
+            };
+        }
+        if self.kill {
+            options.shutdown = Shutdown::Kill;
+        }
+        if let (Some(rate), Some(capacity)) = (self.rate, self.capacity) {
+            options.traffic = Some(Traffic::per_second(rate, capacity)?);
+        }
+        options.static_membership = self.static_membership;
+        options.seed = self.seed;
+        options.runs = self.runs;
+        Ok(options)
+    }
+}
+
+/// A bare number is refused: Kafka's settings are in milliseconds, and people think in seconds.
+fn time(text: &str) -> Result<Duration, String> {
+    humantime::parse_duration(&text.to_ascii_lowercase())
+        .map_err(|_| "expected a time with its unit, such as 45s, 500ms or 2min".to_owned())
+}
+
+/// Records a second.
+fn rate(text: &str) -> Result<f64, String> {
+    let parse = || {
+        let (records, unit) = text.split_once('/')?;
+        let period = time(unit.trim())
+            .or_else(|_| time(&format!("1{}", unit.trim())))
+            .ok()?;
+        Some(records.trim().parse::<f64>().ok()? / period.as_secs_f64())
+    };
+    parse()
+        .ok_or_else(|| "expected records and a unit of time, such as 2000/s or 400/min".to_owned())
+}
+
+/// The values that a simulation used.
+#[derive(Serialize)]
+pub struct Settings {
+    session_timeout_seconds: f64,
+    heartbeat_seconds: f64,
+    round_seconds: f64,
+    restart_seconds: f64,
+    jitter_seconds: f64,
+    initial_delay_seconds: f64,
+    deployment: Option<Deployment>,
+    kill: bool,
+    #[serde(rename = "static")]
+    static_membership: bool,
+    rate_per_second: Option<f64>,
+    capacity_per_second: Option<f64>,
+    seed: u64,
+    runs: u32,
+}
+
+#[derive(Serialize)]
+struct Deployment {
+    max_surge: String,
+    max_unavailable: String,
+}
+
+impl Settings {
+    pub fn new(simulation: &Simulation) -> Self {
+        let options = simulation.options();
+        let deployment = match options.rollout {
+            Rollout::Deployment {
+                max_surge,
+                max_unavailable,
+            } => Some(Deployment {
+                max_surge: max_surge.to_string(),
+                max_unavailable: max_unavailable.to_string(),
+            }),
+            _ => None,
+        };
+        Self {
+            session_timeout_seconds: options.session_timeout.as_secs_f64(),
+            heartbeat_seconds: options.heartbeat.as_secs_f64(),
+            round_seconds: options.round.as_secs_f64(),
+            restart_seconds: options.restart.as_secs_f64(),
+            jitter_seconds: options.jitter.as_secs_f64(),
+            initial_delay_seconds: options.initial_delay.as_secs_f64(),
+            deployment,
+            kill: options.shutdown == Shutdown::Kill,
+            static_membership: options.static_membership,
+            rate_per_second: options.traffic.map(|traffic| traffic.rate()),
+            capacity_per_second: options.traffic.map(|traffic| traffic.capacity()),
+            seed: options.seed,
+            runs: simulation.runs(),
+        }
+    }
+
+    pub fn timings(&self) -> String {
+        format!(
+            "session timeout {}s, heartbeat {}s, round {}s, restart {}s, initial delay {}s",
+            self.session_timeout_seconds,
+            self.heartbeat_seconds,
+            self.round_seconds,
+            self.restart_seconds,
+            self.initial_delay_seconds
+        )
+    }
+
+    pub fn restarts(&self) -> String {
+        let order = self
+            .deployment
+            .as_ref()
+            .map_or("one by one".to_owned(), |deployment| {
+                format!(
+                    "as a Deployment (max surge {}, max unavailable {}, jitter {}s)",
+                    deployment.max_surge, deployment.max_unavailable, self.jitter_seconds
+                )
+            });
+        let shutdown = if self.kill {
+            "killed"
+        } else {
+            "closed cleanly"
+        };
+        format!("{order}, {shutdown}")
+    }
+
+    pub fn chance(&self) -> String {
+        match self.runs {
+            1 => format!("one run, seed {}", self.seed),
+            runs => format!("the median of {runs} runs, seed {}", self.seed),
+        }
+    }
+}

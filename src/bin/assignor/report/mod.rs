@@ -1,0 +1,201 @@
+//! `assignor compare --report`: one HTML page that needs nothing else, not even a script.
+//!
+//! All text goes through `maud`, which escapes it.
+
+mod axis;
+mod lag;
+mod owners;
+
+use anyhow::Result;
+use assignor::Assignor;
+use assignor::churn::{Outcome, Simulation, Timeline, Traffic};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use crate::compare::numbers::decimal;
+use crate::compare::{Grid, Presentation};
+use crate::output::safe;
+use axis::Axis;
+use owners::Palette;
+
+const MOST_ROWS: usize = 512;
+const FEWEST_ROWS: usize = 16;
+/// Rows times rebalances. It bounds the shapes in one timeline, and so the page's size.
+const MOST_CELLS: u64 = 100_000;
+
+/// Plays one run again for each strategy, telling `progress` the share done, and draws it.
+pub fn page(
+    presentation: &Presentation,
+    assignors: &[Box<dyn Assignor>],
+    progress: impl Fn(f64),
+) -> Result<String> {
+    let outcomes = presentation.comparison.outcomes();
+    let (simulation, rows) = (with_traffic(presentation)?, rows(outcomes));
+    let mut runs = Vec::new();
+    for assignor in assignors {
+        runs.push(simulation.timelines(assignor, rows)?);
+        progress(runs.len() as f64 / assignors.len() as f64);
+    }
+    let charts = Charts {
+        presentation,
+        axis: Axis::new(&runs, |event| presentation.event(event)),
+        palette: Palette::new(&runs, &presentation.ids),
+        highest_lag: lag::highest(&runs),
+    };
+    let title = match presentation.state.name() {
+        Some(name) => format!("Rebalance cost of {}", safe(name)),
+        None => "Rebalance cost".to_owned(),
+    };
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body {
+                h1 { (title) }
+                (summary(presentation))
+                h2 { "One run, moment by moment" }
+                (charts.key(runs.first().map_or(&[], Vec::as_slice)))
+                @for (outcome, run) in outcomes.iter().zip(&runs) { (charts.section(outcome, run)) }
+            }
+        }
+    };
+    Ok(page.into_string())
+}
+
+fn rows(outcomes: &[Outcome]) -> usize {
+    let rebalances = outcomes
+        .iter()
+        .map(|outcome| outcome.total().rebalances())
+        .max();
+    ((MOST_CELLS / rebalances.unwrap_or(0).max(1)) as usize).clamp(FEWEST_ROWS, MOST_ROWS)
+}
+
+/// The simulation, with an example load if it has none, so that there is lag to draw.
+fn with_traffic(presentation: &Presentation) -> Result<Simulation> {
+    let mut options = presentation.simulation.options().clone();
+    let mut state = presentation.state.clone();
+    if options.traffic.is_none() {
+        let figures = presentation
+            .comparison
+            .outcomes()
+            .iter()
+            .flat_map(Outcome::events);
+        let partitions = figures
+            .clone()
+            .map(|(_, figures)| figures.partitions())
+            .max();
+        let busiest = figures.map(|(_, figures)| figures.max_load()).max();
+        let capacity = 2 * busiest.unwrap_or(0).max(1);
+        options.traffic = Some(Traffic::per_second(
+            partitions.unwrap_or(0) as f64,
+            capacity as f64,
+        )?);
+        // Real lag would dwarf that of an invented rate.
+        for topic in presentation.state.topics() {
+            let lagging = (0..topic.partitions())
+                .filter(|&at| presentation.state.lag(topic.name(), at).is_some());
+            for partition in lagging {
+                state.set_lag(topic.name(), partition, 0)?;
+            }
+        }
+    }
+    options.runs = Some(1);
+    Ok(Simulation::new(
+        &state,
+        presentation.simulation.events().to_vec(),
+        options,
+    )?)
+}
+
+fn summary(presentation: &Presentation) -> Markup {
+    let advice = presentation.comparison.advice();
+    html! {
+        dl { @for (label, fact) in presentation.facts() { dt { (label) } dd { (safe(&fact)) } } }
+        (table(&presentation.by_strategy(|outcome| Some(outcome.total()))))
+        p.note {
+            (presentation.legend())
+            @if let Some(switching) = presentation.switching() { " " (switching) }
+        }
+        @if !advice.is_empty() {
+            h2 { "Advice" }
+            ul { @for piece in advice { li { (safe(&piece.to_string())) } } }
+        }
+    }
+}
+
+fn table(grid: &Grid) -> Markup {
+    html! {
+        div.scroll { table {
+            thead { tr { @for title in &grid.header { th { (title) } } } }
+            tbody { @for row in &grid.rows { tr { @for cell in row { td { (safe(cell)) } } } } }
+        } }
+    }
+}
+
+/// What the charts of all strategies share, so that they can be compared by eye.
+struct Charts<'a> {
+    presentation: &'a Presentation<'a>,
+    axis: Axis,
+    palette: Palette,
+    highest_lag: f64,
+}
+
+impl Charts<'_> {
+    fn key(&self, run: &[Timeline]) -> Markup {
+        let shown = run.first().map_or(0, |timeline| timeline.tracks().len());
+        let outcome = self.presentation.comparison.outcomes().first();
+        let partitions = outcome.map_or(0, |outcome| outcome.total().partitions());
+        html! {
+            p.note {
+                "Each row is a partition, in the colour of the member that reads it, and red while nobody does. "
+                "A mark above the rows is a rebalance. Each event has its own clock; all strategies share the scales. "
+                @if shown < partitions { "The rows are an even sample: " (shown) " of " (partitions) " partitions. " }
+                @if shown > owners::MOST_LABELLED_ROWS { "Rows are grouped by their first owner. " }
+                @if self.presentation.simulation.options().traffic.is_none() {
+                    "Lag is drawn for an example load, a record a second for each partition with the busiest consumer "
+                    "half idle; give --rate and --capacity for your own."
+                }
+            }
+            (self.palette.legend())
+        }
+    }
+
+    fn section(&self, outcome: &Outcome, run: &[Timeline]) -> Markup {
+        let presentation = self.presentation;
+        let events = outcome
+            .events()
+            .map(|(event, figures)| (presentation.event(event), figures));
+        let paused = decimal(outcome.total().paused_partition_seconds());
+        html! {
+            section {
+                h3 {
+                    (safe(outcome.strategy())) " "
+                    small { (paused) " partition-seconds paused" }
+                    @if presentation.comparison.recommended() == Some(outcome.strategy()) { " " mark { "recommended" } }
+                }
+                div.scroll {
+                    (owners::chart(run, &self.axis, &self.palette))
+                    (lag::chart(run, &self.axis, self.highest_lag))
+                }
+                (table(&presentation.grid("EVENT", events)))
+            }
+        }
+    }
+}
+
+/// `text` made safe, and cut in the middle to at most `width` characters.
+fn fitted(text: &str, width: usize) -> String {
+    let characters: Vec<char> = safe(text).chars().collect();
+    if characters.len() <= width {
+        return characters.into_iter().collect();
+    }
+    let (start, end) = (
+        &characters[..(width - 1) / 2],
+        &characters[characters.len() - width / 2..],
+    );
+    start.iter().chain(&['…']).chain(end).collect()
+}

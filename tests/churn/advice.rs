@@ -1,0 +1,215 @@
+//! Advice is given where it applies, and only there.
+
+use std::time::Duration;
+
+use assignor::churn::{AdviceKind, Comparison, Shutdown, Traffic};
+use assignor::{GroupProtocol, strategies};
+
+use super::*;
+
+fn compare(group: &GroupState, text: &str, options: Options) -> Comparison {
+    Simulation::new(group, events(text), options)
+        .unwrap()
+        .compare(&strategies())
+        .unwrap()
+}
+
+/// The advice of that kind, or nothing.
+fn said(comparison: &Comparison, kind: AdviceKind) -> String {
+    let advice = comparison
+        .advice()
+        .iter()
+        .find(|advice| advice.kind() == kind);
+    advice.map(ToString::to_string).unwrap_or_default()
+}
+
+#[track_caller]
+fn assert_says(comparison: &Comparison, kind: AdviceKind, parts: &[&str]) {
+    let said = said(comparison, kind);
+    assert!(parts.iter().all(|part| said.contains(part)), "{said:?}");
+}
+
+fn on(strategy: &str, mut group: GroupState) -> GroupState {
+    group.set_strategy(Some(strategy.into()));
+    group
+}
+
+#[test]
+fn strategies_are_ranked_by_pause_with_the_setting() {
+    let comparison = compare(&orders(7, 3), "leave:C0", Options::default());
+    let parts = [
+        "cooperative-sticky 9, range 15",
+        "partition.assignment.strategy to cooperative-sticky",
+    ];
+    assert_says(&comparison, AdviceKind::Strategy, &parts);
+    let comparison = compare(
+        &on("cooperative-sticky", orders(7, 3)),
+        "leave:C0",
+        Options::default(),
+    );
+    assert_says(
+        &comparison,
+        AdviceKind::Strategy,
+        &["Keep cooperative-sticky"],
+    );
+}
+
+#[test]
+fn equal_pauses_recommend_nothing() {
+    let comparison = compare(&orders(7, 3), "crash:C0", instant());
+    assert_eq!(comparison.recommended(), None);
+    assert_says(&comparison, AdviceKind::Strategy, &["pause alike"]);
+}
+
+#[test]
+fn hash_sorted_round_robin_is_never_recommended() {
+    // Range gives C0 all eight partitions, and so pauses far more when it crashes.
+    let topics = ["a", "b", "c", "d", "e", "f", "g", "h"].map(|name| (name, 1));
+    let simulation = Simulation::new(&group_of(&topics, 4), events("crash:C0"), instant()).unwrap();
+    let comparison = simulation
+        .compare(&["range", "roundrobin"].map(|name| strategy(name).unwrap()))
+        .unwrap();
+    let paused = comparison
+        .outcomes()
+        .iter()
+        .map(|outcome| pauses(outcome.total()).0);
+    assert!(paused.eq([360.0, 90.0]));
+    assert_eq!(
+        (
+            comparison.recommended(),
+            said(&comparison, AdviceKind::Strategy)
+        ),
+        (None, String::new())
+    );
+}
+
+#[test]
+fn leaving_range_warns_of_joins_only_where_there_can_be_any() {
+    let warning = |group| {
+        said(
+            &compare(&group, "leave:C0", Options::default()),
+            AdviceKind::CoPartitioning,
+        )
+    };
+    let equal = || group_of(&[("a", 6), ("b", 5), ("c", 6)], 3);
+    assert!(warning(equal()).contains(r#""a" and "c""#));
+    assert!(warning(on("range", equal())).contains("breaks joins"));
+    assert_eq!(warning(on("roundrobin", equal())), "");
+    assert_eq!(warning(group_of(&[("a", 6), ("b", 5)], 3)), "");
+}
+
+#[test]
+fn static_membership_comes_with_its_figure_and_its_terms() {
+    let kind = AdviceKind::StaticMembership;
+    let killed = options(|options| options.shutdown = Shutdown::Kill);
+    let comparison = compare(&orders(6, 3), "rolling-restart", killed);
+    assert_says(
+        &comparison,
+        kind,
+        &[
+            "would cut",
+            ": 60 partition-seconds",
+            "stable names",
+            "45 s",
+            "still pause",
+        ],
+    );
+    assert_says(
+        &comparison,
+        AdviceKind::SessionTimeout,
+        &["Close the consumer"],
+    );
+    assert_says(
+        &compare(&orders(6, 3), "rolling-restart", instant()),
+        kind,
+        &["would not cut"],
+    );
+    assert_eq!(
+        said(
+            &compare(&orders(6, 3), "join leave", Options::default()),
+            kind
+        ),
+        ""
+    );
+    let slow = options(|options| {
+        (options.static_membership, options.restart) = (true, Duration::from_secs(50))
+    });
+    assert_says(
+        &compare(&orders(6, 3), "restart", slow),
+        kind,
+        &["stable names", "raise session.timeout.ms"],
+    );
+}
+
+#[test]
+fn a_kip_848_group_is_told_that_the_model_does_not_hold() {
+    let mut group = orders(7, 3);
+    group.set_protocol(Some(GroupProtocol::Consumer));
+    let comparison = compare(&group, "rolling-restart", Options::default());
+    assert_says(
+        &comparison,
+        AdviceKind::BrokerAssigns,
+        &["KIP-848", "does not hold"],
+    );
+    assert_eq!(
+        (comparison.recommended(), comparison.advice().len()),
+        (None, 1)
+    );
+}
+
+#[test]
+fn sticky_rows_say_when_other_clients_differ() {
+    let mut group = group_of(&[("a", 4), ("b", 4)], 2);
+    assert_says(
+        &compare(&group, "join", instant()),
+        AdviceKind::OtherClients,
+        &["this library's", "as in this input"],
+    );
+    group.add_member(Member::new("C2", ["a"])).unwrap();
+    assert_says(
+        &compare(&group, "join", instant()),
+        AdviceKind::OtherClients,
+        &["may move more"],
+    );
+}
+
+#[test]
+fn a_group_that_cannot_keep_up_is_told_what_would_help() {
+    let at = |group: GroupState, text, rate: f64| {
+        let traffic = Traffic::per_second(rate / 60.0, 400.0 / 60.0).ok();
+        compare(&group, text, options(|options| options.traffic = traffic))
+    };
+    let kind = AdviceKind::Capacity;
+    let parts = [
+        "cannot keep up",
+        "400 records a minute",
+        "would not help",
+        "at least 4 partitions",
+    ];
+    assert_says(&at(orders(3, 3), "join", 1600.0), kind, &parts);
+    assert_says(
+        &at(orders(3, 1), "join", 1200.0),
+        kind,
+        &["cannot keep up", "would help: it takes at least 3"],
+    );
+    assert_says(
+        &at(orders(3, 2), "join", 1200.0),
+        kind,
+        &["nothing to spare", "at least 4 partitions"],
+    );
+    assert_eq!(said(&at(orders(3, 2), "join", 1100.0), kind), "");
+    let uneven = at(group_of(&[("a", 1), ("b", 1)], 3), "leave", 600.0);
+    assert_says(&uneven, kind, &["Under range some member"]);
+    assert_says(&uneven, AdviceKind::Strategy, &["(falls behind)"]);
+}
+
+#[test]
+fn partitions_without_a_reader_come_first() {
+    let comparison = compare(&orders(7, 3), "scale:0", Options::default());
+    assert_eq!(comparison.advice()[0].kind(), AdviceKind::Unread);
+    assert_says(
+        &comparison,
+        AdviceKind::Unread,
+        &["After scale:0", "7 partitions"],
+    );
+}

@@ -1,0 +1,331 @@
+//! Each event, against values worked out by hand.
+//!
+//! With the default timings, two members of a quiet group notice a rebalance after 1 s and 2 s,
+//! a lone one after 1.5 s, those that have just synced after 3 s, and a round takes 1 s.
+
+use std::time::Duration;
+
+use assignor::churn::{Allowance, Options, Rollout, Shutdown, Simulation};
+use assignor::{CooperativeSticky, GroupState, Member, Range, Topic};
+
+use super::*;
+
+fn deployment(max_surge: u32, max_unavailable: u32, mut options: Options) -> Options {
+    options.jitter = Duration::ZERO;
+    options.rollout = Rollout::Deployment {
+        max_surge: Allowance::Percent(max_surge),
+        max_unavailable: Allowance::Percent(max_unavailable),
+    };
+    options
+}
+
+fn all_static(mut options: Options) -> Options {
+    options.static_membership = true;
+    options
+}
+
+#[test]
+fn one_of_three_leaves_seven_partitions() {
+    let leave = |name| total(&orders(7, 3), "leave:C0", name, Options::default());
+    let expected = [(1, 4, 4), (1, 5, 4), (1, 5, 4), (1, 3, 4), (1, 3, 0)];
+    assert_eq!(STRATEGIES.map(|name| counts(&leave(name))), expected);
+    // All read again at 3 s. C0's three wait from 0 s, and the others' two each from 1 s and 2 s.
+    assert_eq!(
+        pauses(&leave("range")),
+        (3.0 * 3.0 + 2.0 * 2.0 + 2.0 * 1.0, 3.0)
+    );
+    assert_eq!(pauses(&leave("cooperative-sticky")), (3.0 * 3.0, 3.0));
+    let after = leave("range");
+    assert_eq!(
+        (after.members(), after.min_load(), after.max_load()),
+        (2, 3, 4)
+    );
+}
+
+#[test]
+fn a_crash_leaves_three_partitions_unread_for_the_session_timeout() {
+    for name in STRATEGIES {
+        let crash = total(&orders(7, 3), "crash:C0", name, instant());
+        assert_eq!(pauses(&crash), (3.0 * 45.0, 45.0), "{name}");
+        // With real timings, what a leave costs comes on top.
+        let crash = total(&orders(7, 3), "crash:C0", name, Options::default());
+        let leave = total(&orders(7, 3), "leave:C0", name, Options::default());
+        assert_eq!(counts(&crash), counts(&leave), "{name}");
+        assert_eq!(pauses(&crash), (135.0 + pauses(&leave).0, 48.0), "{name}");
+    }
+}
+
+#[test]
+fn a_cooperative_join_takes_two_rounds_and_pauses_only_what_moves() {
+    // C0 gives up one of its three; the others hear of the second round a heartbeat later.
+    let join = total(
+        &orders(7, 3),
+        "join",
+        "cooperative-sticky",
+        Options::default(),
+    );
+    assert_eq!((counts(&join), pauses(&join)), ((2, 1, 1), (4.0, 4.0)));
+    let join = total(&orders(7, 3), "join", "sticky", Options::default());
+    assert_eq!(counts(&join), (1, 1, 7));
+}
+
+#[test]
+fn a_static_rolling_restart_moves_nothing_but_still_pauses() {
+    for name in STRATEGIES {
+        for shutdown in [Shutdown::Clean, Shutdown::Kill] {
+            let options = all_static(options(|options| options.shutdown = shutdown));
+            let roll = total(&orders(7, 3), "rolling-restart", name, options);
+            assert_eq!(
+                (counts(&roll), pauses(&roll)),
+                ((0, 0, 0), (70.0, 10.0)),
+                "{name}"
+            );
+            assert_eq!(roll.duration(), Duration::from_secs(30));
+        }
+    }
+}
+
+#[test]
+fn a_static_member_that_is_late_or_leaves_is_waited_for_and_then_replaced() {
+    let mut slow = all_static(instant());
+    slow.restart = Duration::from_secs(60);
+    let restart = total(&orders(6, 3), "restart:C0", "cooperative-sticky", slow);
+    assert_eq!(
+        (counts(&restart), pauses(&restart)),
+        ((3, 4, 2), (90.0, 45.0))
+    );
+    let leave = total(
+        &orders(6, 3),
+        "leave:C0",
+        "cooperative-sticky",
+        all_static(instant()),
+    );
+    assert_eq!((counts(&leave), pauses(&leave)), ((1, 2, 0), (90.0, 45.0)));
+}
+
+#[test]
+fn an_instance_id_in_the_input_makes_that_member_static() {
+    let members = [
+        Member::new("C0", ["orders"]).with_instance_id("pod-0"),
+        Member::new("C1", ["orders"]),
+    ];
+    let group = GroupState::new([Topic::new("orders", 4)], members).unwrap();
+    assert_eq!(
+        counts(&total(&group, "restart:C0", "sticky", instant())),
+        (0, 0, 0)
+    );
+    // C0 revokes its two when C1 leaves, and all four when it is back.
+    assert_eq!(
+        counts(&total(&group, "restart:C1", "sticky", instant())),
+        (2, 4, 6)
+    );
+}
+
+#[test]
+fn a_killed_dynamic_member_holds_up_the_rebalance_that_its_successor_starts() {
+    let mut killed = instant();
+    killed.shutdown = Shutdown::Kill;
+    // The successor joins at 10 s, and the others then stand still until 45 s.
+    let eager = total(&orders(6, 3), "restart:C0", "sticky", killed.clone());
+    assert_eq!(
+        (counts(&eager), pauses(&eager).0),
+        ((1, 2, 4), 2.0 * 45.0 + 4.0 * 35.0)
+    );
+    let cooperative = total(&orders(6, 3), "restart:C0", "cooperative-sticky", killed);
+    assert_eq!(
+        (counts(&cooperative), pauses(&cooperative).0),
+        ((1, 2, 0), 2.0 * 45.0)
+    );
+}
+
+#[test]
+fn a_restart_quicker_than_a_heartbeat_shares_one_round() {
+    let quick = options(|options| options.restart = Duration::from_millis(500));
+    let restart = total(&orders(6, 3), "restart:C0", "cooperative-sticky", quick);
+    assert_eq!(
+        (counts(&restart), pauses(&restart)),
+        ((1, 2, 0), (6.0, 3.0))
+    );
+}
+
+#[test]
+fn a_change_during_a_round_calls_for_another() {
+    // The round runs from 2 s to 3 s. The next is noticed at 6 s, and ends at 7 s.
+    let timing = options(|options| options.restart = Duration::from_millis(2500));
+    let restart = total(&orders(6, 3), "restart:C0", "sticky", timing);
+    assert_eq!(counts(&restart), (2, 4, 4 + 6));
+    assert_eq!(
+        pauses(&restart).0,
+        (2.0 * 3.0 + 2.0 * 2.0 + 2.0 * 1.0) + 6.0 * 1.0
+    );
+    assert_eq!(restart.duration(), Duration::from_secs(7));
+}
+
+#[test]
+fn a_dynamic_member_comes_back_at_another_place_in_the_order() {
+    let moved = |seed| {
+        let options = options(|options| (options.seed, options.runs) = (seed, Some(1)));
+        total(&orders(6, 3), "restart:C0", "range", options).moved()
+    };
+    // The leave moves 3. Coming back first moves 3, second 2, and last 3.
+    let seen: std::collections::BTreeSet<u64> = (0..30).map(moved).collect();
+    assert_eq!(Vec::from_iter(seen), [5, 6]);
+}
+
+#[test]
+fn overlapping_changes_share_rounds() {
+    let group = orders(120, 40);
+    let one_by_one = total(&group, "rolling-restart", "range", Options::default());
+    assert_eq!(one_by_one.rebalances(), 80);
+    // Ten stop at 0 s; twenty arrive and twenty stop at 10 s; twenty arrive and ten stop at 20 s.
+    let together = total(
+        &group,
+        "rolling-restart",
+        "sticky",
+        deployment(25, 25, Options::default()),
+    );
+    assert_eq!(counts(&together), (3, 30 + 80 + 60, 90 + 40 + 80));
+    assert_eq!(together.members(), 40);
+}
+
+#[test]
+fn static_members_of_a_deployment_restart_in_place() {
+    let options = all_static(deployment(25, 25, Options::default()));
+    let roll = total(&orders(16, 8), "rolling-restart", "range", options);
+    assert_eq!((counts(&roll), pauses(&roll)), ((0, 0, 0), (160.0, 10.0)));
+    assert_eq!(roll.duration(), Duration::from_secs(40));
+}
+
+#[test]
+fn scaling_is_one_change() {
+    let scale = |text| total(&orders(12, 3), text, "sticky", Options::default());
+    assert_eq!(counts(&scale("scale:6")), (1, 6, 12));
+    assert_eq!(counts(&scale("scale:1")), (1, 8, 4));
+    assert_eq!(counts(&scale("scale:3")), (0, 0, 0));
+    assert_eq!(scale("scale:15").idle_members(), 3);
+}
+
+#[test]
+fn a_group_can_empty_and_fill_again() {
+    let gone = total(&orders(7, 1), "leave", "range", Options::default());
+    assert_eq!(
+        (counts(&gone), gone.members(), gone.unread()),
+        ((0, 0, 0), 0, 7)
+    );
+    // An empty group waits 3 s for more members, and again if some came.
+    let back = total(
+        &orders(7, 3),
+        "scale:0 scale:2",
+        "range",
+        Options::default(),
+    );
+    assert_eq!(
+        (counts(&back), pauses(&back), back.unread()),
+        ((1, 0, 0), (49.0, 7.0), 0)
+    );
+    let first = total(&orders(7, 0), "join", "range", Options::default());
+    assert_eq!((pauses(&first), first.max_load()), ((28.0, 4.0), 7));
+    let alone = total(&orders(7, 1), "restart", "range", Options::default());
+    assert_eq!((counts(&alone), pauses(&alone)), ((1, 7, 0), (98.0, 14.0)));
+}
+
+#[test]
+fn new_partitions_wait_for_a_round_but_have_not_moved() {
+    let group = group_of(&[("a", 2), ("b", 2)], 2);
+    // The leader rejoins at once, and the other member at 1.5 s.
+    let grown = total(
+        &group,
+        "partitions:a=4",
+        "cooperative-sticky",
+        Options::default(),
+    );
+    assert_eq!(
+        (counts(&grown), pauses(&grown), grown.partitions()),
+        ((1, 0, 0), (5.0, 2.5), 6)
+    );
+    // Range hands a-1 to C0, and leaves topic b as it was.
+    assert_eq!(
+        counts(&total(&group, "partitions:a=4", "range", instant())),
+        (1, 1, 4)
+    );
+    assert_eq!(
+        counts(&total(&group, "partitions:a=2", "range", instant())),
+        (0, 0, 0)
+    );
+}
+
+#[test]
+fn racks_are_kept_through_restarts_and_growth() {
+    let topic = Topic::new("orders", 4).with_racks([["a"], ["b"], ["a"], ["b"]]);
+    let members =
+        [("C0", "b"), ("C1", "a")].map(|(id, rack)| Member::new(id, ["orders"]).with_rack(rack));
+    let group = GroupState::new([topic], members).unwrap();
+    assert_eq!(
+        total(&group, "partitions:orders=8", "roundrobin-java", instant()).cross_rack(),
+        8
+    );
+    assert_eq!(
+        total(
+            &group,
+            "partitions:orders=8 rolling-restart",
+            "sticky",
+            instant()
+        )
+        .cross_rack(),
+        0
+    );
+}
+
+#[test]
+fn switching_is_reported_apart() {
+    let mut group = orders(7, 3);
+    group.adopt(&group.assign(&Range::new()).unwrap());
+    // From 0-2, 3-4, 5-6 to 0,3,6 / 1,4 / 2,5: partitions 1, 2, 3 and 6 move.
+    let switched = outcome(&group, "", "roundrobin-java", instant());
+    assert_eq!(
+        (counts(switched.switch()), counts(switched.total())),
+        ((1, 4, 7), (0, 0, 0))
+    );
+    assert_eq!(
+        counts(outcome(&group, "", "cooperative-sticky", instant()).switch()),
+        (1, 0, 0)
+    );
+}
+
+#[test]
+fn chance_spares_members_that_a_later_event_names() {
+    let figures = total(
+        &orders(7, 3),
+        "join leave scale:2 restart:C1 leave:C3 crash:C1",
+        "range",
+        instant(),
+    );
+    assert_eq!(figures.members(), 0);
+}
+
+#[test]
+fn a_timeline_tells_who_reads_when() {
+    let simulation =
+        Simulation::new(&orders(3, 3), events("leave:C0"), Options::default()).unwrap();
+    let [timeline] = &simulation.timelines(&CooperativeSticky::new(), 10).unwrap()[..] else {
+        panic!("one event has one timeline");
+    };
+    let readers = |row: usize| {
+        Vec::from_iter(
+            timeline.tracks()[row]
+                .readers()
+                .map(|(at, name)| (at.as_secs(), name)),
+        )
+    };
+    assert_eq!(readers(0), [(0, Some("C0")), (0, None), (3, Some("C1"))]);
+    assert_eq!(readers(2), [(0, Some("C2"))]);
+    assert_eq!(timeline.rebalances(), [Duration::from_secs(3)]);
+    let sample = simulation.timelines(&Range::new(), 2).unwrap();
+    assert!(
+        sample[0]
+            .tracks()
+            .iter()
+            .map(|track| track.partition())
+            .eq([0, 2])
+    );
+}

@@ -1,0 +1,116 @@
+//! What holds for any group, events and timings.
+
+use std::time::Duration;
+
+use assignor::churn::{Allowance, Rollout, Shutdown, Timeline, Traffic};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+
+fn any_options() -> impl Strategy<Value = Options> {
+    let time = |most: u64| prop_oneof![Just(0), 0..most].prop_map(Duration::from_millis);
+    let timings = (time(4000), time(3000), time(9000), time(5000), time(3000));
+    let rollout = prop::option::of((0..60_u32, 1..4_u32));
+    (timings, rollout, any::<(bool, bool, u64)>()).prop_map(
+        |(timings, rollout, (kill, fixed, seed))| {
+            options(|options| {
+                (
+                    options.heartbeat,
+                    options.round,
+                    options.restart,
+                    options.jitter,
+                    options.initial_delay,
+                ) = timings;
+                options.session_timeout = Duration::from_secs(6);
+                if let Some((surge, unavailable)) = rollout {
+                    options.rollout = Rollout::Deployment {
+                        max_surge: Allowance::Percent(surge),
+                        max_unavailable: Allowance::Members(unavailable),
+                    };
+                }
+                options.shutdown = if kill {
+                    Shutdown::Kill
+                } else {
+                    Shutdown::Clean
+                };
+                options.traffic = Some(Traffic::per_second(10.0, 4.0).unwrap());
+                (options.static_membership, options.seed, options.runs) = (fixed, seed, Some(1));
+            })
+        },
+    )
+}
+
+/// The paused partition-seconds that a timeline shows, counted apart from the simulator's own tally.
+fn recount(timeline: &Timeline) -> f64 {
+    let mut paused = Duration::ZERO;
+    for track in timeline.tracks() {
+        let readers: Vec<_> = track.readers().collect();
+        for pair in readers.windows(2) {
+            assert!(
+                pair[0].1.is_none() || pair[1].1.is_none(),
+                "handed over while held: {track:?}"
+            );
+            if pair[0].1.is_none() {
+                paused += pair[1].0 - pair[0].0;
+            }
+        }
+        assert!(
+            readers.last().is_none_or(|(_, reader)| reader.is_some()),
+            "left unread: {track:?}"
+        );
+    }
+    paused.as_millis() as f64 / 1000.0
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn every_event_ends_with_every_partition_read(
+        members in 4..9_usize,
+        partitions in 1..14,
+        chosen in prop::collection::vec(prop::sample::select(vec![
+            "join", "leave", "crash", "restart", "scale:5", "scale:11", "rolling-restart", "rolling-restart", "partitions:a=15",
+        ]), 1..4),
+        name in prop::sample::select(STRATEGIES.to_vec()),
+        options in any_options(),
+    ) {
+        let group = group_of(&[("a", partitions), ("b", 3)], members);
+        let simulation = Simulation::new(&group, events(&chosen.join(" ")), options).unwrap();
+        let assignor = strategy(name).unwrap();
+        let outcome = simulation.run(&assignor).unwrap();
+        prop_assert_eq!(&outcome, &simulation.run(&assignor).unwrap());
+        for ((_, figures), timeline) in outcome.events().zip(simulation.timelines(&assignor, 100).unwrap()) {
+            prop_assert_eq!(figures.unread(), 0);
+            prop_assert_eq!(figures.paused_partition_seconds(), recount(&timeline));
+            prop_assert_eq!(figures.rebalances(), timeline.rebalances().len() as u64);
+            prop_assert!(name == "range" || figures.max_load() - figures.min_load() <= 1);
+        }
+    }
+}
+
+#[test]
+fn figures_are_medians_and_the_seed_decides_them() {
+    // Range moves more for a member at either end of the order than for one in the middle.
+    let moved = |seed, runs| {
+        let options = options(|options| (options.seed, options.runs) = (seed, Some(runs)));
+        total(&orders(60, 6), "leave", "range", options).moved()
+    };
+    let mut each: Vec<u64> = (0..6)
+        .map(|member| {
+            total(
+                &orders(60, 6),
+                &format!("leave:C{member}"),
+                "range",
+                instant(),
+            )
+            .moved()
+        })
+        .collect();
+    each.sort_unstable();
+    assert_eq!(each, [18, 18, 22, 22, 30, 30]);
+    let single: std::collections::BTreeSet<u64> = (0..20).map(|seed| moved(seed, 1)).collect();
+    assert_eq!(Vec::from_iter(single), [18, 22, 30]);
+    assert_eq!([0, 1, 2].map(|seed| moved(seed, 99)), [22; 3]);
+}

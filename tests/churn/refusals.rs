@@ -1,0 +1,129 @@
+//! What cannot be simulated gets an error that says why.
+
+use std::time::Duration;
+
+use assignor::churn::{Allowance, Rollout, Traffic};
+
+use super::*;
+
+fn refusal(group: &GroupState, text: &str, options: Options) -> String {
+    Simulation::new(group, events(text), options)
+        .unwrap_err()
+        .to_string()
+}
+
+#[test]
+fn impossible_events_are_named_with_their_place() {
+    for (text, expected) in [
+        (
+            "leave:C7",
+            r#"event 1 (leave:C7): the group has no member "C7""#,
+        ),
+        (
+            "leave:C0 crash:C0",
+            r#"event 2 (crash:C0): member "C0" has left by then"#,
+        ),
+        (
+            "scale:0 restart",
+            "event 2 (restart): the group has no members",
+        ),
+        (
+            "scale:100001",
+            "event 1 (scale:100001): that goes past the limit of 100000 members",
+        ),
+        (
+            "partitions:x=9",
+            r#"event 1 (partitions:x=9): the group subscribes to no topic "x""#,
+        ),
+        (
+            "partitions:orders=9 partitions:orders=8",
+            "has 9 partitions, and Kafka cannot remove any",
+        ),
+        (
+            "partitions:orders=-1",
+            "has 7 partitions, and Kafka cannot remove any",
+        ),
+        (
+            "partitions:orders=2147483647",
+            "goes past the limit of 10000000 partitions in a group",
+        ),
+    ] {
+        let refusal = refusal(&orders(7, 3), text, Options::default());
+        assert!(refusal.ends_with(expected), "{refusal}");
+    }
+}
+
+#[test]
+fn events_are_read_as_typed_or_refused_with_the_form() {
+    for text in [
+        "join",
+        "leave",
+        "crash:a:b",
+        "restart:C0",
+        "scale:0",
+        "rolling-restart",
+        "partitions:a=b=3",
+    ] {
+        assert_eq!(text.parse::<Event>().unwrap().to_string(), text);
+    }
+    assert_eq!(
+        " Leave: C0 ".parse::<Event>().unwrap().to_string(),
+        "leave:C0"
+    );
+    for (text, form) in [
+        ("", "join, leave"),
+        ("join:2", "scale:N adds"),
+        ("leave:", "a member"),
+        ("scale:-1", "scale:N"),
+        ("partitions:9", "TOPIC=N"),
+    ] {
+        let error = text.parse::<Event>().unwrap_err().to_string();
+        assert!(error.contains(form), "{error}");
+    }
+}
+
+#[test]
+fn options_out_of_range_are_refused() {
+    let refused = |change: fn(&mut Options)| refusal(&orders(7, 3), "join", options(change));
+    assert_eq!(
+        refused(|options| options.round = Duration::MAX),
+        "the round is over the limit of 24 hours"
+    );
+    assert!(
+        refused(|options| options.session_timeout = Duration::from_secs(3))
+            .contains("must be shorter")
+    );
+    assert!(refused(|options| options.runs = Some(0)).contains("from 1 to 99"));
+    let stuck = refused(|options| {
+        options.rollout = Rollout::Deployment {
+            max_surge: Allowance::Members(0),
+            max_unavailable: Allowance::Percent(0),
+        };
+    });
+    assert!(stuck.contains("both 0"));
+    for (rate, capacity) in [
+        (-1.0, 1.0),
+        (f64::NAN, 1.0),
+        (1.0, 0.0),
+        (1.0, f64::INFINITY),
+    ] {
+        assert!(
+            Traffic::per_second(rate, capacity).is_err(),
+            "{rate} and {capacity}"
+        );
+    }
+}
+
+#[test]
+fn a_run_too_large_to_finish_is_refused_with_the_limit() {
+    let refusal = refusal(
+        &orders(200_000, 2000),
+        "rolling-restart",
+        Options::default(),
+    );
+    assert!(
+        refusal.contains("8002 rebalances of a group of size 250001"),
+        "{refusal}"
+    );
+    assert!(refusal.contains("limit of 1000000000"), "{refusal}");
+}
