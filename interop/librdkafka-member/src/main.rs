@@ -19,7 +19,10 @@ fn main() -> Result<()> {
     for argument in env::args().skip(1) {
         match argument.split_once('=').context("expected KEY=VALUE")? {
             ("topics", names) => topics = names.to_owned(),
-            (key, value) => _ = config.set(key, value.replace("roundrobin-java", "roundrobin")),
+            (key @ "partition.assignment.strategy", names) => {
+                config.set(key, names.replace("roundrobin-java", "roundrobin"));
+            }
+            (key, value) => _ = config.set(key, value),
         }
     }
     let consumer: BaseConsumer<LogChanges> = config.create_with_context(LogChanges)?;
