@@ -87,6 +87,12 @@ impl Broker {
         end.parse().expect("an offset")
     }
 
+    /// The sum of a group's committed offsets: how many records it is done with.
+    pub fn committed(&self, group: &str) -> i64 {
+        let sum = self.ask(&format!("committed {group}"));
+        sum.parse().expect("a number")
+    }
+
     /// The broker's warnings, and all that its group coordinator did.
     pub(crate) fn log_file(&self) -> PathBuf {
         self.folder.join("log")

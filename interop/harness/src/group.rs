@@ -89,6 +89,11 @@ impl<'a> Group<'a> {
         self.running.insert(name.clone(), process);
     }
 
+    /// The names of the members that have been started and not ended.
+    pub fn running(&self) -> impl Iterator<Item = &str> {
+        self.running.keys().map(String::as_str)
+    }
+
     /// Closes a member cleanly, and waits for its process to end.
     pub fn leave(&mut self, name: &str) {
         self.leave_together(&[name]);
@@ -197,13 +202,14 @@ impl Drop for Group<'_> {
         if !thread::panicking() {
             return;
         }
+        self.rounds.refresh();
         let mut report = format!("---- group {} ----\n", self.name);
         for round in &self.rounds.complete {
             report += &format!("{round:?}\n");
         }
         for event in &self.events {
             if !matches!(event.action, Action::Consumed(_)) {
-                report += &format!("{event:?}\n");
+                report += &format!("{event}\n");
             }
         }
         for (name, process) in &self.running {

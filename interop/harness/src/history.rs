@@ -1,6 +1,7 @@
 //! What members did, going by their own logs, and who held what as a result.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::time::{Duration, UNIX_EPOCH};
 
 /// A topic and a partition number.
@@ -74,6 +75,19 @@ impl Event {
     }
 }
 
+impl fmt::Display for Event {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Event { at, member, .. } = self;
+        let (action, generation) = (self.action, self.generation.unwrap_or(-1));
+        write!(formatter, "{at:?} {member} {action:?} {generation}")?;
+        for topic in self.partitions.chunk_by(|a, b| a.0 == b.0) {
+            let numbers: Vec<i32> = topic.iter().map(|partition| partition.1).collect();
+            write!(formatter, " {}{numbers:?}", topic[0].0)?;
+        }
+        Ok(())
+    }
+}
+
 /// Plays events in order of time, and gives the owners at the end.
 ///
 /// Fails if two members ever hold a partition at once, or one reads what it does not hold.
@@ -93,7 +107,7 @@ pub fn replay(events: &[Event]) -> Result<Owners, String> {
                     owners.insert(partition.clone(), member.clone());
                 }
                 (Action::Assigned | Action::Consumed(_), false) => {
-                    return Err(format!("{partition:?} is held by {owner:?} at {event:?}"));
+                    return Err(format!("{partition:?} is held by {owner:?} at {event}"));
                 }
                 (Action::Revoked | Action::Lost, true) => _ = owners.remove(partition),
                 _ => {}

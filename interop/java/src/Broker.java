@@ -22,6 +22,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
@@ -92,6 +93,7 @@ public final class Broker {
                 case "grow" -> grow(words[1], Integer.parseInt(words[2]));
                 case "produce" ->
                     produce(words[1], Integer.parseInt(words[2]), Integer.parseInt(words[3]));
+                case "committed" -> committed(words[1]);
                 default -> throw new IllegalArgumentException("unknown request " + words[0]);
             };
         } catch (Exception | LinkageError error) {
@@ -159,5 +161,10 @@ public final class Broker {
             last = producer.send(new ProducerRecord<>(topic, partition, null, "record"));
         }
         return last.get().offset() + 1;
+    }
+
+    private long committed(String group) throws Exception {
+        return admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata().get()
+            .values().stream().mapToLong(OffsetAndMetadata::offset).sum();
     }
 }
