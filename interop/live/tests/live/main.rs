@@ -1,0 +1,9 @@
+//! Mixed consumer groups on one real broker. docs/interop.md lists what they prove.
+
+mod describe;
+mod membership;
+mod mixed;
+mod stage;
+mod stickiness;
+mod traffic;
+mod upgrade;
