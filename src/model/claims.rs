@@ -78,17 +78,18 @@ impl Assignment {
         let (mut resolver, nothing) = (ClaimResolver::new(group), Claim::default());
         for claim in &by_member {
             let claim = claim.as_ref().map_or(&nothing, Borrow::borrow);
-            group
-                .layout
-                .slots_of(&claim.partitions)
-                .for_each(|slot| resolver.claim(slot));
+            for (name, partitions) in claim.partitions.topics() {
+                if let Some(topic) = group.layout.find(name) {
+                    resolver.claim_partitions(topic, partitions.iter().copied());
+                }
+            }
             resolver.end_member(claim.generation);
         }
         Ok(resolver.finish())
     }
 }
 
-/// Takes the claims of every member of a group, in the group's order, as slots.
+/// Takes the claims of every member of a group, in the group's order.
 pub(crate) struct ClaimResolver<'a> {
     group: &'a Group,
     claimed: Lists,
@@ -108,6 +109,18 @@ impl<'a> ClaimResolver<'a> {
     #[inline]
     pub fn claim(&mut self, slot: u32) {
         self.claimed.add(slot);
+    }
+
+    /// Claims those of a topic's `partitions` that exist.
+    #[inline]
+    pub fn claim_partitions(&mut self, topic: u32, partitions: impl Iterator<Item = i32>) {
+        let slots = self.group.layout.slots(topic);
+        // A negative number becomes one above any topic's size.
+        for partition in partitions.map(i32::cast_unsigned) {
+            if partition < slots.end - slots.start {
+                self.claim(slots.start + partition);
+            }
+        }
     }
 
     /// Ends the current member's claim, which may be empty.

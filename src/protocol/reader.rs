@@ -70,7 +70,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Passes over a string that may not be null, and checks that it is text.
-    #[inline]
+    #[inline(always)]
     pub(super) fn skip_string(&mut self, field: &'static str) -> Result<(), DecodeError> {
         let length = self.i16(field)?;
         let Ok(length) = usize::try_from(length) else {
@@ -78,7 +78,7 @@ impl<'a> Reader<'a> {
         };
         let bytes = self.body(field, size_of::<i16>(), length)?;
         // Kafka's topic names are ASCII, which is far quicker to check.
-        if !bytes.is_ascii() {
+        if !is_ascii(bytes) {
             self.text(field, bytes)?;
         }
         Ok(())
@@ -147,4 +147,17 @@ impl<'a> Reader<'a> {
     fn error(&self, field: &'static str, read: usize, problem: Problem) -> DecodeError {
         DecodeError::new(field, self.total - self.rest.len() - read, problem)
     }
+}
+
+/// As `<[u8]>::is_ascii`, which takes a slice as short as a topic name one byte at a time.
+#[inline]
+fn is_ascii(bytes: &[u8]) -> bool {
+    const HIGH_BITS: u64 = u64::from_ne_bytes([0x80; 8]);
+    let Some(&last) = bytes.last_chunk() else {
+        return bytes.is_ascii();
+    };
+    // The last eight bytes cover what the whole words leave over.
+    let (words, _) = bytes.as_chunks();
+    let mut words = words.iter().copied().map(u64::from_ne_bytes);
+    u64::from_ne_bytes(last) & HIGH_BITS == 0 && words.all(|word| word & HIGH_BITS == 0)
 }

@@ -10,7 +10,7 @@ use super::history::Dialect;
 use super::lists::TopicList;
 use super::plan::Message;
 use super::subscription::RawSubscription;
-use super::topic_table::TopicTable;
+use super::topic_table::{Cursor, TopicTable};
 use super::writer::Writer;
 use super::{DecodeError, Error, MemberAssignment, Plan, Version};
 use crate::model::{ClaimResolver, GroupBuilder, MemberEntry};
@@ -195,7 +195,11 @@ impl<'a> Round<'a> {
         &self,
         metadata: impl IntoIterator<Item: Borrow<Topic>>,
     ) -> Result<(Group, TopicNumbers), crate::Error> {
-        let wanted = |topic: &Topic| self.table.find_near(topic.name().as_bytes(), 0).is_some();
+        let mut cursor = Cursor::default();
+        let mut wanted = |topic: &Topic| {
+            let name = topic.name().as_bytes();
+            self.table.find(name, &mut cursor).is_some()
+        };
         let topics = metadata.into_iter().filter(|topic| wanted(topic.borrow()));
         let topics: Vec<_> = topics.take(limits::TOPICS + 1).collect();
         let mut builder = GroupBuilder::new(topics.iter().map(Borrow::borrow))?;
@@ -228,15 +232,11 @@ impl<'a> Round<'a> {
         let mut resolver = ClaimResolver::new(group);
         for Subscriber { subscription, .. } in &self.members {
             let history = dialect.history(subscription.user_data, subscription.generation);
-            let mut guess = 0;
+            let mut cursor = Cursor::default();
             for (name, partitions) in history.partitions.unwrap_or(subscription.owned).topics() {
-                let Some(name) = self.table.find_near(name, guess) else {
-                    continue;
-                };
-                guess = name + 1;
-                if let Some(topic) = numbers[name as usize] {
-                    let slots = partitions.filter_map(|number| group.layout.slot(topic, number));
-                    slots.for_each(|slot| resolver.claim(slot));
+                let name = self.table.find(name, &mut cursor);
+                if let Some(topic) = name.and_then(|name| numbers[name]) {
+                    resolver.claim_partitions(topic, partitions);
                 }
             }
             resolver.end_member(history.generation);

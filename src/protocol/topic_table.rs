@@ -5,8 +5,7 @@ use crate::model::{Lists, Numbered};
 
 /// Numbers topic names, and lists of them, in the order they first came.
 ///
-/// Members mostly send the same list, or lists in the same order. So a list is taken apart only
-/// once, and a name is hashed only if it is not the one that followed its neighbour at first.
+/// Members mostly send the same list, so a list is taken apart only once.
 #[derive(Debug, Default)]
 pub(super) struct TopicTable<'a> {
     names: Numbered<&'a [u8]>,
@@ -15,35 +14,44 @@ pub(super) struct TopicTable<'a> {
     lists: Lists,
 }
 
+/// A place in a walk through one list of names.
+///
+/// Lists often run in the table's own order, and while one does, its names need no hashing. Once
+/// it has skipped, trying the next number would mostly be a wasted comparison.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Cursor {
+    next: usize,
+    skipped: bool,
+}
+
 impl<'a> TopicTable<'a> {
     /// The number of a list, which is added if it is new.
     pub(super) fn add(&mut self, list: TopicList<'a>) -> u32 {
         let (number, new) = self.raw_lists.insert_full(list);
         if new {
-            let mut guess = 0;
+            let mut cursor = Cursor::default();
             for name in list.names() {
-                let known = self.is_at(name, guess).then_some(guess);
-                let topic = known.unwrap_or_else(|| self.names.insert_full(name).0 as u32);
-                self.lists.add(topic);
-                guess = topic + 1;
+                let known = self.find(name, &mut cursor);
+                let topic = known.unwrap_or_else(|| self.names.insert_full(name).0);
+                self.lists.add(topic as u32);
             }
             self.lists.close();
         }
         number as u32
     }
 
-    /// The number of a name, which is found soonest if it is `guess`.
+    /// The number of a name, if some member subscribes to it.
     #[inline]
-    pub(super) fn find_near(&self, name: &[u8], guess: u32) -> Option<u32> {
-        if self.is_at(name, guess) {
-            return Some(guess);
-        }
-        self.names.get_index_of(name).map(|topic| topic as u32)
-    }
-
-    #[inline]
-    fn is_at(&self, name: &[u8], number: u32) -> bool {
-        self.names.get_index(number as usize) == Some(&name)
+    pub(super) fn find(&self, name: &[u8], cursor: &mut Cursor) -> Option<usize> {
+        let is_next = !cursor.skipped && self.names.get_index(cursor.next) == Some(&name);
+        let number = if is_next {
+            cursor.next
+        } else {
+            self.names.get_index_of(name)?
+        };
+        cursor.skipped = number != cursor.next;
+        cursor.next = number + 1;
+        Some(number)
     }
 
     /// The names, by number.

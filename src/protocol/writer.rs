@@ -35,6 +35,7 @@ impl Writer {
         self.0.extend_from_slice(&value.to_be_bytes());
     }
 
+    #[inline]
     pub(super) fn count(&mut self, field: &'static str, length: usize) -> Result<(), Error> {
         self.i32(long_length(field, length)?);
         Ok(())
@@ -76,7 +77,7 @@ impl Writer {
     /// Writes topics with their partition numbers, and returns where that list lies.
     pub(super) fn partitions<'a, N>(
         &mut self,
-        topics: impl Iterator<Item = (&'a str, N)>,
+        mut topics: impl Iterator<Item = (&'a str, N)>,
     ) -> Result<Range<usize>, Error>
     where
         N: IntoIterator<Item: Borrow<i32>, IntoIter: ExactSizeIterator>,
@@ -84,13 +85,14 @@ impl Writer {
         let start = self.0.len();
         let mut count = 0;
         self.i32(0);
-        for (topic, numbers) in topics {
+        topics.try_for_each(|(topic, numbers)| {
             let numbers = numbers.into_iter();
             self.string("topic name", topic)?;
             self.count("list of partition numbers", numbers.len())?;
             numbers.for_each(|number| self.i32(*number.borrow()));
             count += 1;
-        }
+            Ok::<_, Error>(())
+        })?;
         let count = long_length("list of partitions", count)?.to_be_bytes();
         self.0[start..start + count.len()].copy_from_slice(&count);
         Ok(start..self.0.len())

@@ -123,6 +123,24 @@ fn an_error_names_the_field_and_its_offset() {
 }
 
 #[test]
+fn a_name_is_checked_as_text_in_every_byte() {
+    for length in 1..=40 {
+        for place in 0..length {
+            let name = format!("{}é{}", "a".repeat(place), "a".repeat(length - place - 1));
+            let subscription = Subscription::new([&name]);
+            let bytes = subscription.encode(Version::V0).unwrap();
+            assert_eq!(Subscription::decode(&bytes), Ok(subscription));
+
+            let plain = Subscription::new(["a".repeat(length)]);
+            let mut bytes = plain.encode(Version::V0).unwrap();
+            bytes[8 + place] = 0x80;
+            let error = Subscription::decode(&bytes).unwrap_err();
+            assert_eq!(error.to_string(), "the topic name at byte 6 is not UTF-8");
+        }
+    }
+}
+
+#[test]
 fn null_and_empty_user_data_stay_apart() {
     for (length, user_data) in [("ffffffff", None), ("00000000", Some(&[][..]))] {
         let bytes = hex(&format!("0000 00000000 {length}"));
