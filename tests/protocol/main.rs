@@ -2,6 +2,7 @@
 
 mod bytes;
 mod dialects;
+mod java;
 mod leader;
 mod member;
 mod properties;
