@@ -63,3 +63,7 @@ pub use vote::vote;
 
 /// The `protocol_type` of a consumer's JoinGroup and SyncGroup requests.
 pub const PROTOCOL_TYPE: &str = "consumer";
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/client.md")]
+struct ManualExamples;
