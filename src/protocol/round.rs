@@ -195,6 +195,9 @@ impl<'a> Round<'a> {
         &self,
         metadata: impl IntoIterator<Item: Borrow<Topic>>,
     ) -> Result<(Group, TopicNumbers), crate::Error> {
+        // Skipped members count too, or those past the limit would be dropped unnoticed.
+        let joined = self.members.len() + self.skipped.len();
+        limits::check(joined, limits::MEMBERS, "members", || "the group".into())?;
         let mut cursor = Cursor::default();
         let mut wanted = |topic: &Topic| {
             let name = topic.name().as_bytes();

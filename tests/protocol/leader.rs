@@ -205,6 +205,26 @@ fn an_unreadable_member_fails_the_round_unless_it_is_skipped() {
 }
 
 #[test]
+fn skipped_members_count_towards_the_limit() {
+    let readable = Subscription::new(["orders"]).encode(Version::V0).unwrap();
+    let unreadable = std::iter::repeat_n(
+        JoinedMember::new("C0", None, &[]),
+        assignor::limits::MEMBERS,
+    );
+    let members = unreadable.chain(["C1", "C2"].map(|id| JoinedMember::new(id, None, &readable)));
+    let strategy = Range::new();
+    let round = Round::skipping_unreadable(&strategy, GENERATION, members);
+    let error = round.assign([Topic::new("orders", 2)]).unwrap_err();
+    assert!(
+        matches!(
+            error,
+            Error::Assignor(assignor::Error::LimitExceeded { .. })
+        ),
+        "{error}"
+    );
+}
+
+#[test]
 fn a_repeated_member_is_refused() {
     let [bytes] = encode([fresh()]);
     let range = Range::new();
