@@ -162,16 +162,11 @@ impl<T: Copy + Default> ListsFiller<T> {
         *next += 1;
     }
 
-    /// Where in [`Lists::items`] the next item of a list will be.
+    /// The items of a list so far.
     #[inline]
-    pub fn next_position(&self, list: u32) -> u32 {
-        self.next[list as usize]
-    }
-
-    /// A list, with default values in the places that are not filled yet.
-    #[inline]
-    pub fn list(&self, list: u32) -> &[T] {
-        &self.lists[list]
+    pub fn filled(&self, list: u32) -> &[T] {
+        let start = self.lists.starts[list as usize];
+        &self.lists.items[start as usize..self.next[list as usize] as usize]
     }
 
     /// The next `count` places of a list, for the caller to fill.

@@ -8,33 +8,44 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use super::maximum::{Search, Usable};
 use super::network::{Arc, Network};
+
+/// Ordinary handovers happen in the first phases. Later ones have little choice of path.
+const RATIONED_PHASES: u32 = 4;
 
 /// Moves all excess to the wanting nodes at the least cost. There must be a way to move it all,
 /// and at the start no arc with room may have a negative cost.
 ///
-/// Each phase opens with one pass in which an arc takes only what `ration` allows. That decides
-/// between equally cheap flows, and cannot make the result dearer.
-pub(super) fn solve(network: &mut Network, ration: Option<impl Fn(u32, &Arc) -> u32>) {
+/// The first phases open with one pass in which an arc takes only what `ration` allows. That
+/// decides between equally cheap flows, and cannot make the result dearer.
+pub(super) fn solve(network: &mut Network, ration: Option<impl Usable>) {
     let mut prices = Prices::new(network.excess.len());
-    network.find_sources();
+    let mut search = Search::new(network);
+    search.find_sources(network);
     // After a rise in prices some excess has a free path, so each phase lessens the total.
-    loop {
-        let free = |tail, arc: &Arc| {
-            if prices.reduced(tail, arc) == 0 {
-                arc.room
+    for phase in 0.. {
+        let free = |network: &Network, tail, arc| prices.reduced(network, tail, arc) == 0;
+        if let Some(ration) = ration.as_ref().filter(|_| phase < RATIONED_PHASES) {
+            search.advance(network, &|network: &Network, tail, arc| {
+                if free(network, tail, arc) {
+                    ration(network, tail, arc)
+                } else {
+                    0
+                }
+            });
+        }
+        search.maximize(network, &|network: &Network, tail, arc| {
+            if free(network, tail, arc) {
+                network.room(arc)
             } else {
                 0
             }
-        };
-        if let Some(ration) = &ration {
-            network.advance(&|tail, arc| free(tail, arc).min(ration(tail, arc)));
-        }
-        network.maximize(free);
-        if network.sources.is_empty() {
+        });
+        if search.sources.is_empty() {
             return;
         }
-        prices.raise(network);
+        prices.raise(network, &search.sources);
     }
 }
 
@@ -58,18 +69,15 @@ impl Prices {
     }
 
     #[inline]
-    fn reduced(&self, tail: u32, arc: &Arc) -> i64 {
-        i64::from(arc.cost) + self.prices[tail as usize] - self.prices[arc.head as usize]
+    fn reduced(&self, network: &Network, tail: u32, arc: Arc) -> i64 {
+        i64::from(network.cost(arc)) + self.prices[tail as usize] - self.prices[arc.head as usize]
     }
 
     /// Raises each price by the node's distance from the sources. A node that they cannot reach
     /// keeps its price: no flow will ever come to it again.
-    fn raise(&mut self, network: &Network) {
-        self.settled.extend(&network.sources);
-        network
-            .sources
-            .iter()
-            .for_each(|&node| self.distance[node as usize] = 0);
+    fn raise(&mut self, network: &Network, sources: &[u32]) {
+        self.settled.extend(sources);
+        (sources.iter()).for_each(|&node| self.distance[node as usize] = 0);
         let mut done = 0;
         while let Some(node) = self
             .settled
@@ -79,9 +87,10 @@ impl Prices {
         {
             done += 1;
             let here = self.distance[node as usize];
-            for arc in &network.arcs[node] {
-                let there = here + self.reduced(node, arc);
-                if there < self.distance[arc.head as usize] && arc.room > 0 {
+            let mut arcs = network.arcs(node, 0);
+            while let Some(arc) = arcs.next_to(|head| self.distance[head] > here) {
+                let there = here + self.reduced(network, node, arc);
+                if there < self.distance[arc.head as usize] && network.room(arc) > 0 {
                     self.distance[arc.head as usize] = there;
                     if there == here {
                         self.settled.push(arc.head);

@@ -52,7 +52,11 @@ pub(super) fn deal(
             continue;
         }
         let mut by_hub = ListsFiller::new(hubs.clone().map(intake).collect());
-        let mut switch = Switch::new(&placement.pool_flows, pools.of_audience(audience));
+        let mut switch = Switch::new(
+            &placement.pool_flows,
+            pools.of_audience(audience),
+            free.len(),
+        );
         free.iter()
             .for_each(|&slot| by_hub.add(switch.next_hub(pools.of_slot(slot)) - hubs.start, slot));
         for (free, hub) in by_hub.finish().iter().zip(hubs) {
@@ -71,52 +75,57 @@ pub(super) fn deal(
 
 /// Sends the free partitions of an audience's pools to their hubs. Where a pool has several it
 /// alternates between them, so that each gets its part of every topic.
-struct Switch<'a> {
-    flows: &'a Lists<Portion>,
-    /// The position in `flows` of the first turn.
-    first: usize,
-    turns: Vec<Turn>,
+///
+/// The turns are worked out beforehand, pool by pool. In slot order the pools come at random, and
+/// choosing a hub there would be a hard branch for every partition.
+struct Switch {
+    first_pool: u32,
+    /// The hubs that each pool's partitions go to, end to end.
+    turns: Vec<u32>,
+    /// Where each pool's next turn is.
+    next: Vec<u32>,
 }
 
-struct Turn {
-    due: u64,
-    interval: u64,
-    hub: u32,
-}
-
-impl<'a> Switch<'a> {
+impl Switch {
     /// All of a hub's turns fall due before this time, and a further one would come after it.
     const END: u64 = 1 << 60;
 
-    fn new(flows: &'a Lists<Portion>, pools: Range<usize>) -> Self {
-        let first = flows.range(pools.start as u32).start;
-        let turns = flows.items()[first..flows.range(pools.end as u32 - 1).end]
-            .iter()
-            .map(|flow| {
+    fn new(flows: &Lists<Portion>, pools: Range<usize>, partitions: usize) -> Self {
+        let mut turns = Vec::with_capacity(partitions);
+        let mut next = Vec::with_capacity(pools.len());
+        let mut clocks = Vec::new();
+        for pool in pools.clone() {
+            next.push(turns.len() as u32);
+            let flows = &flows[pool as u32];
+            if let [only] = flows {
+                turns.resize(turns.len() + only.count as usize, only.to);
+                continue;
+            }
+            clocks.clear();
+            clocks.extend(flows.iter().map(|flow| {
                 let interval = Self::END / u64::from(flow.count);
-                Turn {
-                    due: interval / 2,
-                    interval,
-                    hub: flow.to,
-                }
-            });
-        let turns = turns.collect();
+                (interval / 2, interval, flow.to)
+            }));
+            let count: u32 = flows.iter().map(|flow| flow.count).sum();
+            turns.extend((0..count).map(|_| {
+                let earliest = clocks.iter_mut().min_by_key(|&&mut (due, ..)| due);
+                let (due, interval, hub) = earliest.expect("a turn is of some flow");
+                *due += *interval;
+                *hub
+            }));
+        }
         Self {
-            flows,
-            first,
+            first_pool: pools.start as u32,
             turns,
+            next,
         }
     }
 
     #[inline]
     fn next_hub(&mut self, pool: u32) -> u32 {
-        let Range { start, end } = self.flows.range(pool);
-        let turns = self.turns[start - self.first..end - self.first].iter_mut();
-        let turn = turns
-            .min_by_key(|turn| turn.due)
-            .expect("a pool with a free partition has a flow");
-        turn.due += turn.interval;
-        turn.hub
+        let next = &mut self.next[(pool - self.first_pool) as usize];
+        *next += 1;
+        self.turns[*next as usize - 1]
     }
 }
 
@@ -177,8 +186,8 @@ impl Dealer<'_> {
                 .filter(|((taker, _), _)| taker.count > 0);
             queue.clear();
             queue.extend(open.map(|((taker, cursor), seat): (_, usize)| {
-                let kept =
-                    &self.kept.slots.list(taker.to)[..self.kept.counts[taker.to as usize] as usize];
+                let kept = &self.kept.slots.filled(taker.to)
+                    [..self.kept.counts[taker.to as usize] as usize];
                 (
                     Reverse(count_within(kept, cursor, &range)),
                     taker.count,

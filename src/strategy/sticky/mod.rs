@@ -12,9 +12,11 @@
 
 mod cheapest;
 mod deal;
+mod maximum;
 mod network;
 mod placement;
 mod pools;
+mod proportions;
 mod release;
 mod routes;
 mod tiers;

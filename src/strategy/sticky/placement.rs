@@ -1,22 +1,26 @@
 //! How many partitions of each pool every member keeps and takes: one minimum-cost flow.
 //!
-//! Pools have their partitions to give, members want their tier's `low`, and each tier has a
-//! *spare* node that wants its remainder. Every such flow is perfectly balanced, so the costs only
-//! have to rank locality above stickiness. `FAR` exceeds the partition count.
+//! Members start with all that they may keep, and pools with the rest. Members want their tier's
+//! `low`, and each tier has a *spare* node that wants its remainder. Every such flow is perfectly
+//! balanced, so the costs only have to rank locality above stickiness. `FAR` exceeds the partition
+//! count.
 //!
 //! | Edge | Capacity | Cost |
 //! |---|---|---|
-//! | pool to a member that may keep some of it | that many | -1, plus `FAR` if not local |
+//! | member to a pool that it may keep some of | that many | 1, less `FAR` if not local |
+//! | member to its tier's spare node | 1 | 0 |
 //! | pool to the hub of each of its racks | unbounded | 0 |
 //! | pool to the hub for any rack | unbounded | `FAR` |
 //! | hub to cohort, and cohort to member | unbounded | 0 |
-//! | member to its tier's spare node | 1 | 0 |
 //!
-//! A pool that is local to nobody pays no `FAR` at all, since it would pay it on every edge.
+//! A node's edges come in that order. A pool that is local to nobody pays no `FAR` at all, since
+//! it would pay it wherever it went.
 
 use super::cheapest;
-use super::network::{Arc, Edge, Edges, Network, UNBOUNDED};
+use super::maximum::Usable;
+use super::network::{Arc, Network, Terms};
 use super::pools::{Pools, Stake};
+use super::proportions::Proportions;
 use super::routes::Routes;
 use super::tiers::Tiers;
 use crate::model::{Group, Lists, limits};
@@ -26,7 +30,7 @@ const FAR: i32 = limits::PARTITIONS as i32 + 1;
 pub(super) struct Placement {
     pub loads: Vec<u32>,
     pub stakes: Lists<Stake>,
-    /// For each pool, the hubs that its free partitions go to.
+    /// For each pool, the hubs that its free partitions go to. Empty if racks make no difference.
     pub pool_flows: Lists<Portion>,
     /// For each hub, the members that its partitions go to.
     pub takers: Lists<Portion>,
@@ -47,24 +51,27 @@ pub(super) fn place(
     stakes: Lists<Stake>,
 ) -> Placement {
     let graph = Graph::new(group, tiers, pools, routes, stakes);
-    let mut network = Network::new(graph.excess(), &graph);
+    let mut network = graph.network();
     graph.spread_free(&mut network);
     cheapest::solve(&mut network, graph.ration());
     graph.read(&network)
 }
 
-/// The network's nodes: members first, and then the other kinds from these numbers on.
+/// The network's nodes are the members, the pools, the hubs, the spare nodes and the cohorts.
+///
+/// Two shortcuts save a step on every path: a cohort of one is that member's node, and where racks
+/// make no difference a pool is the node of its only hub.
 struct Graph<'a> {
     group: &'a Group,
     tiers: &'a Tiers,
     pools: &'a Pools<'a>,
     routes: &'a Routes,
     stakes: Lists<Stake>,
-    /// A cohort of one is that member's node, which saves a step on every path.
     cohort_nodes: Vec<u32>,
-    first_spare: u32,
-    first_hub: u32,
     first_pool: u32,
+    first_hub: u32,
+    first_spare: u32,
+    nodes: u32,
 }
 
 impl<'a> Graph<'a> {
@@ -75,7 +82,10 @@ impl<'a> Graph<'a> {
         routes: &'a Routes,
         stakes: Lists<Stake>,
     ) -> Self {
-        let mut nodes = group.member_count();
+        let first_pool = group.member_count();
+        let first_hub = first_pool + routes.local_hubs.len();
+        let first_spare = first_hub + routes.hub_cohorts.len();
+        let mut nodes = first_spare + tiers.tiers.len() as u32;
         let cohort_nodes = routes.cohort_members.iter().map(|members| match *members {
             [member] => member,
             _ => {
@@ -83,18 +93,17 @@ impl<'a> Graph<'a> {
                 nodes - 1
             }
         });
-        let cohort_nodes = cohort_nodes.collect();
-        let first_hub = nodes + tiers.tiers.len() as u32;
         Self {
             group,
             tiers,
             pools,
             routes,
             stakes,
-            cohort_nodes,
-            first_spare: nodes,
+            cohort_nodes: cohort_nodes.collect(),
+            first_pool,
             first_hub,
-            first_pool: first_hub + routes.hub_cohorts.len(),
+            first_spare,
+            nodes,
         }
     }
 
@@ -103,16 +112,100 @@ impl<'a> Graph<'a> {
             .of_subscription(self.group.subscriptions.of_member[member as usize])
     }
 
+    fn low(&self, member: u32) -> u32 {
+        self.tiers.tiers[self.tier_of(member) as usize].low()
+    }
+
     fn excess(&self) -> Vec<i32> {
-        let tiers = &self.tiers.tiers;
-        let mut excess = Vec::with_capacity(self.first_pool as usize + self.pools.all().len());
-        let members = 0..self.group.member_count();
-        excess.extend(members.map(|member| -(tiers[self.tier_of(member) as usize].low() as i32)));
-        excess.resize(self.first_spare as usize, 0);
-        excess.extend(tiers.iter().map(|tier| -(tier.remainder() as i32)));
-        excess.resize(self.first_pool as usize, 0);
-        excess.extend(self.pools.all().iter().map(|pool| pool.size as i32));
+        let mut excess = vec![0; self.nodes as usize];
+        let (members, pools) = excess.split_at_mut(self.first_pool as usize);
+        for (excess, pool) in pools.iter_mut().zip(self.pools.all()) {
+            *excess = pool.size as i32;
+        }
+        for ((excess, stakes), member) in members.iter_mut().zip(self.stakes.iter()).zip(0..) {
+            *excess = -(self.low(member) as i32);
+            for stake in stakes {
+                *excess += stake.keep as i32;
+                pools[stake.pool as usize] -= stake.keep as i32;
+            }
+        }
+        let spares = excess[self.first_spare as usize..].iter_mut();
+        for (excess, tier) in spares.zip(&self.tiers.tiers) {
+            *excess = -(tier.remainder() as i32);
+        }
         excess
+    }
+
+    /// The network, with its edges of negative cost full: what is not local starts given up.
+    fn network(&self) -> Network {
+        let routes = self.routes;
+        let costly = self.stakes.items().len()
+            + self.group.ids.len()
+            + routes.local_hubs.items().len()
+            + routes.local_hubs.len() as usize;
+        let free = routes.hub_cohorts.items().len() + self.group.ids.len();
+        let mut heads = Lists::with_capacity(self.nodes as usize, costly + free);
+        let mut terms = Vec::with_capacity(costly);
+        let mut full = Vec::new();
+        for (stakes, member) in self.stakes.iter().zip(0..) {
+            for stake in stakes.iter().filter(|stake| stake.keep > 0) {
+                let (capacity, mut cost) = (stake.keep, 1);
+                if self.pools.use_racks() && self.is_far(member, stake.pool) {
+                    cost -= FAR;
+                    full.push((member, terms.len(), capacity));
+                }
+                heads.add(self.first_pool + stake.pool);
+                terms.push(Terms { capacity, cost });
+            }
+            heads.push([self.first_spare + self.tier_of(member)]);
+            terms.push(Terms {
+                capacity: 1,
+                cost: 0,
+            });
+        }
+        for (pool, local) in self.pools.all().iter().zip(routes.local_hubs.iter()) {
+            let hubs = local
+                .iter()
+                .copied()
+                .chain([routes.hubs(pool.audience).start]);
+            heads.push(hubs.map(|hub| self.first_hub + hub));
+            let cost = if local.is_empty() { 0 } else { FAR };
+            terms.extend(local.iter().map(|_| Terms::FREE));
+            terms.push(Terms {
+                cost,
+                ..Terms::FREE
+            });
+        }
+        for cohorts in routes.hub_cohorts.iter() {
+            heads.push(
+                cohorts
+                    .iter()
+                    .map(|&cohort| self.cohort_nodes[cohort as usize]),
+            );
+        }
+        self.tiers.tiers.iter().for_each(|_| heads.close());
+        for members in routes
+            .cohort_members
+            .iter()
+            .filter(|members| members.len() > 1)
+        {
+            heads.push(members.iter().copied());
+        }
+        let mut network = Network::new(self.excess(), heads, terms);
+        for (member, edge, capacity) in full {
+            network.send(member, edge, capacity);
+        }
+        network
+    }
+
+    /// Whether a pool is local to some member, but not to this one.
+    fn is_far(&self, member: u32, pool: u32) -> bool {
+        let racks = &self.group.racks;
+        let set = &racks.sets[self.pools.all()[pool as usize].rack_set];
+        !self.routes.local_hubs[pool].is_empty()
+            && set
+                .binary_search(&racks.of_member[member as usize])
+                .is_err()
     }
 
     /// A greedy start, on edges that cost nothing: each pool splits its free partitions among its
@@ -122,12 +215,8 @@ impl<'a> Graph<'a> {
         for (local, node) in self.routes.local_hubs.iter().zip(self.first_pool..) {
             let (free, hubs) = (network.excess[node as usize] as u32, local.len().max(1));
             let mut split = Proportions::new(free, hubs as u32, node);
-            for position in network
-                .arcs
-                .range(node)
-                .take(if free > 0 { hubs } else { 0 })
-            {
-                network.push(node, position, split.next(1) as i32);
+            for edge in network.edges(node).take(if free > 0 { hubs } else { 0 }) {
+                network.send(node, edge, split.next(1));
             }
         }
         let wanted = |&member: &u32| (-network.excess[member as usize]).max(0) as u32;
@@ -144,11 +233,11 @@ impl<'a> Graph<'a> {
             let total: u32 = cohorts.iter().map(|&cohort| room[cohort as usize]).sum();
             let mut split =
                 Proportions::new(total.min(network.excess[node as usize] as u32), total, node);
-            for (position, &cohort) in network.arcs.range(node).zip(cohorts) {
+            for (edge, &cohort) in network.edges(node).zip(cohorts) {
                 let count = split.next(room[cohort as usize]);
                 if count > 0 {
                     room[cohort as usize] -= count;
-                    network.push(node, position, count as i32);
+                    network.send(node, edge, count);
                 }
             }
         }
@@ -156,11 +245,11 @@ impl<'a> Graph<'a> {
 
     /// Limits what a hub gives a cohort to its members' even share of the hub's topics.
     /// `None` if there is only one cohort, and so nothing to choose.
-    fn ration(&self) -> Option<impl Fn(u32, &Arc) -> u32> {
+    fn ration(&self) -> Option<impl Usable> {
         if self.cohort_nodes.len() < 2 {
             return None;
         }
-        let mut sizes = vec![1; self.first_spare as usize];
+        let mut sizes = vec![1; self.nodes as usize];
         for (members, &node) in self.routes.cohort_members.iter().zip(&self.cohort_nodes) {
             sizes[node as usize] = members.len() as u32;
         }
@@ -172,13 +261,13 @@ impl<'a> Graph<'a> {
                 .sum();
             shares.resize(self.routes.hubs(audience).end as usize, share);
         }
-        Some(move |tail: u32, arc: &Arc| {
-            let share = shares.get(tail.wrapping_sub(self.first_hub) as usize);
-            match share.zip(sizes.get(arc.head as usize)) {
-                Some((share, &size)) => share
-                    .saturating_mul(size)
-                    .saturating_sub(UNBOUNDED - arc.room),
-                None => UNBOUNDED,
+        Some(move |network: &Network, tail: u32, arc: Arc| {
+            match shares.get(tail.wrapping_sub(self.first_hub) as usize) {
+                Some(share) if arc.forward => share
+                    .saturating_mul(sizes[arc.head as usize])
+                    .saturating_sub(network.flow(arc))
+                    .min(network.room(arc)),
+                _ => network.room(arc),
             }
         })
     }
@@ -187,27 +276,28 @@ impl<'a> Graph<'a> {
         let mut loads = Vec::with_capacity(self.group.ids.len());
         let mut intake = Vec::with_capacity(self.group.ids.len());
         for member in 0..self.group.member_count() {
-            let (to_spare, arcs) = network.arcs[member]
-                .split_last()
-                .expect("a member has a spare edge");
-            let from_pools = &arcs[arcs.partition_point(|arc| arc.head < self.first_pool)..];
-            let stakes = self.stakes[member]
-                .iter_mut()
-                .filter(|stake| stake.keep > 0);
-            stakes
-                .zip(from_pools)
-                .for_each(|(stake, arc)| stake.keep = arc.room);
-            let load = self.tiers.tiers[self.tier_of(member) as usize].low() + 1 - to_spare.room;
+            let (spare, given_up) =
+                (network.flows(member).split_last()).expect("a member has a spare edge");
+            let stakes = self.stakes[member].iter_mut();
+            let mut kept = 0;
+            for (stake, given_up) in stakes.filter(|stake| stake.keep > 0).zip(given_up) {
+                stake.keep -= given_up;
+                kept += stake.keep;
+            }
+            let load = self.low(member) + spare;
             loads.push(load);
-            intake.push(load - from_pools.iter().map(|arc| arc.room).sum::<u32>());
+            intake.push(load - kept);
         }
-        let mut pool_flows = Lists::with_capacity(self.pools.all().len(), self.pools.all().len());
-        for (local, node) in self.routes.local_hubs.iter().zip(self.first_pool..) {
+        let mut pool_flows = Lists::default();
+        for node in self.first_pool..self.first_hub {
+            let flows = network.heads(node).iter().zip(network.flows(node));
             pool_flows.push(
-                flows(&network.arcs[node][..=local.len()]).map(|(arc, count)| Portion {
-                    to: network.arcs[node][arc].head - self.first_hub,
-                    count,
-                }),
+                flows
+                    .filter(|&(_, &count)| count > 0)
+                    .map(|(hub, &count)| Portion {
+                        to: hub - self.first_hub,
+                        count,
+                    }),
             );
         }
         Placement {
@@ -221,15 +311,16 @@ impl<'a> Graph<'a> {
     /// Splits what each hub gives a cohort among its members, by how much each has yet to take.
     fn takers(&self, network: &Network, mut intake: Vec<u32>) -> Lists<Portion> {
         let mut takers = Lists::with_capacity(self.routes.hub_cohorts.len() as usize, intake.len());
-        for (cohorts, node) in self.routes.hub_cohorts.iter().zip(self.first_hub..) {
-            for (arc, given) in flows(&network.arcs[node][..cohorts.len()]) {
-                let members = &self.routes.cohort_members[cohorts[arc]];
-                if let [to] = *members {
+        for hub in self.first_hub..self.first_spare {
+            let flows = network.heads(hub).iter().zip(network.flows(hub));
+            for (&to, &given) in flows.filter(|&(_, &given)| given > 0) {
+                if to < self.first_pool {
                     takers.add(Portion { to, count: given });
                     continue;
                 }
+                let members = network.heads(to);
                 let total = members.iter().map(|&member| intake[member as usize]).sum();
-                let mut split = Proportions::new(given, total, node);
+                let mut split = Proportions::new(given, total, hub);
                 for &to in members {
                     let count = split.next(intake[to as usize]);
                     if count > 0 {
@@ -241,99 +332,5 @@ impl<'a> Graph<'a> {
             takers.close();
         }
         takers
-    }
-}
-
-/// A node's arcs come in this order, and the code above relies on it: a hub's start with its
-/// cohorts, a pool's with its hubs, and a member's end with its pools and then its spare node.
-impl Edges for Graph<'_> {
-    fn for_each(&self, mut visit: impl FnMut(Edge)) {
-        for (cohorts, hub) in self.routes.hub_cohorts.iter().zip(self.first_hub..) {
-            cohorts.iter().for_each(|&cohort| {
-                visit(Edge::unbounded(hub, self.cohort_nodes[cohort as usize]))
-            });
-        }
-        for (members, &cohort) in self.routes.cohort_members.iter().zip(&self.cohort_nodes) {
-            if members.len() > 1 {
-                members
-                    .iter()
-                    .for_each(|&member| visit(Edge::unbounded(cohort, member)));
-            }
-        }
-        let pools = self.pools.all();
-        for ((pool, local), node) in pools
-            .iter()
-            .zip(self.routes.local_hubs.iter())
-            .zip(self.first_pool..)
-        {
-            local
-                .iter()
-                .for_each(|&hub| visit(Edge::unbounded(node, self.first_hub + hub)));
-            visit(Edge {
-                cost: if local.is_empty() { 0 } else { FAR },
-                ..Edge::unbounded(node, self.first_hub + self.routes.hubs(pool.audience).start)
-            });
-        }
-        let racks = &self.group.racks;
-        for (stakes, member) in self.stakes.iter().zip(0..) {
-            let rack = racks.of_member[member as usize];
-            for stake in stakes.iter().filter(|stake| stake.keep > 0) {
-                let far = self.pools.use_racks()
-                    && !self.routes.local_hubs[stake.pool].is_empty()
-                    && racks.sets[pools[stake.pool as usize].rack_set]
-                        .binary_search(&rack)
-                        .is_err();
-                visit(Edge {
-                    tail: self.first_pool + stake.pool,
-                    head: member,
-                    capacity: stake.keep,
-                    cost: if far { FAR - 1 } else { -1 },
-                });
-            }
-            visit(Edge {
-                capacity: 1,
-                ..Edge::unbounded(member, self.first_spare + self.tier_of(member))
-            });
-        }
-    }
-}
-
-/// The positions of those unbounded `arcs` that carry flow, and how much.
-fn flows(arcs: &[Arc]) -> impl Iterator<Item = (usize, u32)> {
-    arcs.iter()
-        .map(|arc| UNBOUNDED - arc.room)
-        .enumerate()
-        .filter(|&(_, flow)| flow > 0)
-}
-
-/// Splits an amount by weights that add up to a known total. The parts add up to the amount, and
-/// none exceeds its weight unless the amount exceeds the total.
-struct Proportions {
-    amount: u64,
-    total: u64,
-    carried: u64,
-}
-
-impl Proportions {
-    /// `seed` varies which parts are rounded up, so that it is not always the last ones.
-    fn new(amount: u32, total: u32, seed: u32) -> Self {
-        const GOLDEN_RATIO: u32 = 0x9e37_79b9;
-        let total = u64::from(total.max(1));
-        Self {
-            amount: amount.into(),
-            total,
-            carried: (u64::from(seed.wrapping_mul(GOLDEN_RATIO)) * total) >> 32,
-        }
-    }
-
-    #[inline]
-    fn next(&mut self, weight: u32) -> u32 {
-        self.carried += self.amount * u64::from(weight);
-        if self.carried < self.total {
-            return 0;
-        }
-        let part = self.carried / self.total;
-        self.carried %= self.total;
-        part as u32
     }
 }

@@ -99,10 +99,19 @@ impl<'a> Pools<'a> {
 
     #[inline]
     pub fn of_slot(&self, slot: u32) -> u32 {
-        match self.of_slot.get(slot as usize) {
-            Some(&pool) => pool,
-            None => self.group.audiences.of_topic[self.group.layout.topic_of(slot) as usize],
-        }
+        let audiences = &self.group.audiences.of_topic;
+        self.of_slot_or(slot, || {
+            audiences[self.group.layout.topic_of(slot) as usize]
+        })
+    }
+
+    /// Like [`Self::of_slot`], for a caller that has the slot's audience at hand.
+    #[inline]
+    pub fn of_slot_or(&self, slot: u32, audience: impl FnOnce() -> u32) -> u32 {
+        self.of_slot
+            .get(slot as usize)
+            .copied()
+            .unwrap_or_else(audience)
     }
 
     /// Each member's stakes.

@@ -54,6 +54,8 @@ const WHOLE: u32 = 1 << 30;
 
 #[derive(Clone, Copy)]
 struct Demand {
+    audience: u32,
+    first_slot: u32,
     even_share: u32,
     /// One partition as a part of the topic.
     step: u32,
@@ -76,6 +78,8 @@ impl<'a> Chooser<'a> {
         let demands = (0..group.layout.topic_count()).map(|topic| {
             let step = WHOLE / group.layout.size(topic);
             Demand {
+                audience: group.audiences.of_topic[topic as usize],
+                first_slot: group.layout.slots(topic).start,
                 even_share: group.even_share(topic),
                 step,
                 free: owned.count_missing(group.layout.slots(topic)) * step + step / 2,
@@ -118,19 +122,23 @@ impl<'a> Chooser<'a> {
             self.next[stake.pool as usize] = start;
             start += stake.owned;
         }
+        let (layout, pools) = (&*self.group.layout, self.pools);
+        let (demands, next) = (&self.demands[..], &mut self.next[..]);
+        let candidates = &mut self.candidates[..];
         let (mut last_topic, mut taken) = (u32::MAX, 0);
-        let layout = &self.group.layout;
         // From the back, so that `taken` is how many of the topic would be given up before this one.
+        // Where a topic ends is too irregular to branch on.
         for (index, &slot) in owned.iter().enumerate().rev() {
             let topic = layout.topic_of(slot);
-            taken = if topic == last_topic { taken + 1 } else { 0 };
+            taken = (taken + 1) * u32::from(topic == last_topic);
             last_topic = topic;
-            let demand = self.demands[topic as usize];
-            let share_before = index.checked_sub(demand.even_share as usize);
-            let above_share = share_before.is_some_and(|at| owned[at] >= layout.slots(topic).start);
-            let rank = u32::from(!above_share) << 31 | (demand.free + taken * demand.step);
-            let next = &mut self.next[self.pools.of_slot(slot) as usize];
-            self.candidates[*next as usize] = u64::from(rank) << 32 | u64::from(!slot);
+            let demand = &demands[topic as usize];
+            let share = demand.even_share as usize;
+            let within_share =
+                (index < share) | (owned[index.saturating_sub(share)] < demand.first_slot);
+            let rank = u32::from(within_share) << 31 | (demand.free + taken * demand.step);
+            let next = &mut next[pools.of_slot_or(slot, || demand.audience) as usize];
+            candidates[*next as usize] = u64::from(rank) << 32 | u64::from(!slot);
             *next += 1;
         }
     }

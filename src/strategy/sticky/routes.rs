@@ -14,7 +14,8 @@ use crate::model::{Group, Lists, NONE};
 pub(super) struct Routes {
     pub cohort_members: Lists,
     pub hub_cohorts: Lists,
-    /// For each pool, the hubs of those of its racks that have a cohort.
+    /// For each pool, the hubs of those of its racks that have a cohort. Empty if racks make
+    /// no difference.
     pub local_hubs: Lists,
     /// Where each audience's hubs start, and then where the last ones end.
     first_hubs: Vec<u32>,
@@ -26,27 +27,28 @@ impl Routes {
         let audiences = &group.audiences.subscriptions;
         let mut hub_cohorts =
             Lists::with_capacity(audiences.len() as usize, audiences.items().len());
-        let mut local_hubs = Lists::with_capacity(pools.all().len(), 0);
+        let mut local_hubs = Lists::default();
         let mut first_hubs = vec![0];
         let mut hub_of_rack = vec![NONE; group.racks.names.len()];
         let mut by_rack = Vec::new();
         for (subscriptions, audience) in audiences.iter().zip(0..) {
             let (tier, any_hub) = (tiers.of_audience(audience), hub_cohorts.len());
-            for &subscription in subscriptions {
-                if tiers.of_subscription(subscription) == tier {
-                    cohorts
-                        .racks
-                        .range(subscription)
-                        .for_each(|cohort| hub_cohorts.add(cohort as u32));
-                }
+            let in_tier = subscriptions.iter().copied();
+            let in_tier =
+                in_tier.filter(|&subscription| tiers.of_subscription(subscription) == tier);
+            if !pools.use_racks() {
+                // Each subscription is one cohort, with the same number.
+                hub_cohorts.push(in_tier);
+                first_hubs.push(hub_cohorts.len());
+                continue;
             }
-            hub_cohorts.close();
-            if pools.use_racks() {
-                let all = hub_cohorts[any_hub].iter();
-                by_rack.extend(all.map(|&cohort| (cohorts.racks.items()[cohort as usize], cohort)));
-                by_rack.retain(|&(rack, _)| rack != NONE);
-                by_rack.sort_unstable();
-            }
+            let of_subscriptions =
+                in_tier.flat_map(|subscription| cohorts.racks.range(subscription));
+            hub_cohorts.push(of_subscriptions.map(|cohort| cohort as u32));
+            let all = hub_cohorts[any_hub].iter();
+            by_rack.extend(all.map(|&cohort| (cohorts.racks.items()[cohort as usize], cohort)));
+            by_rack.retain(|&(rack, _)| rack != NONE);
+            by_rack.sort_unstable();
             for in_rack in by_rack.chunk_by(|a, b| a.0 == b.0) {
                 hub_of_rack[in_rack[0].0 as usize] = hub_cohorts.len();
                 hub_cohorts.push(in_rack.iter().map(|&(_, cohort)| cohort));

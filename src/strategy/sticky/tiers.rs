@@ -10,8 +10,9 @@
 //! starts from, so a round is one maximum flow and there are about as many as a binary search
 //! over the loads would take.
 
-use super::network::{Edge, Edges, Network};
-use crate::model::Group;
+use super::maximum::Search;
+use super::network::{Arc, Network};
+use crate::model::{Group, Lists};
 
 pub(super) struct Tiers {
     pub tiers: Vec<Tier>,
@@ -93,7 +94,12 @@ impl Tiers {
     fn split_all(&mut self, group: &Group, sizes: &[u32]) {
         let mut excess: Vec<i32> = sizes.iter().map(|&size| size as i32).collect();
         excess[..self.subscriptions].fill(0);
-        let mut network = Network::new(excess, &ClassEdges(group));
+        let audiences = &group.audiences.subscriptions;
+        let mut heads = Lists::with_capacity(sizes.len(), audiences.items().len());
+        (0..self.subscriptions).for_each(|_| heads.close());
+        (audiences.iter()).for_each(|subscriptions| heads.push(subscriptions.iter().copied()));
+        let mut network = Network::new(excess, heads, Vec::new());
+        let mut search = Search::new(&network);
         let mut room = vec![0; self.subscriptions];
         // A round narrows the bounds of every part that is not yet a tier.
         loop {
@@ -111,25 +117,25 @@ impl Tiers {
                     network.excess[class] += std::mem::replace(room, new_room) - new_room;
                 }
             }
-            network.find_sources();
+            search.find_sources(&network);
             let part = |class: u32| self.of_class[class as usize];
-            network.maximize(|tail, arc| {
+            search.maximize(&mut network, &|network: &Network, tail, arc: Arc| {
                 if part(tail) == part(arc.head) {
-                    arc.room
+                    network.room(arc)
                 } else {
                     0
                 }
             });
-            self.split(&network, &caps, sizes);
+            self.split(&search, &caps, sizes);
         }
     }
 
     /// Moves what the unplaced partitions can reach to new parts.
-    fn split(&mut self, network: &Network, caps: &[Option<u32>], sizes: &[u32]) {
+    fn split(&mut self, search: &Search, caps: &[Option<u32>], sizes: &[u32]) {
         let mut sides = vec![[None; 2]; caps.len()];
         let old = std::mem::take(&mut self.tiers);
         for (class, part) in self.of_class.iter_mut().enumerate() {
-            let heavy = network.is_reached(class as u32);
+            let heavy = search.is_reached(class as u32);
             let Tier {
                 at_least, at_most, ..
             } = old[*part as usize];
@@ -148,20 +154,6 @@ impl Tiers {
             } else {
                 tier.partitions += sizes[class];
             }
-        }
-    }
-}
-
-/// From each audience to the subscriptions in it.
-struct ClassEdges<'a>(&'a Group);
-
-impl Edges for ClassEdges<'_> {
-    fn for_each(&self, mut visit: impl FnMut(Edge)) {
-        let first = self.0.subscriptions.topics.len();
-        for (subscriptions, node) in self.0.audiences.subscriptions.iter().zip(first..) {
-            subscriptions
-                .iter()
-                .for_each(|&subscription| visit(Edge::unbounded(node, subscription)));
         }
     }
 }

@@ -1,0 +1,157 @@
+//! Maximum flow: moves as much excess as possible to the nodes that want it.
+//!
+//! The method is Dinic's, with one change: a pass serves every wanting node that it reaches,
+//! however far. A chain then takes a few passes, not one for each distance. A pass is
+//! O(nodes × arcs) at worst, and close to linear in practice.
+
+use super::network::{Arc, Network};
+use crate::model::NONE;
+
+/// Says how much may be sent along an arc, given its tail. That is its room at most.
+pub(super) trait Usable: Fn(&Network, u32, Arc) -> u32 {}
+
+impl<F: Fn(&Network, u32, Arc) -> u32> Usable for F {}
+
+pub(super) struct Search {
+    /// The nodes that have an excess, as of the last pass.
+    pub sources: Vec<u32>,
+    /// How many arcs from a source each node in `reached` is. `NONE` for the others.
+    level: Vec<u32>,
+    reached: Vec<u32>,
+    /// For each node in `reached`, how many of its arcs this pass has given up on.
+    passed: Vec<u32>,
+    /// The nodes that flow is being carried through, and how and how much each sent to the next.
+    path: Vec<(u32, Arc, i32)>,
+}
+
+impl Search {
+    pub fn new(network: &Network) -> Self {
+        let nodes = network.excess.len();
+        Self {
+            sources: Vec::new(),
+            level: vec![NONE; nodes],
+            reached: Vec::with_capacity(nodes),
+            passed: vec![0; nodes],
+            path: Vec::new(),
+        }
+    }
+
+    /// Notes which nodes have an excess. Call it first, and after any change from outside.
+    /// Those with the fewest edges go first, as they have the least choice.
+    pub fn find_sources(&mut self, network: &Network) {
+        let nodes = 0..self.level.len() as u32;
+        self.sources.clear();
+        self.sources
+            .extend(nodes.filter(|&node| network.excess[node as usize] > 0));
+        self.sources.sort_by_key(|&node| network.edges(node).len());
+    }
+
+    pub fn maximize(&mut self, network: &mut Network, usable: &impl Usable) {
+        // Each pass that finds a way lessens the total excess.
+        while self.advance(network, usable) {}
+    }
+
+    /// After [`Self::maximize`]: whether the excess that is left can get to a node.
+    pub fn is_reached(&self, node: u32) -> bool {
+        self.level[node as usize] != NONE
+    }
+
+    /// One pass. False if no excess can get to a wanting node.
+    pub fn advance(&mut self, network: &mut Network, usable: &impl Usable) -> bool {
+        if !self.label(network, usable) {
+            return false;
+        }
+        for index in 0..self.sources.len() {
+            self.drain(network, self.sources[index], usable);
+        }
+        self.sources
+            .retain(|&node| network.excess[node as usize] > 0);
+        true
+    }
+
+    /// Searches breadth first from the sources, and says whether it came to a wanting node.
+    fn label(&mut self, network: &Network, usable: &impl Usable) -> bool {
+        let (level, reached) = (&mut self.level[..], &mut self.reached);
+        for node in reached.drain(..) {
+            level[node as usize] = NONE;
+            self.passed[node as usize] = 0;
+        }
+        reached.extend(&self.sources);
+        reached.iter().for_each(|&node| level[node as usize] = 0);
+        let wanting = network.excess.iter().filter(|&&excess| excess < 0).count();
+        let (mut found, mut done) = (0, 0);
+        while let Some(&node) = reached.get(done)
+            && (found == 0 || found < wanting)
+            && reached.len() < level.len()
+        {
+            done += 1;
+            let next = level[node as usize] + 1;
+            let mut arcs = network.arcs(node, 0);
+            while let Some(arc) = arcs.next_to(|head| level[head] == NONE) {
+                if usable(network, node, arc) > 0 {
+                    level[arc.head as usize] = next;
+                    reached.push(arc.head);
+                    found += usize::from(network.excess[arc.head as usize] < 0);
+                }
+            }
+        }
+        found > 0
+    }
+
+    /// Carries a source's excess down the levels, and brings back what finds no taker. Every step
+    /// moves flow or passes an arc. The path is a list, as it can be as long as the group.
+    fn drain(&mut self, network: &mut Network, source: u32, usable: &impl Usable) {
+        let mut node = source;
+        loop {
+            if let Some((arc, amount)) = self.step(network, node, usable) {
+                self.path.push((node, arc, amount));
+                node = arc.head;
+                continue;
+            }
+            let Some((tail, arc, sent)) = self.path.pop() else {
+                return;
+            };
+            let unplaced = network.excess[node as usize].min(sent);
+            if unplaced > 0 {
+                self.level[node as usize] = NONE;
+                network.push(tail, arc, -unplaced);
+                self.passed[tail as usize] += 1;
+            }
+            node = tail;
+        }
+    }
+
+    /// Hands a node's excess to wanting neighbours until some must be carried further, and then
+    /// returns the arc that it went along and the amount.
+    #[inline]
+    fn step(
+        &mut self,
+        network: &mut Network,
+        node: u32,
+        usable: &impl Usable,
+    ) -> Option<(Arc, i32)> {
+        let next = self.level[node as usize] + 1;
+        while network.excess[node as usize] > 0 {
+            let passed = &mut self.passed[node as usize];
+            let mut arcs = network.arcs(node, *passed as usize);
+            let (level, excess) = (&self.level[..], &network.excess[..self.level.len()]);
+            let before = arcs.len();
+            let (arc, room) = loop {
+                let arc = arcs.next_to(|head| level[head] == next || excess[head] < 0)?;
+                if let room @ 1.. = usable(network, node, arc) {
+                    break (arc, room);
+                }
+            };
+            *passed += (before - arcs.len() - 1) as u32;
+            let mut amount = network.excess[node as usize].min(room as i32);
+            if self.level[arc.head as usize] != next {
+                amount = amount.min(-network.excess[arc.head as usize]);
+            }
+            network.push(node, arc, amount);
+            if network.excess[arc.head as usize] > 0 {
+                return Some((arc, amount));
+            }
+        }
+        None
+    }
+}

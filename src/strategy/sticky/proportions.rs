@@ -1,0 +1,33 @@
+//! Splitting a whole number in proportion.
+
+/// Splits an amount by weights that add up to a known total. The parts add up to the amount, and
+/// none exceeds its weight unless the amount exceeds the total.
+pub(super) struct Proportions {
+    amount: u64,
+    total: u64,
+    carried: u64,
+}
+
+impl Proportions {
+    /// `seed` varies which parts are rounded up, so that it is not always the last ones.
+    pub fn new(amount: u32, total: u32, seed: u32) -> Self {
+        const GOLDEN_RATIO: u32 = 0x9e37_79b9;
+        let total = u64::from(total.max(1));
+        Self {
+            amount: amount.into(),
+            total,
+            carried: (u64::from(seed.wrapping_mul(GOLDEN_RATIO)) * total) >> 32,
+        }
+    }
+
+    #[inline]
+    pub fn next(&mut self, weight: u32) -> u32 {
+        self.carried += self.amount * u64::from(weight);
+        if self.carried < self.total {
+            return 0;
+        }
+        let part = self.carried / self.total;
+        self.carried %= self.total;
+        part as u32
+    }
+}
