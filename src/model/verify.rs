@@ -56,7 +56,7 @@ pub fn verify(
     }
     check_subscribers(group, &granted)?;
     let mut accounted_for = granted.held();
-    if protocol == RebalanceProtocol::Cooperative {
+    if protocol == RebalanceProtocol::Cooperative && !previous.slots.items().is_empty() {
         let holdings = Holdings::new(group, previous);
         let held = holdings.held();
         check_released(group, &granted, &holdings, &held)?;

@@ -40,6 +40,7 @@ mod history;
 mod lists;
 mod member_assignment;
 mod membership;
+mod messages;
 mod plan;
 mod reader;
 pub(crate) mod revoke;

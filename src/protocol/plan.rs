@@ -3,10 +3,8 @@
 use std::borrow::Borrow;
 use std::collections::BTreeSet;
 
+use super::messages::Messages;
 use crate::{Assignment, Group, Topic, TopicView};
-
-/// A member's id and its SyncGroup bytes.
-pub(super) type Message = (Box<str>, Vec<u8>);
 
 /// The outcome of a leader's [`Round`](super::Round).
 ///
@@ -19,20 +17,25 @@ pub struct Plan {
     topics: Vec<Box<str>>,
     group: Group,
     assignment: Assignment,
-    messages: Vec<Message>,
+    /// The ids of the members that are not in `group`, since they could not be read.
+    skipped: Vec<Box<str>>,
+    /// For the members of `group` and then for `skipped`, or for nobody.
+    messages: Messages,
 }
 
 impl Plan {
     pub(super) fn new<'a>(
         topics: impl Iterator<Item = &'a str>,
+        skipped: impl Iterator<Item = &'a str>,
         group: Group,
         assignment: Assignment,
-        messages: Vec<Message>,
+        messages: Messages,
     ) -> Self {
         Self {
             topics: topics.map(Box::from).collect(),
             group,
             assignment,
+            skipped: skipped.map(Box::from).collect(),
             messages,
         }
     }
@@ -41,7 +44,14 @@ impl Plan {
     ///
     /// A member is answered in the [`Version`](super::Version) of its own subscription.
     pub fn assignments(&self) -> impl ExactSizeIterator<Item = (&str, &[u8])> + Clone {
-        self.messages.iter().map(|(id, bytes)| (&**id, &**bytes))
+        let ids = &self.group.ids;
+        self.messages.iter().enumerate().map(|(member, bytes)| {
+            let id = ids.get_index(member);
+            (
+                &**id.unwrap_or_else(|| &self.skipped[member - ids.len()]),
+                bytes,
+            )
+        })
     }
 
     /// Who gets which partitions, for a log or a test.

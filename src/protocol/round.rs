@@ -8,13 +8,12 @@ use std::fmt;
 
 use super::history::Dialect;
 use super::lists::TopicList;
-use super::plan::Message;
+use super::messages::Messages;
 use super::subscription::RawSubscription;
 use super::topic_table::{Cursor, TopicTable};
-use super::writer::Writer;
-use super::{DecodeError, Error, MemberAssignment, Plan, Version};
+use super::{DecodeError, Error, Plan};
 use crate::model::{ClaimResolver, GroupBuilder, MemberEntry};
-use crate::{Assignment, Assignor, Group, Share, Topic, limits, verify};
+use crate::{Assignment, Assignor, Group, Topic, limits, verify};
 
 /// One entry in the member list of the leader's JoinGroup response.
 #[derive(Clone, Copy, Debug)]
@@ -173,7 +172,7 @@ impl<'a> Round<'a> {
             Error::InvalidAssignment { strategy, cause }
         })?;
         let messages = self.messages(&assignment)?;
-        Ok(Plan::new(self.topics(), group, assignment, messages))
+        Ok(self.plan(group, assignment, messages))
     }
 
     /// For a JoinGroup response with `skip_assignment` set, which a static leader gets when it
@@ -187,8 +186,12 @@ impl<'a> Round<'a> {
         metadata: impl IntoIterator<Item: Borrow<Topic>>,
     ) -> Result<Plan, Error> {
         let (group, _) = self.group(metadata)?;
-        let nothing = Assignment::default();
-        Ok(Plan::new(self.topics(), group, nothing, Vec::new()))
+        Ok(self.plan(group, Assignment::default(), Messages::with_capacity(0)))
+    }
+
+    fn plan(&self, group: Group, assignment: Assignment, messages: Messages) -> Plan {
+        let skipped = self.skipped().map(|(id, _)| id);
+        Plan::new(self.topics(), skipped, group, assignment, messages)
     }
 
     fn group(
@@ -248,28 +251,17 @@ impl<'a> Round<'a> {
     }
 
     /// Every member gets well-formed bytes, idle or skipped too: Java fails on none.
-    fn messages(&self, assignment: &Assignment) -> Result<Vec<Message>, Error> {
-        let mut messages = Vec::with_capacity(self.members.len() + self.skipped.len());
-        let mut writer = Writer::default();
+    fn messages(&self, assignment: &Assignment) -> Result<Messages, Error> {
+        let dialect = Dialect::of(self.strategy);
+        let mut messages = Messages::with_capacity(self.members.len() + self.skipped.len());
         // A verified assignment has exactly these members, in this order.
         for (member, share) in self.members.iter().zip(assignment.members()) {
-            writer.restart(member.subscription.version);
-            self.write_share(&mut writer, share)?;
-            messages.push((member.id.into(), writer.bytes().to_vec()));
+            messages.add(member.subscription.version, share, dialect, self.generation)?;
         }
-        for &(id, _) in &self.skipped {
-            messages.push((id.into(), MemberAssignment::default().encode(Version::V0)?));
+        for _ in &self.skipped {
+            messages.add_empty()?;
         }
         Ok(messages)
-    }
-
-    fn write_share(&self, writer: &mut Writer, share: Share<'_>) -> Result<(), Error> {
-        let partitions = writer.partitions(share.topics())?;
-        match (share.user_data(), Dialect::of(self.strategy)) {
-            // A sarama member keeps no history. It sends back whatever its assignment carried.
-            (None, Dialect::Sticky) => writer.sticky_user_data(partitions, self.generation),
-            (user_data, _) => writer.user_data(user_data),
-        }
     }
 }
 

@@ -5,20 +5,19 @@ use std::ops::Range;
 
 use super::{Error, Version};
 
-/// One message in the making. Methods that can fail take the name of the field.
-#[derive(Debug, Default)]
+/// Messages in the making. Methods that can fail take the name of the field.
+#[derive(Clone, Debug, Default)]
 pub(super) struct Writer(Vec<u8>);
 
 impl Writer {
     pub(super) fn new(version: Version) -> Self {
         let mut writer = Self::default();
-        writer.restart(version);
+        writer.version(version);
         writer
     }
 
-    /// Starts another message in the room that the last one took.
-    pub(super) fn restart(&mut self, version: Version) {
-        self.0.clear();
+    /// Starts a message, after any that are written already.
+    pub(super) fn version(&mut self, version: Version) {
         self.0.extend_from_slice(&version.number().to_be_bytes());
     }
 

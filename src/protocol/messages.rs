@@ -1,0 +1,55 @@
+//! The SyncGroup bytes of a whole group.
+
+use super::history::Dialect;
+use super::writer::Writer;
+use super::{Error, Version};
+use crate::Share;
+
+/// One assignment for each member, end to end in one buffer.
+#[derive(Clone, Debug)]
+pub(super) struct Messages {
+    writer: Writer,
+    /// Where each message starts, and then where the last one ends.
+    starts: Vec<usize>,
+}
+
+impl Messages {
+    pub(super) fn with_capacity(members: usize) -> Self {
+        let mut starts = Vec::with_capacity(members + 1);
+        starts.push(0);
+        let writer = Writer::default();
+        Self { writer, starts }
+    }
+
+    /// Adds the message of a member with this share, in the round of `generation`.
+    pub(super) fn add(
+        &mut self,
+        version: Version,
+        share: Share<'_>,
+        dialect: Dialect,
+        generation: i32,
+    ) -> Result<(), Error> {
+        self.writer.version(version);
+        let partitions = self.writer.partitions(share.topics())?;
+        match (share.user_data(), dialect) {
+            // A sarama member keeps no history. It sends back whatever its assignment carried.
+            (None, Dialect::Sticky) => self.writer.sticky_user_data(partitions, generation)?,
+            (user_data, _) => self.writer.user_data(user_data)?,
+        }
+        self.starts.push(self.writer.bytes().len());
+        Ok(())
+    }
+
+    /// Adds a message with no partitions, in the version that every client reads.
+    pub(super) fn add_empty(&mut self) -> Result<(), Error> {
+        self.writer.version(Version::V0);
+        self.writer.count("list of partitions", 0)?;
+        self.writer.user_data(None)?;
+        self.starts.push(self.writer.bytes().len());
+        Ok(())
+    }
+
+    pub(super) fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
+        (self.starts.array_windows()).map(|&[start, end]| &self.writer.bytes()[start..end])
+    }
+}
