@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
-use super::cast::{ActorId, shuffle};
+use super::cast::{ActorId, below, shuffle};
 use super::clock::{Millis, millis};
 use super::figures::Figures;
 use super::leader::{Leader, Shares};
@@ -32,6 +32,8 @@ enum Status {
     Running,
     /// Waiting for the next round.
     Joined,
+    /// Stopped while waiting for the next round. Its request and claims stand, and it gets a share.
+    Abandoned,
     /// Taking part in the round under way.
     Syncing,
     /// Stopped, but its session has yet to expire.
@@ -78,8 +80,10 @@ pub(super) struct Coordinator<'a> {
     phase: Phase,
     /// By actor.
     processes: Vec<Process>,
-    /// Those that the coordinator knows. The longest-standing one leads.
+    /// Those that the coordinator knows.
     members: BTreeSet<ActorId>,
+    /// The one of them that leads: the first, and after it any, as a broker takes its hash order.
+    elected: Option<ActorId>,
     /// While gathering, every member that has yet to rejoin has an alarm here.
     alarms: BTreeSet<(Millis, ActorId)>,
     rounds_in_a_row: u64,
@@ -115,6 +119,7 @@ impl<'a> Coordinator<'a> {
             now: 0,
             phase: Phase::Stable,
             processes,
+            elected: members.first().copied(),
             members,
             alarms: BTreeSet::new(),
             rounds_in_a_row: 0,
@@ -184,9 +189,10 @@ impl<'a> Coordinator<'a> {
     fn start(&mut self, actor: ActorId) {
         let was_empty = self.members.is_empty();
         let is_new = self.members.insert(actor);
+        self.elected.get_or_insert(actor);
         self.set_alarm(actor, None);
         let process = &mut self.processes[actor.index()];
-        process.status = Status::Joined;
+        (process.status, process.remembers) = (Status::Joined, false);
         match &mut self.phase {
             // A static member that is back in time is handed its old share, and nobody else knows.
             Phase::Stable if !is_new => {
@@ -209,24 +215,34 @@ impl<'a> Coordinator<'a> {
     fn stop(&mut self, actor: ActorId, shutdown: Shutdown) {
         let process = &mut self.processes[actor.index()];
         self.ledger.pause(actor, &process.share);
-        (process.reading, process.remembers) = (false, false);
-        process.status = Status::Silent;
+        process.reading = false;
         if shutdown == Shutdown::Clean && !self.leader.cast().is_static(actor) {
             self.remove(actor);
+        } else if process.status == Status::Joined {
+            process.status = Status::Abandoned;
         } else {
-            self.set_alarm(actor, Some(self.now + millis(self.options.session_timeout)));
+            self.fall_silent(actor);
         }
+    }
+
+    fn fall_silent(&mut self, actor: ActorId) {
+        self.processes[actor.index()].status = Status::Silent;
+        self.set_alarm(actor, Some(self.now + millis(self.options.session_timeout)));
     }
 
     fn remove(&mut self, actor: ActorId) {
         self.set_alarm(actor, None);
         self.processes[actor.index()] = Process::default();
         self.members.remove(&actor);
+        if self.elected == Some(actor) {
+            let place = below(self.members.len().max(1), &mut self.random);
+            self.elected = self.members.iter().nth(place).copied();
+        }
         self.call_rebalance();
     }
 
     fn leader_rejoins(&mut self) {
-        if let Some(&leader) = self.members.first() {
+        if let Some(leader) = self.elected {
             self.rejoin(leader);
             self.call_rebalance();
         }
@@ -320,9 +336,19 @@ impl<'a> Coordinator<'a> {
     }
 
     fn begin_round(&mut self) -> Result<(), Error> {
-        if self.members.is_empty() {
+        // A session does not run while a request waits for its answer, so theirs start only now.
+        let is_abandoned =
+            |actor: &ActorId| self.processes[actor.index()].status == Status::Abandoned;
+        for actor in Vec::from_iter(self.members.iter().copied().filter(is_abandoned)) {
+            self.fall_silent(actor);
+        }
+        let Some(leader) = self.elected else {
             self.leader.disband();
             self.phase = Phase::Stable;
+            return Ok(());
+        };
+        if self.processes[leader.index()].status == Status::Silent {
+            // No assignment will come, and everybody waits for the dead to expire.
             return Ok(());
         }
         let affordable = (MAX_WORK / self.leader.size().max(1)).max(2);
@@ -334,7 +360,10 @@ impl<'a> Coordinator<'a> {
         }
         self.rounds_in_a_row += 1;
         for actor in &self.members {
-            self.processes[actor.index()].status = Status::Syncing;
+            let status = &mut self.processes[actor.index()].status;
+            if *status == Status::Joined {
+                *status = Status::Syncing;
+            }
         }
         let claims = self.members.iter().map(|&actor| {
             let process = &self.processes[actor.index()];
@@ -365,7 +394,7 @@ impl<'a> Coordinator<'a> {
         let keeps = keeps_through_join(self.leader.protocol(), true);
         let old = std::mem::replace(&mut process.share, share);
         if process.status != Status::Syncing {
-            // It stopped during the round. What was withheld for its sake still needs an owner.
+            // It has stopped. What was withheld for its sake still needs an owner.
             return keeps && reconcile(&old, &process.share).rejoin();
         }
         let owned = if process.reading { old } else { Vec::new() };

@@ -139,6 +139,22 @@ fn a_killed_dynamic_member_holds_up_the_rebalance_that_its_successor_starts() {
 }
 
 #[test]
+fn a_member_killed_while_it_waits_for_a_round_is_found_out_only_after_it() {
+    let roll = |seed| {
+        let mut killed = deployment(0, 34, instant());
+        (killed.shutdown, killed.runs, killed.seed) = (Shutdown::Kill, Some(1), seed);
+        killed.heartbeat = Duration::from_secs(3);
+        let roll = total(&orders(12, 3), "rolling-restart", "range", killed);
+        (roll.rebalances(), roll.duration().as_secs())
+    };
+    // The first dies at 0 s, and the second at 10 s, as a rebalance begins: it holds that up until
+    // 55 s. The third has rejoined when it dies at 20 s, so it expires at 100 s. If it leads, all
+    // wait for that. If not, it is given a share, and a heartbeat and a second rebalance follow.
+    let seen: std::collections::BTreeSet<_> = (0..20).map(roll).collect();
+    assert_eq!(Vec::from_iter(seen), [(1, 100), (2, 103)]);
+}
+
+#[test]
 fn a_restart_quicker_than_a_heartbeat_shares_one_round() {
     let quick = options(|options| options.restart = Duration::from_millis(500));
     let restart = total(&orders(6, 3), "restart:C0", "cooperative-sticky", quick);
