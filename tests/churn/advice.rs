@@ -38,7 +38,9 @@ fn on(strategy: &str, mut group: GroupState) -> GroupState {
 fn strategies_are_ranked_by_pause_with_the_setting() {
     let comparison = compare(&orders(7, 3), "leave:C0", Options::default());
     let parts = [
-        "cooperative-sticky 9, range 15",
+        "cooperative-sticky < range ≈ roundrobin-java ≈ sticky",
+        // 9 partition-seconds against 15.
+        "40% less under cooperative-sticky than under range",
         "partition.assignment.strategy to cooperative-sticky",
     ];
     assert_says(&comparison, AdviceKind::Strategy, &parts);
@@ -59,6 +61,25 @@ fn equal_pauses_recommend_nothing() {
     let comparison = compare(&orders(7, 3), "crash:C0", instant());
     assert_eq!(comparison.recommended(), None);
     assert_says(&comparison, AdviceKind::Strategy, &["pause alike"]);
+}
+
+#[test]
+fn an_eager_strategy_that_wins_narrowly_is_not_oversold() {
+    // Half of what two members hold changes hands, and waits for a second round if cooperative.
+    let quick = || options(|options| options.round = Duration::from_millis(100));
+    let unknown = compare(&orders(8, 2), "rolling-restart", quick());
+    assert_eq!(unknown.recommended(), None);
+    assert_says(&unknown, AdviceKind::Strategy, &["better than range"]);
+    let group = on("cooperative-sticky", orders(8, 2));
+    let cooperative = compare(&group, "rolling-restart", quick());
+    assert_says(&cooperative, AdviceKind::Strategy, &["a quick round"]);
+}
+
+#[test]
+fn a_strategy_that_was_not_compared_is_not_lightly_left() {
+    let comparison = compare(&on("stream", orders(7, 3)), "leave", Options::default());
+    let parts = [r#""stream", was not compared"#];
+    assert_says(&comparison, AdviceKind::Strategy, &parts);
 }
 
 #[test]
@@ -107,8 +128,9 @@ fn static_membership_comes_with_its_figure_and_its_terms() {
         &comparison,
         kind,
         &[
-            "would cut",
-            ": 60 partition-seconds",
+            "0 rebalances in place of 3",
+            // Six partitions wait for 10 s, where they waited for 45 s and a round.
+            "pause 78% less",
             "stable names",
             "45 s",
             "still pause",
@@ -122,7 +144,7 @@ fn static_membership_comes_with_its_figure_and_its_terms() {
     assert_says(
         &compare(&orders(6, 3), "rolling-restart", instant()),
         kind,
-        &["would not cut"],
+        &["but pause more"],
     );
     assert_eq!(
         said(
@@ -163,7 +185,7 @@ fn sticky_rows_say_when_other_clients_differ() {
     assert_says(
         &compare(&group, "join", instant()),
         AdviceKind::OtherClients,
-        &["this library's", "as in this input"],
+        &["this library's", "as here"],
     );
     group.add_member(Member::new("C2", ["a"])).unwrap();
     assert_says(
@@ -200,7 +222,8 @@ fn a_group_that_cannot_keep_up_is_told_what_would_help() {
     assert_eq!(said(&at(orders(3, 2), "join", 1100.0), kind), "");
     let uneven = at(group_of(&[("a", 1), ("b", 1)], 3), "leave", 600.0);
     assert_says(&uneven, kind, &["Under range some member"]);
-    assert_says(&uneven, AdviceKind::Strategy, &["(falls behind)"]);
+    let parts = ["range (falls behind)", "and not under range"];
+    assert_says(&uneven, AdviceKind::Strategy, &parts);
 }
 
 #[test]

@@ -9,7 +9,10 @@ use serde_json::{Value, json};
 
 /// Ids as a broker makes them, with racks, lag and two topics that could be joined.
 const BILLING: &str = r#"{
-  "topics": {"orders": {"partitions": 3, "racks": [["a"], ["b"], ["a"]]}, "refunds": 3},
+  "topics": {
+    "orders": {"partitions": 3, "racks": [["a"], ["b"], ["a"]]},
+    "refunds": {"partitions": 3, "lag": {"0": 500}}
+  },
   "members": {
     "consumer-billing-1-6b4cb242-4a23-4596-a217-beaddbc496cb":
       {"rack": "a", "owned": {"orders": [0, 1], "refunds": [0, 1]}},
@@ -97,7 +100,7 @@ fn tables_and_keys_are_pinned() {
     );
     snapshot(
         "compare_crash",
-        &printed("- -e crash:6b4cb242 --rate 60/s --capacity 100/s", BILLING),
+        &printed("- -e crash:6b4cb242 --rate 60/s --capacity 50/s", BILLING),
     );
     let deploy = "--topic orders=120 --members 40 -e rolling-restart --max-surge 25% --kill";
     snapshot("compare_deployment", &printed(deploy, ""));
@@ -150,7 +153,7 @@ fn the_seed_decides_the_output() {
 #[test]
 fn a_newcomer_can_be_named() {
     let json = json_of(
-        "--topic orders=8 --members 3 -e join -e leave:C3 --strategy sticky",
+        "--topic orders=8 --members 3 -e join,leave:C3 --strategy sticky",
         "",
     );
     assert_eq!(column(&json, "moved"), json!([4]));

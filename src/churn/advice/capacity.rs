@@ -64,7 +64,7 @@ impl Evidence<'_> {
             .iter()
             .filter(|outcome| outcome.events().any(|(_, figures)| never_drains(figures)));
         let struggling: Vec<_> = struggling.map(|outcome| outcome.strategy()).collect();
-        (!struggling.is_empty()).then(|| {
+        (!struggling.is_empty() && !self.broker_assigns).then(|| {
             format!(
                 "Under {} some member gets more than it can catch up with. The other strategies \
                  manage with the same consumers.",

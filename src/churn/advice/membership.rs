@@ -2,18 +2,41 @@
 
 use std::time::Duration;
 
-use super::{Evidence, rounded};
-use crate::churn::{Event, Outcome, Rollout, Shutdown};
+use super::strategy::ALIKE;
+use super::{Evidence, counted, percent, rounded};
+use crate::churn::{Event, Figures, Outcome, Rollout, Shutdown};
 
 fn seconds(time: Duration) -> String {
     format!("{} s", rounded(time.as_secs_f64()))
 }
 
-fn pause_in_restarts(outcome: &Outcome) -> f64 {
+fn rebalances(figures: &Figures) -> f64 {
+    figures.rebalances() as f64
+}
+
+fn in_restarts(outcome: &Outcome, figure: fn(&Figures) -> f64) -> f64 {
     let restarts = outcome.events().filter(|(event, _)| event.is_restart());
-    restarts
-        .map(|(_, figures)| figures.paused_partition_seconds())
-        .sum()
+    restarts.map(|(_, figures)| figure(figures)).sum()
+}
+
+/// How the restarts' cost changes once all members are static.
+fn static_effect(dynamic: &Outcome, if_static: &Outcome) -> String {
+    let both = |figure| [dynamic, if_static].map(|outcome| in_restarts(outcome, figure));
+    let [before, after] = both(rebalances);
+    let pause = match both(Figures::paused_partition_seconds) {
+        [before, after] if after * ALIKE < before => {
+            format!("and pause {} less", percent(1.0 - after / before))
+        }
+        [before, after] if after <= before * ALIKE => "and pause about as much".to_owned(),
+        [0.0, _] => "but pause more".to_owned(),
+        [before, after] => format!("but pause {} more", percent(after / before - 1.0)),
+    };
+    format!(
+        "With static membership (group.instance.id), the restarts under {} take {} in place of \
+         {before}, {pause}",
+        dynamic.strategy(),
+        counted(after as usize, "rebalance")
+    )
 }
 
 impl Evidence<'_> {
@@ -26,12 +49,11 @@ impl Evidence<'_> {
 
     /// The place of the outcome to try again with static members, if that could change anything.
     pub fn worth_trying_static(&self) -> Option<usize> {
-        let has_restarts = self.events.iter().any(Event::is_restart);
         let has_dynamic = self.static_members() < self.stage.templates.len();
-        let place = self
-            .best()
-            .or(self.ranked().first().map(|(place, _)| *place));
-        place.filter(|_| has_restarts && has_dynamic && !self.broker_assigns)
+        let unchanged = self.baseline().or(self.ranked().first().copied());
+        let place = self.best().or(unchanged.map(|(place, _)| place))?;
+        let restarts_rebalance = in_restarts(&self.outcomes[place], rebalances) > 0.0;
+        (has_dynamic && restarts_rebalance && !self.broker_assigns).then_some(place)
     }
 
     pub(super) fn static_membership(&self, if_static: Option<&Outcome>) -> Option<String> {
@@ -42,15 +64,7 @@ impl Evidence<'_> {
         );
         if let Some(if_static) = if_static {
             let dynamic = &self.outcomes[self.worth_trying_static()?];
-            let (before, after) = (pause_in_restarts(dynamic), pause_in_restarts(if_static));
-            let verdict = if after < before { "cut" } else { "not cut" };
-            return Some(format!(
-                "Static membership (group.instance.id) would {verdict} the restarts' pause under {}: \
-                 {} partition-seconds against {}. {terms}.",
-                dynamic.strategy(),
-                rounded(after),
-                rounded(before)
-            ));
+            return Some(format!("{}. {terms}.", static_effect(dynamic, if_static)));
         }
         if self.static_members() == 0 {
             return None;

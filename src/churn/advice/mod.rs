@@ -67,25 +67,25 @@ pub(super) struct Evidence<'a> {
 
 /// `if_static` is the outcome of the best strategy with every member static.
 pub(super) fn advise(evidence: &Evidence<'_>, if_static: Option<&Outcome>) -> Vec<Advice> {
+    let mut pieces = vec![
+        (AdviceKind::Unread, evidence.unread()),
+        (AdviceKind::Capacity, evidence.capacity()),
+    ];
     if evidence.broker_assigns {
         let text = "This group uses the consumer protocol of KIP-848: the broker assigns, \
             partition.assignment.strategy has no effect, and this model does not hold. The figures \
             are those of the same members on the classic protocol.";
-        let (kind, text) = (AdviceKind::BrokerAssigns, text.to_owned());
-        return vec![Advice { kind, text }];
+        pieces.insert(0, (AdviceKind::BrokerAssigns, Some(text.to_owned())));
+    } else {
+        let static_membership = evidence.static_membership(if_static);
+        pieces.extend([
+            (AdviceKind::Strategy, evidence.ranking()),
+            (AdviceKind::CoPartitioning, evidence.co_partitioning()),
+            (AdviceKind::StaticMembership, static_membership),
+            (AdviceKind::SessionTimeout, evidence.session_timeout()),
+            (AdviceKind::OtherClients, evidence.other_clients()),
+        ]);
     }
-    let pieces = [
-        (AdviceKind::Unread, evidence.unread()),
-        (AdviceKind::Capacity, evidence.capacity()),
-        (AdviceKind::Strategy, evidence.ranking()),
-        (AdviceKind::CoPartitioning, evidence.co_partitioning()),
-        (
-            AdviceKind::StaticMembership,
-            evidence.static_membership(if_static),
-        ),
-        (AdviceKind::SessionTimeout, evidence.session_timeout()),
-        (AdviceKind::OtherClients, evidence.other_clients()),
-    ];
     let advice = |(kind, text): (_, Option<String>)| Some(Advice { kind, text: text? });
     pieces.into_iter().filter_map(advice).collect()
 }
@@ -99,6 +99,10 @@ fn rounded(number: f64) -> String {
     };
     let scale = 10_f64.powi(decimals);
     ((number * scale).round() / scale).to_string()
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.0}%", share * 100.0)
 }
 
 fn counted(number: usize, noun: &str) -> String {

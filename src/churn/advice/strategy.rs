@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::{Evidence, rounded};
+use super::{Evidence, percent};
 use crate::churn::{Backlog, Outcome};
 
 /// The label of hash-sorted round-robin, which no other client has.
 const HASH_SORTED: &str = "roundrobin";
 /// Pauses within this factor of each other are taken as equal: chance alone does as much.
-const ALIKE: f64 = 1.05;
+pub(super) const ALIKE: f64 = 1.1;
+const COOPERATIVE: &str = "cooperative-sticky";
 
 fn pause(outcome: &Outcome) -> f64 {
     outcome.total().paused_partition_seconds()
@@ -19,6 +20,35 @@ fn falls_behind(outcome: &Outcome) -> bool {
         .events()
         .filter_map(|(_, figures)| figures.backlog());
     backlogs.any(|backlog: &Backlog| backlog.growth_per_second() > 0.0)
+}
+
+/// As in "a < b ≈ c", where each of a run of equals is alike to the first of them.
+fn order(ranked: &[(usize, &Outcome)]) -> String {
+    let some_keep_up = ranked.iter().any(|(_, outcome)| !falls_behind(outcome));
+    let (mut text, mut first_of_run) = (String::new(), 0.0);
+    for (place, (_, outcome)) in ranked.iter().enumerate() {
+        if place > 0 && pause(outcome) <= first_of_run * ALIKE {
+            text += " ≈ ";
+        } else {
+            text += if place > 0 { " < " } else { "" };
+            first_of_run = pause(outcome);
+        }
+        text += outcome.strategy();
+        if some_keep_up && falls_behind(outcome) {
+            text += " (falls behind)";
+        }
+    }
+    text
+}
+
+/// Why `best` is better than `other`, which is no front runner.
+fn gain(best: &Outcome, other: &Outcome) -> String {
+    let (name, other_name) = (best.strategy(), other.strategy());
+    if falls_behind(other) && !falls_behind(best) {
+        return format!("The group keeps up under {name}, and not under {other_name}.");
+    }
+    let saving = percent(1.0 - pause(best) / pause(other));
+    format!("The group pauses {saving} less under {name} than under {other_name}.")
 }
 
 impl Evidence<'_> {
@@ -43,19 +73,28 @@ impl Evidence<'_> {
         ranked
     }
 
+    /// What a change is measured against: the group's strategy, or Kafka's default if the input
+    /// names none.
+    pub(super) fn baseline(&self) -> Option<(usize, &Outcome)> {
+        let mut ranked = self.ranked().into_iter();
+        ranked.find(|(_, outcome)| match self.current_strategy {
+            Some(_) => self.is_current(outcome),
+            None => outcome.strategy() == "range",
+        })
+    }
+
     /// The place of the outcome to recommend, if the figures give a reason to prefer one.
     pub fn best(&self) -> Option<usize> {
         let front = self.front_runners();
         if self.broker_assigns || front.len() == self.ranked().len() {
             return None;
         }
+        if let Some(baseline) = self.baseline().filter(|it| front.contains(it)) {
+            return self.current_strategy.and(Some(baseline.0));
+        }
         let best = front.into_iter().min_by_key(|(_, outcome)| {
             let total = outcome.total();
-            (
-                !self.is_current(outcome),
-                total.moved() + total.revoked(),
-                total.max_load(),
-            )
+            (total.moved() + total.revoked(), total.max_load())
         });
         best.map(|(place, _)| place)
     }
@@ -73,47 +112,51 @@ impl Evidence<'_> {
         if ranked.len() < 2 {
             return None;
         }
-        let Some(best) = self.best().map(|place| &self.outcomes[place]) else {
+        if self.front_runners().len() == ranked.len() {
             return Some(
                 "The strategies pause alike, so these events are no reason to change yours.".into(),
             );
-        };
-        let entries = ranked.iter().map(|(_, outcome)| {
-            let behind = if falls_behind(outcome) {
-                " (falls behind)"
-            } else {
-                ""
-            };
-            format!("{} {}{behind}", outcome.strategy(), rounded(pause(outcome)))
-        });
-        let entries = entries.collect::<Vec<_>>().join(", ");
-        let mut text = format!(
-            "By pause, in partition-seconds: {entries}. {}",
-            self.setting(best)
-        );
-        let lightest = ranked
-            .iter()
-            .map(|(_, outcome)| outcome.total().max_load())
-            .min()?;
-        if best.total().max_load() > lightest {
-            let load = best.total().max_load();
-            text += &format!(
-                " Its busiest member has {load} partitions, where {lightest} is possible."
-            );
         }
-        Some(text)
+        let verdict = match self.best().map(|place| &self.outcomes[place]) {
+            None => "Nothing does clearly better than range, Kafka's default.".to_owned(),
+            Some(best) if self.is_current(best) => {
+                format!("Keep {}, which the group uses now.", best.strategy())
+            }
+            Some(best) => {
+                let (_, other) = self.baseline().or(ranked.last().copied())?;
+                let caveats = self.caveats(best, other);
+                format!("{} {}{caveats}", gain(best, other), Self::setting(best))
+            }
+        };
+        Some(format!("By pause: {}. {verdict}", order(&ranked)))
     }
 
-    fn setting(&self, best: &Outcome) -> String {
-        let label = best.strategy();
-        if self.is_current(best) {
-            return format!("Keep {label}, which the group uses now.");
+    /// What would be lost by changing from `other` to `best`.
+    fn caveats(&self, best: &Outcome, other: &Outcome) -> String {
+        let mut text = String::new();
+        let (load, lighter) = (best.total().max_load(), other.total().max_load());
+        if load > lighter {
+            text += &format!(" Its busiest member has {load} partitions, against {lighter}.");
         }
+        if other.strategy() == COOPERATIVE {
+            text +=
+                " That lead rests on a quick round: eager members all stop for the whole of it.";
+        }
+        if let (Some(current), None) = (self.current_strategy, self.baseline()) {
+            text += &format!(
+                " The group's own strategy, {current:?}, was not compared: check what depends on it."
+            );
+        }
+        text
+    }
+
+    fn setting(best: &Outcome) -> String {
+        let label = best.strategy();
         let (name, class, caveat) = match label {
             "range" => (label, "Range", ""),
             "roundrobin-java" => ("roundrobin", "RoundRobin", ""),
             "sticky" => (label, "Sticky", " librdkafka does not have it."),
-            "cooperative-sticky" => (
+            COOPERATIVE => (
                 label,
                 "CooperativeSticky",
                 " From an eager strategy, Java needs two rolling restarts: add it to the list, then \
@@ -156,19 +199,18 @@ impl Evidence<'_> {
                 .iter()
                 .any(|outcome| outcome.strategy() == label)
         };
-        let sticky = (shows("sticky") || shows("cooperative-sticky")).then(|| {
+        let sticky = (shows("sticky") || shows(COOPERATIVE)).then(|| {
             let verdict = match self.stage.subscribes_alike() && !self.stage.has_racks {
-                true => "as in this input",
-                false => "so here they may move more or balance worse",
+                true => ", as here",
+                false => ": here they may move more or balance worse",
             };
             format!(
-                "The sticky rows are this library's results. Other clients match them only with \
-                 identical subscriptions and no racks, {verdict}."
+                "The sticky rows are this library's results, which other clients are sure to \
+                 match only with identical subscriptions and no racks{verdict}."
             )
         });
-        let round_robin = shows(HASH_SORTED).then(|| {
-            "What other clients call roundrobin is the roundrobin-java row; only this library sorts by hash.".to_owned()
-        });
+        let round_robin = shows(HASH_SORTED)
+            .then(|| "What other clients call roundrobin is the roundrobin-java row.".to_owned());
         let sentences: Vec<String> = sticky.into_iter().chain(round_robin).collect();
         (!sentences.is_empty()).then(|| sentences.join(" "))
     }

@@ -32,7 +32,7 @@ pub struct Args {
     input: InputArgs,
     /// What happens, in order: join, leave[:MEMBER], crash[:MEMBER], restart[:MEMBER], scale:N,
     /// rolling-restart or partitions:TOPIC=N [default: join, leave, rolling-restart]
-    #[arg(long = "event", short, value_name = "EVENT")]
+    #[arg(long = "event", short, value_name = "EVENT", value_delimiter = ',')]
     #[allow(rustdoc::broken_intra_doc_links, reason = "this is help text")]
     events: Vec<Event>,
     /// Compare only this strategy; repeat it for several [default: all]

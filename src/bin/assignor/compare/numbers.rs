@@ -22,6 +22,18 @@ pub fn decimal(number: f64) -> String {
     }
 }
 
+/// Records a second, or a minute or an hour if that gives back the whole number that was typed.
+pub fn rate(per_second: f64) -> String {
+    let units = [(1.0, "s"), (60.0, "min"), (3600.0, "h")];
+    let mut forms = units
+        .iter()
+        .map(|(length, unit)| (per_second * length, unit));
+    match forms.find(|(records, _)| (records - records.round()).abs() < 1e-6) {
+        Some((records, unit)) => format!("{}/{unit}", whole(records)),
+        None => format!("{}/s", decimal(per_second)),
+    }
+}
+
 /// In the one unit that suits it.
 pub fn period(time: Duration) -> String {
     match time.as_secs_f64() {
@@ -46,6 +58,7 @@ mod tests {
             [0.0, 0.25, 12.34, 1234.5].map(decimal),
             ["0.0", "0.25", "12.3", "1,234"]
         );
+        assert_eq!([2000.0, 1600.0 / 60.0].map(rate), ["2,000/s", "1,600/min"]);
         let times = [45, 150, 9000, 259_200].map(Duration::from_secs);
         assert_eq!(times.map(period), ["45.0s", "2.5min", "2.5h", "3d"]);
     }

@@ -1,17 +1,18 @@
 //! A comparison in words and cells, for the terminal and the report alike.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
-use assignor::GroupState;
 use assignor::churn::{Comparison, Event, Figures, Outcome, Simulation};
+use assignor::{GroupState, Member};
 
-use super::numbers::{decimal, period, whole};
+use super::numbers::{decimal, period, rate, whole};
 use super::settings::Settings;
 use crate::member_ids::ShortIds;
 use crate::output::{count, safe};
 use crate::table::Table;
 
-const LINE_WIDTH: usize = 110;
+const LINE_WIDTH: usize = 100;
 
 /// When a column is worth its width.
 #[derive(Clone, Copy)]
@@ -107,14 +108,24 @@ impl<'a> Presentation<'a> {
             ("Restarts", settings.restarts()),
         ];
         if let Some(traffic) = self.simulation.options().traffic {
-            let (rate, capacity) = (decimal(traffic.rate()), decimal(traffic.capacity()));
-            facts.push((
-                "Traffic",
-                format!("{rate} records/s produced, {capacity} records/s for each consumer"),
-            ));
+            let (produced, handled) = (rate(traffic.rate()), rate(traffic.capacity()));
+            let lag = whole(self.starting_lag());
+            let text = format!("{produced} produced, {handled} per consumer, starting lag {lag}");
+            facts.push(("Records", text));
         }
         facts.push(("Figures", settings.chance()));
         facts
+    }
+
+    /// The input's lag on the topics that are read.
+    fn starting_lag(&self) -> f64 {
+        let read: HashSet<&str> = self.state.members().flat_map(Member::topics).collect();
+        let topics = self.state.topics();
+        let topics = topics.filter(|topic| read.is_empty() || read.contains(topic.name()));
+        let lags = topics.flat_map(|topic| {
+            (0..topic.partitions()).filter_map(|partition| self.state.lag(topic.name(), partition))
+        });
+        lags.fold(0.0, |sum, lag| sum + lag as f64)
     }
 
     fn group(&self) -> String {
@@ -152,6 +163,17 @@ impl<'a> Presentation<'a> {
             (Some(id), Some((kind, _))) => format!("{kind}:{}", self.ids.get(id)),
             _ => text,
         }
+    }
+
+    /// The advice, with the ids of the events' members shortened.
+    pub fn advice(&self) -> Vec<String> {
+        let shorten =
+            |text: String, event: &Event| text.replace(&event.to_string(), &self.event(event));
+        let events = self.simulation.events().iter();
+        let advice = self.comparison.advice().iter();
+        advice
+            .map(|advice| events.clone().fold(advice.to_string(), shorten))
+            .collect()
     }
 
     fn is_shown(&self, column: &Column) -> bool {
@@ -199,7 +221,7 @@ impl<'a> Presentation<'a> {
 
     /// The cost of switching, unless the input's members own nothing to switch from.
     pub fn switching(&self) -> Option<String> {
-        let owns = |member: &assignor::Member| {
+        let owns = |member: &Member| {
             self.state
                 .claim(member.id())
                 .is_some_and(|claim| !claim.partitions().is_empty())
@@ -213,20 +235,21 @@ impl<'a> Presentation<'a> {
         });
         let moves = moves.collect::<Vec<_>>().join(", ");
         let sentence =
-            format!("Not counted above, the partitions moved by switching to each: {moves}.");
+            format!("Switching to a strategy is not counted above. It would move: {moves}.");
         self.state.members().any(owns).then_some(sentence)
     }
 
     pub fn legend(&self) -> String {
         let backlog = match self.simulation.options().traffic {
             Some(_) => {
-                " PEAK-LAG is in records (+: still growing), and DRAIN counts from when the group settled."
+                " PEAK-LAG: in records, + if still growing. DRAIN: from settling until no lag is left."
             }
             None => "",
         };
         format!(
-            "PAUSED is partition-seconds unread, LONGEST one partition's longest pause, and LOAD the \
-             partitions per member afterwards.{backlog}"
+            "PAUSED: partition-seconds unread. LONGEST: one partition's longest pause. LOAD: \
+             partitions per member afterwards. CLUMPING: partitions above a member's even share of \
+             their topic.{backlog}"
         )
     }
 
@@ -249,11 +272,13 @@ impl<'a> Presentation<'a> {
         for note in [self.legend()].into_iter().chain(self.switching()) {
             paragraph(out, "", &note)?;
         }
-        if !self.comparison.advice().is_empty() {
+        let advice = self.advice();
+        if !advice.is_empty() {
             writeln!(out, "\nAdvice")?;
         }
-        let mut advice = self.comparison.advice().iter();
-        advice.try_for_each(|advice| paragraph(out, "- ", &advice.to_string()))
+        advice
+            .iter()
+            .try_for_each(|text| paragraph(out, "- ", text))
     }
 }
 

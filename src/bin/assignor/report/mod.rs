@@ -8,7 +8,7 @@ mod owners;
 
 use anyhow::Result;
 use assignor::Assignor;
-use assignor::churn::{Outcome, Simulation, Timeline, Traffic};
+use assignor::churn::{Comparison, Outcome, Simulation, Timeline, Traffic};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::compare::numbers::decimal;
@@ -21,6 +21,8 @@ const MOST_ROWS: usize = 512;
 const FEWEST_ROWS: usize = 16;
 /// Rows times rebalances. It bounds the shapes in one timeline, and so the page's size.
 const MOST_CELLS: u64 = 100_000;
+/// The longest bar leaves the rest of its line to its figure and a badge.
+const BAR_PERCENT: f64 = 75.0;
 
 /// Plays one run again for each strategy, telling `progress` the share done, and draws it.
 pub fn page(
@@ -112,18 +114,49 @@ fn with_traffic(presentation: &Presentation) -> Result<Simulation> {
 }
 
 fn summary(presentation: &Presentation) -> Markup {
-    let advice = presentation.comparison.advice();
+    let advice = presentation.advice();
     html! {
         dl { @for (label, fact) in presentation.facts() { dt { (label) } dd { (safe(&fact)) } } }
-        (table(&presentation.by_strategy(|outcome| Some(outcome.total()))))
-        p.note {
-            (presentation.legend())
-            @if let Some(switching) = presentation.switching() { " " (switching) }
+        section {
+            (pause_bars(presentation.comparison))
+            (table(&presentation.by_strategy(|outcome| Some(outcome.total()))))
+            p.note {
+                (presentation.legend())
+                @if let Some(switching) = presentation.switching() { " " (switching) }
+            }
         }
         @if !advice.is_empty() {
             h2 { "Advice" }
-            ul { @for piece in advice { li { (safe(&piece.to_string())) } } }
+            section { ul { @for piece in &advice { li { (safe(piece)) } } } }
         }
+    }
+}
+
+fn pause_bars(comparison: &Comparison) -> Markup {
+    let paused = |outcome: &Outcome| outcome.total().paused_partition_seconds();
+    let outcomes = comparison.outcomes();
+    let most = outcomes
+        .iter()
+        .map(paused)
+        .fold(f64::MIN_POSITIVE, f64::max);
+    html! {
+        h3 { "Time unread " small { "in partition-seconds, over all events" } }
+        div.bars {
+            @for outcome in outcomes {
+                @let width = (BAR_PERCENT * paused(outcome) / most).round();
+                span { (safe(outcome.strategy())) }
+                span {
+                    i.paused style={ "width:" (width) "%" } {}
+                    (decimal(paused(outcome))) (badge(comparison, outcome))
+                }
+            }
+        }
+    }
+}
+
+fn badge(comparison: &Comparison, outcome: &Outcome) -> Markup {
+    html! {
+        @if comparison.recommended() == Some(outcome.strategy()) { " " mark { "recommended" } }
     }
 }
 
@@ -175,7 +208,7 @@ impl Charts<'_> {
                 h3 {
                     (safe(outcome.strategy())) " "
                     small { (paused) " partition-seconds paused" }
-                    @if presentation.comparison.recommended() == Some(outcome.strategy()) { " " mark { "recommended" } }
+                    (badge(presentation.comparison, outcome))
                 }
                 div.scroll {
                     (owners::chart(run, &self.axis, &self.palette))

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use assignor::churn::{Timeline, Track};
+use indexmap::IndexMap;
 use maud::{Markup, html};
 
 use super::axis::{Axis, GUTTER, Panel};
@@ -14,27 +15,23 @@ use crate::output::safe;
 /// With more rows than this they are too thin to label, and are grouped by their first owner.
 pub const MOST_LABELLED_ROWS: usize = 32;
 const MOST_IN_LEGEND: usize = 32;
-const ROW_HEIGHT: f64 = 13.0;
-const GROUPED_HEIGHT: f64 = 256.0;
+const ROW_HEIGHT: f64 = 12.0;
+const GROUPED_HEIGHT: f64 = 240.0;
 const TOP: f64 = 28.0;
 const LABEL_HEIGHT: f64 = 9.0;
 const LABEL_CHARACTERS: usize = 21;
 
-/// A colour and a short name for each member that reads anything.
-pub struct Palette(BTreeMap<String, (String, String)>);
+/// A colour and a short name for each member that reads anything, in the order of the legend.
+pub struct Palette(IndexMap<String, (String, String)>);
 
 impl Palette {
     pub fn new(runs: &[Vec<Timeline>], ids: &ShortIds) -> Self {
         let tracks = runs.iter().flatten().flat_map(Timeline::tracks);
-        let names: BTreeSet<&str> = tracks
-            .flat_map(Track::readers)
-            .filter_map(|(_, name)| name)
-            .collect();
-        let entries = names.into_iter().zip(0..).map(|(name, place)| {
-            (
-                name.to_owned(),
-                (colour(place), safe(ids.get(name)).into_owned()),
-            )
+        let readers = tracks.flat_map(Track::readers);
+        let names: BTreeSet<_> = readers.filter_map(|(_, name)| name.map(natural)).collect();
+        let entries = names.into_iter().enumerate().map(|(place, (.., name))| {
+            let short = safe(ids.get(name)).into_owned();
+            (name.to_owned(), (colour(place), short))
         });
         Self(entries.collect())
     }
@@ -54,10 +51,24 @@ impl Palette {
     }
 }
 
-/// Pale colours from yellow to violet, far apart for neighbours. Red and dark are kept for pauses.
-fn colour(place: u32) -> String {
-    let hue = 50 + (160 + place * 149) % 241;
-    format!("hsl({hue} 52% {}%)", [72, 80, 64][place as usize % 3])
+/// Pale colours, since red and dark are kept for pauses. Past the chosen few, they go from yellow
+/// to violet, far apart for neighbours.
+fn colour(place: usize) -> String {
+    const CHOSEN: [&str; 10] = [
+        "#8fbcf0", "#9fdcae", "#f8d77e", "#c5aef0", "#c9d1db", "#7fd6dc", "#f3c1e3", "#cfe58a",
+        "#d9bf9f", "#9c9fe8",
+    ];
+    if let Some(colour) = CHOSEN.get(place) {
+        return (*colour).to_owned();
+    }
+    let hue = 45 + place * 149 % 251;
+    format!("hsl({hue} 60% {}%)", [76, 85, 68][place % 3])
+}
+
+/// Sorts C2 before C10, and leaves ids that are no such names in their order.
+fn natural(name: &str) -> (&str, usize, &str) {
+    let stem = name.trim_end_matches(|character: char| character.is_ascii_digit());
+    (stem, name.len(), name)
 }
 
 /// Rectangles of one colour, in hundredths of a pixel across and in rows down. One that continues
@@ -137,8 +148,9 @@ pub fn chart(run: &[Timeline], axis: &Axis, palette: &Palette) -> Markup {
     let mut order: Vec<usize> = (0..tracks.len()).collect();
     let mut row_height = ROW_HEIGHT;
     if is_grouped {
-        order.sort_by_key(|&place| first_owner(&tracks[place]));
-        row_height = GROUPED_HEIGHT / tracks.len() as f64;
+        order.sort_by_key(|&place| first_owner(&tracks[place]).map(natural));
+        // Whole pixels, or the colours of neighbouring rows would blend to grey.
+        row_height = (GROUPED_HEIGHT / tracks.len() as f64).ceil();
     }
     let mut shapes = Shapes::default();
     for (timeline, panel) in run.iter().zip(&axis.panels) {
@@ -161,6 +173,7 @@ pub fn chart(run: &[Timeline], axis: &Axis, palette: &Palette) -> Markup {
             }
             path.paused d=(shapes.pauses.path()) { title { "paused" } }
         }
+        @if !is_grouped { (gaps(tracks.len(), axis)) }
     };
     let height = TOP + row_height * tracks.len() as f64;
     axis.svg(
@@ -168,6 +181,13 @@ pub fn chart(run: &[Timeline], axis: &Axis, palette: &Palette) -> Markup {
         "Who reads each partition over time",
         content,
     )
+}
+
+/// A hairline between each two rows.
+fn gaps(rows: usize, axis: &Axis) -> Markup {
+    let right = axis.panels.last().map_or(GUTTER, |panel| panel.right);
+    let line = |row| format!("M{GUTTER} {}H{right}", TOP + ROW_HEIGHT * row as f64 - 0.5);
+    html! { path.gap d=((1..rows).map(line).collect::<String>()) {} }
 }
 
 fn rebalances(run: &[Timeline], axis: &Axis) -> Markup {
