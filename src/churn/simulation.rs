@@ -1,6 +1,6 @@
 //! A group, its events and the options, ready to be played under any strategy.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use fastrand::Rng;
 use serde::Serialize;
@@ -14,7 +14,7 @@ use super::script::{Action, Script, check_work};
 use super::stage::Stage;
 use super::timeline::Recorder;
 use super::{Error, Event, Figures, MAX_WORK, Options, Outcome, Timeline};
-use crate::{Assignor, GroupProtocol, GroupState};
+use crate::{Assignor, GroupProtocol, GroupState, Range};
 
 /// The default numbers of runs, each with the most work for one run at which it is used.
 const DEFAULT_RUNS: [(u32, u64); 2] = [(9, MAX_WORK / 500), (3, MAX_WORK / 50)];
@@ -28,6 +28,7 @@ pub struct Simulation {
     events: Vec<Event>,
     options: Options,
     runs: u32,
+    typical_run: OnceLock<u32>,
     /// The starts, stops and other actions in one run.
     actions: usize,
     current_strategy: Option<String>,
@@ -64,6 +65,7 @@ impl Simulation {
             events,
             options,
             runs,
+            typical_run: OnceLock::new(),
             current_strategy: state.strategy().map(str::to_owned),
             broker_assigns: state.protocol() == Some(GroupProtocol::Consumer),
         })
@@ -143,8 +145,9 @@ impl Simulation {
         })
     }
 
-    /// Plays the first run, and records each event for at most `most_partitions` partitions, evenly
-    /// spaced. Its memory grows with that number times the number of rebalances.
+    /// Plays a typical run, the same one for every assignor, and records each event for at most
+    /// `most_partitions` partitions, evenly spaced. Its memory grows with that number times the
+    /// number of rebalances.
     ///
     /// # Errors
     ///
@@ -154,7 +157,7 @@ impl Simulation {
         assignor: &dyn Assignor,
         most_partitions: usize,
     ) -> Result<Vec<Timeline>, Error> {
-        let (script, random) = self.script(0)?;
+        let (script, random) = self.script(self.typical_run()?)?;
         let (mut coordinator, _) = self.switch(assignor, &script, random, &mut || {})?;
         let ledger = coordinator.ledger();
         ledger.recorder = Some(Recorder::new(&self.stage, most_partitions));
@@ -177,6 +180,26 @@ impl Simulation {
         Ok(timelines)
     }
 
+    /// The run whose pauses are nearest to the medians. Chance decides who stops and when, which
+    /// no strategy changes, so the cheapest one judges for all.
+    fn typical_run(&self) -> Result<u32, Error> {
+        if let Some(&run) = self.typical_run.get().or((self.runs == 1).then_some(&0)) {
+            return Ok(run);
+        }
+        let runs = self.each_run(&Range::new(), &mut || {})?;
+        let medians = Outcome::new("", &self.events, &runs);
+        let distance = |run: &u32| -> f64 {
+            let events = runs[*run as usize][1..].iter().zip(medians.events());
+            let gaps = events.map(|(figures, (_, median))| {
+                let [own, median] = [figures, median].map(Figures::paused_partition_seconds);
+                (own - median).abs() / (median + 1.0)
+            });
+            gaps.sum()
+        };
+        let nearest = (0..self.runs).min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        Ok(*self.typical_run.get_or_init(|| nearest.unwrap_or(0)))
+    }
+
     fn with_static_members(&self) -> Self {
         let mut simulation = self.clone();
         simulation.options.static_membership = true;
@@ -188,6 +211,16 @@ impl Simulation {
         assignor: &dyn Assignor,
         count: &mut dyn FnMut(),
     ) -> Result<Outcome, Error> {
+        let runs = self.each_run(assignor, count)?;
+        Ok(Outcome::new(assignor.label(), &self.events, &runs))
+    }
+
+    /// For each run, the figures of the switch and then those of each event.
+    fn each_run(
+        &self,
+        assignor: &dyn Assignor,
+        count: &mut dyn FnMut(),
+    ) -> Result<Vec<Vec<Figures>>, Error> {
         let mut runs = Vec::new();
         for run in 0..self.runs {
             let (script, random) = self.script(run)?;
@@ -198,7 +231,7 @@ impl Simulation {
             }
             runs.push(figures);
         }
-        Ok(Outcome::new(assignor.label(), &self.events, &runs))
+        Ok(runs)
     }
 
     /// The script of a run, and the source of the heartbeats' order in it.

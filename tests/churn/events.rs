@@ -345,3 +345,17 @@ fn a_timeline_tells_who_reads_when() {
             .eq([0, 2])
     );
 }
+
+#[test]
+fn a_timeline_is_of_a_typical_run() {
+    // In one run of eight the static member leaves, and is waited for until its session ends.
+    let mut group = orders(8, 7);
+    let pinned = Member::new("C7", ["orders"]).with_instance_id("pod");
+    group.add_member(pinned).unwrap();
+    for seed in 0..40 {
+        let options = options(|options| (options.seed, options.runs) = (seed, Some(15)));
+        let simulation = Simulation::new(&group, events("leave"), options).unwrap();
+        let timelines = simulation.timelines(&Range::new(), 8).unwrap();
+        assert!(timelines[0].duration() < Duration::from_secs(4), "{seed}");
+    }
+}

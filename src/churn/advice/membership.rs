@@ -32,8 +32,8 @@ fn static_effect(dynamic: &Outcome, if_static: &Outcome) -> String {
         [before, after] => format!("but pause {} more", percent(after / before - 1.0)),
     };
     format!(
-        "With static membership (group.instance.id), the restarts under {} take {} in place of \
-         {before}, {pause}",
+        "With static membership (group.instance.id) for all, the restarts under {} take {} in \
+         place of {before}, {pause}",
         dynamic.strategy(),
         counted(after as usize, "rebalance")
     )
@@ -96,8 +96,6 @@ impl Evidence<'_> {
             };
         if slowest > options.session_timeout {
             " Here restarts take longer, and so cause rebalances: raise session.timeout.ms."
-        } else if deploys {
-            " Static members were restarted in place, with no surge."
         } else {
             ""
         }

@@ -175,14 +175,18 @@ impl Settings {
         )
     }
 
-    pub fn restarts(&self) -> String {
+    pub fn restarts(&self, has_static_members: bool) -> String {
         let order = self
             .deployment
             .as_ref()
             .map_or("one by one".to_owned(), |deployment| {
+                let surge = match has_static_members {
+                    true => "no surge with static members".to_owned(),
+                    false => format!("max surge {}", deployment.max_surge),
+                };
                 format!(
-                    "as a Deployment (max surge {}, max unavailable {}, jitter {}s)",
-                    deployment.max_surge, deployment.max_unavailable, self.jitter_seconds
+                    "as a Deployment ({surge}, max unavailable {}, jitter {}s)",
+                    deployment.max_unavailable, self.jitter_seconds
                 )
             });
         let shutdown = if self.kill {

@@ -105,7 +105,7 @@ impl<'a> Presentation<'a> {
             ("Group", self.group()),
             ("Events", events.collect::<Vec<_>>().join(", ")),
             ("Timings", settings.timings()),
-            ("Restarts", settings.restarts()),
+            ("Restarts", settings.restarts(self.static_members() > 0)),
         ];
         if let Some(traffic) = self.simulation.options().traffic {
             let (produced, handled) = (rate(traffic.rate()), rate(traffic.capacity()));
@@ -128,17 +128,15 @@ impl<'a> Presentation<'a> {
         lags.fold(0.0, |sum, lag| sum + lag as f64)
     }
 
+    fn static_members(&self) -> usize {
+        let all = self.simulation.options().static_membership;
+        let is_static = |member: &&Member| all || member.instance_id().is_some();
+        self.state.members().filter(is_static).count()
+    }
+
     fn group(&self) -> String {
         let members = self.state.members().count();
-        let statics = match self.simulation.options().static_membership {
-            true => members,
-            false => self
-                .state
-                .members()
-                .filter_map(|member| member.instance_id())
-                .count(),
-        };
-        let membership = match statics {
+        let membership = match self.static_members() {
             0 => "dynamic".to_owned(),
             all if all == members => "static".to_owned(),
             some => format!("{some} static"),

@@ -59,7 +59,7 @@ pub fn page(
             body {
                 h1 { (title) }
                 (summary(presentation))
-                h2 { "One run, moment by moment" }
+                h2 { "A typical run, moment by moment" }
                 (charts.key(runs.first().map_or(&[], Vec::as_slice)))
                 @for (outcome, run) in outcomes.iter().zip(&runs) { (charts.section(outcome, run)) }
             }
@@ -105,7 +105,7 @@ fn with_traffic(presentation: &Presentation) -> Result<Simulation> {
             }
         }
     }
-    options.runs = Some(1);
+    options.runs = Some(presentation.simulation.runs());
     Ok(Simulation::new(
         &state,
         presentation.simulation.events().to_vec(),
