@@ -17,7 +17,7 @@ use super::{Error, Event, Figures, MAX_WORK, Options, Outcome, Timeline};
 use crate::{Assignor, GroupProtocol, GroupState, Range};
 
 /// The default numbers of runs, each with the most work for one run at which it is used.
-const DEFAULT_RUNS: [(u32, u64); 2] = [(9, MAX_WORK / 500), (3, MAX_WORK / 50)];
+const DEFAULT_RUNS: [(u32, u64); 2] = [(9, MAX_WORK / 500), (3, MAX_WORK / 100)];
 
 /// A group and the events that happen to it, ready to be played under any strategy.
 ///
