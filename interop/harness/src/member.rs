@@ -21,12 +21,13 @@ pub enum Client {
 impl Client {
     /// The command that starts this client's test member, built first if need be.
     pub fn command(self) -> Command {
+        // `--workspace` picks the features that `cargo test` does, so no dependency builds twice.
         match self {
-            Client::Ours => cargo_built("--package=consumer"),
+            Client::Ours => cargo_built("--workspace --bin=consumer"),
             Client::Java => java("GroupMember"),
-            Client::Librdkafka => cargo_built("--package=librdkafka-member"),
+            Client::Librdkafka => cargo_built("--workspace --bin=librdkafka-member"),
             Client::FranzGo => go("member"),
-            Client::Barnabas => cargo_built("--package=barnabas-member"),
+            Client::Barnabas => cargo_built("--workspace --bin=barnabas-member"),
         }
     }
 }
