@@ -101,7 +101,7 @@ fn a_group_whose_broker_assigns() {
     let state = capture("shipping", "state-verbose", &["--state", "--verbose"]);
     let shown = show(&[&members, &state]).unwrap();
     assert_eq!(shown["protocol"], "consumer");
-    // Under KIP-848 a member's id is a bare UUID, so only the shares can be compared.
+    // Under KIP-848 a member's id does not hold its name, so only the shares can be compared.
     assert_eq!(shares(&owners_in(&shown)), shares(&owners));
 }
 

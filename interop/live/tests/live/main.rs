@@ -3,6 +3,7 @@
 mod describe;
 mod membership;
 mod mixed;
+mod peers;
 mod stage;
 mod stickiness;
 mod traffic;
