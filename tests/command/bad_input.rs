@@ -90,7 +90,10 @@ fn bad_options() {
             "show --topic a=1 --members 2147483647",
             &["limit of 100000 members"],
         ),
-        ("show --topic a=1 --members -1", &["'-1'", "--members"]),
+        (
+            "show --topic a=1 --members -1",
+            &["--members", "is negative"],
+        ),
         ("show --topic a=1", &["--members"]),
         (
             "show samples/group.json --members 2",

@@ -35,7 +35,8 @@ pub struct InputArgs {
         long,
         value_name = "N",
         required_unless_present = "files",
-        allow_negative_numbers = true
+        allow_negative_numbers = true,
+        value_parser = parse_members
     )]
     members: Option<usize>,
 }
@@ -132,6 +133,15 @@ fn parse_topic(text: &str) -> Result<Topic> {
         "the count goes past the limit of {limit} partitions"
     );
     Ok(Topic::new(name, count as i32))
+}
+
+fn parse_members(text: &str) -> Result<usize> {
+    let count = text.trim().parse::<i64>().ok();
+    let count = count.context("the member count is not a whole number")?;
+    count
+        .try_into()
+        .ok()
+        .context("the member count is negative")
 }
 
 /// Refuses `members` that each subscribe to `topics`, before that many are made.
