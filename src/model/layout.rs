@@ -13,11 +13,35 @@ pub(crate) struct Layout {
     blocks: Vec<Block>,
 }
 
-/// 32 slots. Counting the topics that start up to a slot finds its topic without a search.
-#[derive(Clone, Copy, Debug, Default)]
+const BLOCK: usize = 256;
+
+/// The topics of some consecutive slots, at a byte each.
+#[derive(Clone, Debug)]
 struct Block {
-    earlier_topics: u32,
-    topic_starts: u32,
+    first_topic: u32,
+    /// How many topics after the first each slot's is.
+    offsets: [u8; BLOCK],
+}
+
+impl Block {
+    /// The blocks of topics that have these first slots, and then this number of slots.
+    fn all(starts: &[u32]) -> Vec<Self> {
+        let mut blocks = Vec::with_capacity((starts[starts.len() - 1] as usize).div_ceil(BLOCK));
+        for (bounds, topic) in starts.windows(2).zip(0..) {
+            let (mut slot, end) = (bounds[0] as usize, bounds[1] as usize);
+            if slot % BLOCK != 0 {
+                let block: &mut Self = &mut blocks[slot / BLOCK];
+                let length = (end - slot).min(BLOCK - slot % BLOCK);
+                block.offsets[slot % BLOCK..][..length].fill((topic - block.first_topic) as u8);
+                slot += length;
+            }
+            blocks.extend((slot..end).step_by(BLOCK).map(|_| Self {
+                first_topic: topic,
+                offsets: [0; BLOCK],
+            }));
+        }
+        blocks
+    }
 }
 
 impl Layout {
@@ -37,15 +61,7 @@ impl Layout {
                 starts.push(slots as u32);
             }
         }
-        let mut blocks = vec![Block::default(); slots.div_ceil(32)];
-        for &start in &starts[..names.len()] {
-            blocks[start as usize / 32].topic_starts |= 1 << (start % 32);
-        }
-        let mut topics = 0;
-        for block in &mut blocks {
-            block.earlier_topics = topics;
-            topics += block.topic_starts.count_ones();
-        }
+        let blocks = Block::all(&starts);
         Ok(Self {
             names,
             starts,
@@ -109,8 +125,8 @@ impl Layout {
 
     #[inline]
     pub fn topic_of(&self, slot: u32) -> u32 {
-        let block = self.blocks[slot as usize / 32];
-        block.earlier_topics + (block.topic_starts << (31 - slot % 32)).count_ones() - 1
+        let block = &self.blocks[slot as usize / BLOCK];
+        block.first_topic + u32::from(block.offsets[slot as usize % BLOCK])
     }
 
     /// The topic name and partition number of a slot.

@@ -113,7 +113,7 @@ impl<T: Copy + Default> Lists<T> {
             .clone()
             .for_each(|(list, _)| sizes[list as usize] += 1);
         let mut filler = ListsFiller::new(sizes);
-        pairs.for_each(|(list, item)| filler.add(list, item));
+        filler.extend(pairs);
         filler.finish()
     }
 }
@@ -160,6 +160,17 @@ impl<T: Copy + Default> ListsFiller<T> {
         let next = &mut self.next[list as usize];
         self.lists.items[*next as usize] = item;
         *next += 1;
+    }
+
+    /// Adds `(list, item)` pairs.
+    #[inline]
+    pub fn extend(&mut self, pairs: impl Iterator<Item = (u32, T)>) {
+        let (items, next) = (&mut self.lists.items[..], &mut self.next[..]);
+        pairs.for_each(|(list, item)| {
+            let place = next[list as usize];
+            next[list as usize] = place + 1;
+            items[place as usize] = item;
+        });
     }
 
     /// The items of a list so far.

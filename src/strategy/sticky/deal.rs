@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use super::placement::{Placement, Portion};
 use super::pools::Pools;
+use super::proportions::Proportions;
 use super::release::Kept;
 use super::routes::Routes;
 use crate::model::{Group, Lists, ListsFiller};
@@ -29,13 +30,7 @@ pub(super) fn deal(
     let mut free = Vec::new();
     for (topics, audience) in group.audiences.topics.iter().zip(0..) {
         let hubs = routes.hubs(audience);
-        let intake = |hub| {
-            placement.takers[hub]
-                .iter()
-                .map(|taker| taker.count)
-                .sum::<u32>()
-        };
-        let count = hubs.clone().map(intake).sum::<u32>();
+        let count: u32 = totals(&placement.takers, hubs.clone()).sum();
         if count == 0 {
             continue;
         }
@@ -51,15 +46,8 @@ pub(super) fn deal(
             dealer.deal(&free, &placement.takers[hubs.start]);
             continue;
         }
-        let mut by_hub = ListsFiller::new(hubs.clone().map(intake).collect());
-        let mut switch = Switch::new(
-            &placement.pool_flows,
-            pools.of_audience(audience),
-            free.len(),
-        );
-        free.iter()
-            .for_each(|&slot| by_hub.add(switch.next_hub(pools.of_slot(slot)) - hubs.start, slot));
-        for (free, hub) in by_hub.finish().iter().zip(hubs) {
+        let by_hub = by_hub(pools, placement, audience, hubs.clone(), &free);
+        for (free, hub) in by_hub.iter().zip(hubs) {
             dealer.deal(free, &placement.takers[hub]);
         }
     }
@@ -73,60 +61,58 @@ pub(super) fn deal(
     slots
 }
 
-/// Sends the free partitions of an audience's pools to their hubs. Where a pool has several it
-/// alternates between them, so that each gets its part of every topic.
-///
-/// The turns are worked out beforehand, pool by pool. In slot order the pools come at random, and
-/// choosing a hub there would be a hard branch for every partition.
-struct Switch {
-    first_pool: u32,
-    /// The hubs that each pool's partitions go to, end to end.
-    turns: Vec<u32>,
-    /// Where each pool's next turn is.
-    next: Vec<u32>,
+/// The sum of each of some lists.
+fn totals(portions: &Lists<Portion>, lists: Range<u32>) -> impl Iterator<Item = u32> {
+    lists.map(|list| portions[list].iter().map(|portion| portion.count).sum())
 }
 
-impl Switch {
-    /// All of a hub's turns fall due before this time, and a further one would come after it.
-    const END: u64 = 1 << 60;
+/// Sorts an audience's free slots by the hub that they go to. Where a pool has several hubs, each
+/// takes evenly spaced slots of it, and so its part of every topic.
+fn by_hub(
+    pools: &Pools<'_>,
+    placement: &Placement,
+    audience: u32,
+    hubs: Range<u32>,
+    free: &[u32],
+) -> Lists {
+    let numbers = pools.of_audience(audience);
+    let numbers = numbers.start as u32..numbers.end as u32;
+    let mut by_pool = ListsFiller::new(totals(&placement.pool_flows, numbers.clone()).collect());
+    by_pool.extend(
+        free.iter()
+            .map(|&slot| (pools.of_slot(slot) - numbers.start, slot)),
+    );
+    let mut by_pool = by_pool.finish();
 
-    fn new(flows: &Lists<Portion>, pools: Range<usize>, partitions: usize) -> Self {
-        let mut turns = Vec::with_capacity(partitions);
-        let mut next = Vec::with_capacity(pools.len());
-        let mut clocks = Vec::new();
-        for pool in pools.clone() {
-            next.push(turns.len() as u32);
-            let flows = &flows[pool as u32];
-            if let [only] = flows {
-                turns.resize(turns.len() + only.count as usize, only.to);
-                continue;
-            }
-            clocks.clear();
-            clocks.extend(flows.iter().map(|flow| {
-                let interval = Self::END / u64::from(flow.count);
-                (interval / 2, interval, flow.to)
-            }));
-            let count: u32 = flows.iter().map(|flow| flow.count).sum();
-            turns.extend((0..count).map(|_| {
-                let earliest = clocks.iter_mut().min_by_key(|&&mut (due, ..)| due);
-                let (due, interval, hub) = earliest.expect("a turn is of some flow");
-                *due += *interval;
-                *hub
-            }));
-        }
-        Self {
-            first_pool: pools.start as u32,
-            turns,
-            next,
+    let mut by_hub = ListsFiller::new(totals(&placement.takers, hubs.clone()).collect());
+    for pool in numbers.clone() {
+        let mut rest = &mut by_pool[pool - numbers.start];
+        for flow in &placement.pool_flows[pool] {
+            rest = take_evenly(rest, by_hub.claim(flow.to - hubs.start, flow.count), pool);
         }
     }
+    let mut by_hub = by_hub.finish();
+    (0..by_hub.len()).for_each(|hub| by_hub[hub].sort());
+    by_hub
+}
 
-    #[inline]
-    fn next_hub(&mut self, pool: u32) -> u32 {
-        let next = &mut self.next[(pool - self.first_pool) as usize];
-        *next += 1;
-        self.turns[*next as usize - 1]
+/// Fills `taken` with evenly spaced `slots`, and returns the others.
+fn take_evenly<'a>(slots: &'a mut [u32], taken: &mut [u32], seed: u32) -> &'a mut [u32] {
+    if taken.len() == slots.len() {
+        taken.copy_from_slice(slots);
+        return &mut [];
     }
+    let mut split = Proportions::new(taken.len() as u32, slots.len() as u32, seed);
+    let mut left = 0;
+    for index in 0..slots.len() {
+        if split.next(1) == 0 {
+            slots[left] = slots[index];
+            left += 1;
+        } else {
+            taken[index - left] = slots[index];
+        }
+    }
+    &mut slots[..left]
 }
 
 struct Dealer<'a> {

@@ -118,15 +118,29 @@ impl Network {
         if arc.forward { cost } else { -cost }
     }
 
-    /// Sends `amount` along one of the edges that leave `tail`.
     #[inline]
-    pub fn send(&mut self, tail: u32, edge: usize, amount: u32) {
-        let arc = Arc {
+    fn forward(&self, edge: usize) -> Arc {
+        Arc {
             head: self.heads.items()[edge],
             edge: edge as u32,
             forward: true,
-        };
-        self.push(tail, arc, amount as i32);
+        }
+    }
+
+    /// Sends `amount` along one of the edges that leave `tail`.
+    #[inline]
+    pub fn send(&mut self, tail: u32, edge: usize, amount: u32) {
+        self.push(tail, self.forward(edge), amount as i32);
+    }
+
+    /// Sends as much of `tail`'s excess along one of its edges as the other end wants.
+    #[inline]
+    pub fn send_wanted(&mut self, tail: u32, edge: usize) {
+        let arc = self.forward(edge);
+        let amount = self.excess[tail as usize].min(-self.excess[arc.head as usize]);
+        if amount > 0 {
+            self.push(tail, arc, amount.min(self.room(arc) as i32));
+        }
     }
 
     /// Sends `amount` from `tail` along an arc, or takes it back if it is negative.

@@ -53,7 +53,10 @@ pub(super) fn place(
     let graph = Graph::new(group, tiers, pools, routes, stakes);
     let mut network = graph.network();
     graph.spread_free(&mut network);
-    cheapest::solve(&mut network, graph.ration());
+    graph.fill_neighbours(&mut network);
+    if network.excess.iter().any(|&excess| excess > 0) {
+        cheapest::solve(&mut network, graph.ration());
+    }
     graph.read(&network)
 }
 
@@ -240,6 +243,23 @@ impl<'a> Graph<'a> {
                     network.send(node, edge, count);
                 }
             }
+        }
+    }
+
+    /// The rest of the greedy start: cohorts fill their members, and members that hold too many take
+    /// their tier's spare places.
+    fn fill_neighbours(&self, network: &mut Network) {
+        for &cohort in self
+            .cohort_nodes
+            .iter()
+            .filter(|&&node| node >= self.first_pool)
+        {
+            for edge in network.edges(cohort) {
+                network.send_wanted(cohort, edge);
+            }
+        }
+        for member in 0..self.first_pool {
+            network.send_wanted(member, network.edges(member).end - 1);
         }
     }
 

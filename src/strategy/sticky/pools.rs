@@ -29,8 +29,8 @@ pub(super) struct Pool {
 pub(super) struct Stake {
     pub pool: u32,
     pub owned: u32,
-    /// How many the member may keep: all, or none if balance or its subscription forbids it.
-    /// Placement lowers this to how many it does keep.
+    /// How many the member may keep: no more than its best load, and none outside its tier or
+    /// its subscription. Placement lowers this to how many it does keep.
     pub keep: u32,
 }
 
@@ -63,8 +63,10 @@ impl<'a> Pools<'a> {
         for (topics, audience) in group.audiences.topics.iter().zip(0..) {
             let subscribed = u32::from(group.audiences.sizes[audience as usize] > 0);
             for &topic in topics {
-                for slot in group.layout.slots(topic) {
-                    let rack_set = group.racks.set_of_slot[slot as usize];
+                let slots = group.layout.slots(topic);
+                let slots = slots.start as usize..slots.end as usize;
+                let sets = &group.racks.set_of_slot[slots.clone()];
+                for (of_slot, &rack_set) in self.of_slot[slots].iter_mut().zip(sets) {
                     let pool = &mut pool_of_set[rack_set as usize];
                     if *pool == NONE {
                         *pool = self.pools.items().len() as u32;
@@ -74,7 +76,7 @@ impl<'a> Pools<'a> {
                             size: 0,
                         });
                     }
-                    self.of_slot[slot as usize] = *pool;
+                    *of_slot = *pool;
                     self.pools.items_mut()[*pool as usize].size += subscribed;
                 }
             }
@@ -97,21 +99,28 @@ impl<'a> Pools<'a> {
         self.pools.range(audience)
     }
 
+    /// The pool of each of `slots`. In a large group these reads miss the cache. In a loop of their
+    /// own they overlap, where a loop that also counted or sorted would wait for each.
     #[inline]
-    pub fn of_slot(&self, slot: u32) -> u32 {
-        let audiences = &self.group.audiences.of_topic;
-        self.of_slot_or(slot, || {
-            audiences[self.group.layout.topic_of(slot) as usize]
-        })
+    pub fn of_slots<'s>(&self, slots: &[u32], buffer: &'s mut Vec<u32>) -> &'s [u32] {
+        buffer.clear();
+        if self.use_racks() {
+            buffer.extend(slots.iter().map(|&slot| self.of_slot[slot as usize]));
+        } else {
+            let (layout, audiences) = (&*self.group.layout, &self.group.audiences.of_topic[..]);
+            buffer.extend(
+                slots
+                    .iter()
+                    .map(|&slot| audiences[layout.topic_of(slot) as usize]),
+            );
+        }
+        buffer
     }
 
-    /// Like [`Self::of_slot`], for a caller that has the slot's audience at hand.
+    /// The pool of a slot, where racks make a difference.
     #[inline]
-    pub fn of_slot_or(&self, slot: u32, audience: impl FnOnce() -> u32) -> u32 {
-        self.of_slot
-            .get(slot as usize)
-            .copied()
-            .unwrap_or_else(audience)
+    pub fn of_slot(&self, slot: u32) -> u32 {
+        self.of_slot[slot as usize]
     }
 
     /// Each member's stakes.
@@ -120,7 +129,7 @@ impl<'a> Pools<'a> {
         let mut stakes = Lists::with_capacity(self.group.ids.len(), self.group.ids.len());
         let mut counts = Counts::new(self.all().len());
         let mut subscribed_by = vec![NONE; audiences.sizes.len()];
-        let mut marked = NONE;
+        let (mut marked, mut buffer) = (NONE, Vec::new());
         for (owned, &subscription) in holdings.iter().zip(&subscriptions.of_member) {
             if !owned.is_empty() && std::mem::replace(&mut marked, subscription) != subscription {
                 for &topic in &subscriptions.topics[subscription] {
@@ -128,17 +137,22 @@ impl<'a> Pools<'a> {
                 }
             }
             if self.all().len() > 1 {
-                owned
-                    .iter()
-                    .for_each(|&slot| counts.add(self.of_slot(slot), 1));
+                let pools = self.of_slots(owned, &mut buffer);
+                pools.iter().for_each(|&pool| counts.add(pool, 1));
             } else if !owned.is_empty() {
                 counts.add(0, owned.len() as u32);
             }
+            let tier = tiers.of_subscription(subscription);
+            let most = if owned.is_empty() {
+                0
+            } else {
+                tiers.tiers[tier as usize].high()
+            };
             stakes.push(counts.drain().map(|(pool, owned)| {
                 let audience = self.all()[pool as usize].audience;
                 let allowed = subscribed_by[audience as usize] == subscription
-                    && tiers.of_audience(audience) == tiers.of_subscription(subscription);
-                let keep = if allowed { owned } else { 0 };
+                    && tiers.of_audience(audience) == tier;
+                let keep = if allowed { owned.min(most) } else { 0 };
                 Stake { pool, owned, keep }
             }));
         }

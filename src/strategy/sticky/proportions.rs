@@ -23,11 +23,16 @@ impl Proportions {
     #[inline]
     pub fn next(&mut self, weight: u32) -> u32 {
         self.carried += self.amount * u64::from(weight);
+        // Most parts are 0 or 1, which need no division.
         if self.carried < self.total {
             return 0;
         }
-        let part = self.carried / self.total;
+        self.carried -= self.total;
+        if self.carried < self.total {
+            return 1;
+        }
+        let more = self.carried / self.total;
         self.carried %= self.total;
-        part as u32
+        1 + more as u32
     }
 }

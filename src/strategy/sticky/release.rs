@@ -1,11 +1,11 @@
 //! Which partitions each member gives up, now that placement has said how many.
 //!
 //! A member gives first from topics where it is above its even share, and then from those that the
-//! takers lack most: the ones with the smallest part of their partitions free so far.
+//! takers lack most: the ones with the smallest part free so far, less the part that it would keep.
 
 use super::placement::Placement;
 use super::pools::{Pools, Stake};
-use crate::model::{Group, Holdings, ListsFiller, SlotSet};
+use crate::model::{Group, Holdings, Layout, ListsFiller, SlotSet};
 
 /// The result so far.
 pub(super) struct Kept {
@@ -29,33 +29,28 @@ pub(super) fn release(
     for ((owned, stakes), member) in holdings.iter().zip(placement.stakes.iter()).zip(0..) {
         let count = stakes.iter().map(|stake| stake.keep).sum();
         counts.push(count);
-        let places = slots.claim(member, count);
-        if places.len() == owned.len() {
-            places.copy_from_slice(owned);
-            continue;
-        }
-        let chooser = chooser.get_or_insert_with(|| Chooser::new(group, pools, &set));
-        chooser.choose(owned, stakes, &mut set);
-        // Writing every slot, and moving on only after a kept one, saves a hard branch.
+        let mut places = slots.claim(member, count);
         let mut next = 0;
-        for &slot in owned {
-            let Some(place) = places.get_mut(next) else {
-                break;
-            };
-            *place = slot;
-            next += usize::from(set.contains(slot));
+        if places.len() < owned.len() {
+            let chooser = chooser.get_or_insert_with(|| Chooser::new(group, pools, &set));
+            for &index in chooser.choose(owned, stakes) {
+                set.remove(owned[index]);
+                let kept;
+                (kept, places) = places.split_at_mut(index - next);
+                kept.copy_from_slice(&owned[next..index]);
+                next = index + 1;
+            }
         }
+        places.copy_from_slice(&owned[next..]);
     }
     Kept { slots, counts, set }
 }
 
 /// All of a topic, in the fixed-point units of [`Demand`].
-const WHOLE: u32 = 1 << 30;
+const WHOLE: u32 = 1 << 29;
 
 #[derive(Clone, Copy)]
 struct Demand {
-    audience: u32,
-    first_slot: u32,
     even_share: u32,
     /// One partition as a part of the topic.
     step: u32,
@@ -69,8 +64,11 @@ struct Chooser<'a> {
     demands: Vec<Demand>,
     /// For each pool of the member at hand, where its next candidate goes.
     next: Vec<u32>,
-    /// A rank in the upper half and the slot, inverted, in the lower. The least is given up first.
+    /// A rank in the upper half, and the position among the member's slots, inverted, in the lower.
+    /// The least is given up first.
     candidates: Vec<u64>,
+    chosen: Vec<usize>,
+    buffer: Vec<u32>,
 }
 
 impl<'a> Chooser<'a> {
@@ -78,8 +76,6 @@ impl<'a> Chooser<'a> {
         let demands = (0..group.layout.topic_count()).map(|topic| {
             let step = WHOLE / group.layout.size(topic);
             Demand {
-                audience: group.audiences.of_topic[topic as usize],
-                first_slot: group.layout.slots(topic).start,
                 even_share: group.even_share(topic),
                 step,
                 free: owned.count_missing(group.layout.slots(topic)) * step + step / 2,
@@ -91,12 +87,15 @@ impl<'a> Chooser<'a> {
             demands: demands.collect(),
             next: vec![0; pools.all().len()],
             candidates: Vec::new(),
+            chosen: Vec::new(),
+            buffer: Vec::new(),
         }
     }
 
-    /// Takes the slots that a member gives up out of `kept`.
-    fn choose(&mut self, owned: &[u32], stakes: &[Stake], kept: &mut SlotSet) {
-        self.rank(owned, stakes);
+    /// The positions in `owned` of the slots that a member gives up, rising.
+    fn choose(&mut self, owned: &[u32], stakes: &[Stake]) -> &[usize] {
+        self.list_candidates(owned, stakes);
+        self.chosen.clear();
         let mut rest = &mut self.candidates[..];
         for stake in stakes {
             let candidates;
@@ -106,40 +105,52 @@ impl<'a> Chooser<'a> {
                 candidates.select_nth_unstable(count - 1);
             }
             for &candidate in &candidates[..count] {
-                let slot = !(candidate as u32);
-                kept.remove(slot);
-                let demand = &mut self.demands[self.group.layout.topic_of(slot) as usize];
+                let index = !(candidate as u32) as usize;
+                self.chosen.push(index);
+                let demand = &mut self.demands[self.group.layout.topic_of(owned[index]) as usize];
                 demand.free += demand.step;
             }
         }
+        self.chosen.sort_unstable();
+        &self.chosen
     }
 
     /// Lists the member's slots as candidates, stake by stake.
-    fn rank(&mut self, owned: &[u32], stakes: &[Stake]) {
+    fn list_candidates(&mut self, owned: &[u32], stakes: &[Stake]) {
+        let ranked = ranked(&self.group.layout, &self.demands, owned);
+        if stakes.len() == 1 {
+            self.candidates.clear();
+            self.candidates.extend(ranked);
+            return;
+        }
         self.candidates.resize(owned.len(), 0);
+        let (next, candidates) = (&mut self.next[..], &mut self.candidates[..]);
         let mut start = 0;
         for stake in stakes {
-            self.next[stake.pool as usize] = start;
+            next[stake.pool as usize] = start;
             start += stake.owned;
         }
-        let (layout, pools) = (&*self.group.layout, self.pools);
-        let (demands, next) = (&self.demands[..], &mut self.next[..]);
-        let candidates = &mut self.candidates[..];
-        let (mut last_topic, mut taken) = (u32::MAX, 0);
-        // From the back, so that `taken` is how many of the topic would be given up before this one.
-        // Where a topic ends is too irregular to branch on.
-        for (index, &slot) in owned.iter().enumerate().rev() {
-            let topic = layout.topic_of(slot);
-            taken = (taken + 1) * u32::from(topic == last_topic);
-            last_topic = topic;
-            let demand = &demands[topic as usize];
-            let share = demand.even_share as usize;
-            let within_share =
-                (index < share) | (owned[index.saturating_sub(share)] < demand.first_slot);
-            let rank = u32::from(within_share) << 31 | (demand.free + taken * demand.step);
-            let next = &mut next[pools.of_slot_or(slot, || demand.audience) as usize];
-            candidates[*next as usize] = u64::from(rank) << 32 | u64::from(!slot);
+        for (candidate, &pool) in ranked.zip(self.pools.of_slots(owned, &mut self.buffer)) {
+            let next = &mut next[pool as usize];
+            candidates[*next as usize] = candidate;
             *next += 1;
         }
     }
+}
+
+/// Each of a member's slots as a candidate.
+#[inline]
+fn ranked(layout: &Layout, demands: &[Demand], owned: &[u32]) -> impl Iterator<Item = u64> {
+    let (mut last_topic, mut earlier) = (u32::MAX, 0);
+    owned.iter().enumerate().map(move |(index, &slot)| {
+        let topic = layout.topic_of(slot);
+        // Where a topic ends is too irregular to branch on.
+        earlier = (earlier + 1) * u32::from(topic == last_topic);
+        last_topic = topic;
+        let demand = &demands[topic as usize];
+        let within_share = earlier < demand.even_share;
+        let free_less_kept = WHOLE + demand.free - earlier * demand.step;
+        let rank = u32::from(within_share) << 31 | free_less_kept;
+        u64::from(rank) << 32 | u64::from(!(index as u32))
+    })
 }

@@ -36,6 +36,10 @@ impl Tier {
         self.partitions.checked_div(self.members).unwrap_or(0)
     }
 
+    pub fn high(&self) -> u32 {
+        self.partitions.div_ceil(self.members.max(1))
+    }
+
     /// How many members hold `low + 1`.
     pub fn remainder(&self) -> u32 {
         self.partitions - self.low() * self.members
