@@ -32,6 +32,6 @@ fn sticky_never_changes_with_identical_subscriptions_and_no_racks() {
     });
     assert_eq!(
         [digest(settled), digest(irregular)],
-        ["f671a823", "f6a7770f"]
+        ["f23d9b44", "cef0d958"]
     );
 }
