@@ -1,4 +1,33 @@
-//! Kafka partition assignment.
+//! Decides which consumer in a Kafka group reads which partition.
+//!
+//! An [`Assignor`] takes a [`Group`] and the previous [`Assignment`], and returns a new one. The
+//! built-in ones are [`Range`], [`RoundRobin`], and the exactly optimal [`Sticky`] and
+//! [`CooperativeSticky`].
+//!
+//! ```
+//! use assignor::{Assignment, Assignor, Group, Member, Sticky, Topic};
+//!
+//! let topics = [Topic::new("orders", 4), Topic::new("refunds", 2)];
+//! let members = [Member::new("C0", ["orders", "refunds"]), Member::new("C1", ["orders"])];
+//! let group = Group::new(topics, members)?;
+//!
+//! let assignment = Sticky::new().assign(&group, &Assignment::default())?;
+//! assert_eq!(assignment.member("C0").unwrap().len(), 3);
+//! assert_eq!(assignment.owner("refunds", 1), Some("C0"));
+//! # Ok::<(), assignor::Error>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | Settle what members say they own | [`Assignment::from_claims`] |
+//! | Check or measure a result | [`verify`], [`Diff`], [`Quality`] |
+//! | Load a group from a file, change it and snapshot the outcome | [`GroupState`] |
+//! | Link into a consumer client or a broker | [`protocol`] |
+//! | Compare strategies on joins, crashes and deploys | [`churn`] |
+//! | Choose a record's partition in a producer | [`partitioner`] |
+//!
+//! The library does no I/O, reads no clock and starts no thread. The `cli` feature builds the
+//! `assignor` command, and adds nothing to the library.
 
 pub mod churn;
 pub mod partitioner;
@@ -16,3 +45,7 @@ pub use strategy::{
     Assignor, Cooperative, CooperativeSticky, LastAssignment, Range, RoundRobin, Sticky,
     strategies, strategy,
 };
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
