@@ -25,7 +25,7 @@ struct Args {
     #[arg(long, value_parser = workload_parser(), conflicts_with = "publish")]
     workload: Vec<Workload>,
     /// Give up on a peer's call after this long
-    #[arg(long, value_name = "SECONDS", default_value_t = 20, value_parser = value_parser!(u64).range(1..=3600))]
+    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = value_parser!(u64).range(1..=3600))]
     limit: u64,
     /// Small groups of each kind to score for quality
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u64).range(1..))]
@@ -33,6 +33,12 @@ struct Args {
     /// Also rewrite the tables in docs/performance.md, and docs/speed.svg
     #[arg(long)]
     publish: bool,
+}
+
+impl Args {
+    fn limit(&self) -> Duration {
+        Duration::from_secs(self.limit)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -65,7 +71,7 @@ fn main() -> Result<()> {
     if args.workload.is_empty() {
         args.workload = Workload::ALL.to_vec();
     }
-    let limit = Duration::from_secs(args.limit);
+    let limit = args.limit();
     let mut races = Races::new(&args.workload, limit);
     if args.parts != [Part::Quality] {
         show(&setup::describe(limit)?, &args)?;
@@ -94,7 +100,7 @@ fn measure(part: Part, races: &mut Races, args: &Args) -> Result<Vec<Section>> {
             races.run(&race::ROUND_ROBIN)?.section(),
         ],
         Part::Scaling => scaling::measure(&args.workload)?,
-        Part::Quality => vec![quality::score(args.groups)?],
+        Part::Quality => vec![quality::score(args.groups, args.limit())?],
     })
 }
 

@@ -1,5 +1,7 @@
 //! Scores each sticky implementation's results against the optimum of an independent solver.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, bail, ensure};
 use assignor::{Assignment, Member, Quality, verify};
 
@@ -7,7 +9,6 @@ use crate::contender::{Contender, Jvm, Runner};
 use crate::optimum::{Figures, figures, optimum};
 use crate::report::{Section, Table, thousands};
 use crate::small_groups::Kind;
-use crate::timing::PATIENCE;
 use crate::workloads::Input;
 
 const CONTENDERS: [Contender; 4] = [
@@ -20,7 +21,7 @@ const CONTENDERS: [Contender; 4] = [
 /// Two are the rule, but a heuristic may change its mind in every round.
 const MOST_ROUNDS: usize = 1_000;
 
-pub fn score(groups: u64) -> Result<Section> {
+pub fn score(groups: u64, limit: Duration) -> Result<Section> {
     let header = [
         "Subscriptions, racks",
         "Implementation",
@@ -35,6 +36,7 @@ pub fn score(groups: u64) -> Result<Section> {
     let mut table = Table::new(header, 2);
     let start = |contender: &Contender| contender.start(Jvm::Small);
     let mut runners: Vec<_> = CONTENDERS.iter().map(start).collect::<Result<_>>()?;
+    let mut notes = format!("\n{} groups of each kind.", thousands(groups as usize));
     for kind in Kind::all() {
         eprintln!("quality: {}", kind.name());
         let mut totals = CONTENDERS.map(|_| Totals::default());
@@ -47,9 +49,16 @@ pub fn score(groups: u64) -> Result<Section> {
             let best = optimum(&input.topics, &members, &previous);
             for (index, contender) in CONTENDERS.into_iter().enumerate() {
                 let place = || format!("{contender:?} on {}, seed {seed}", kind.name());
-                let settled = settle(contender, &mut *runners[index], input.clone());
-                let Some(result) = settled.with_context(place)? else {
-                    continue;
+                let outcome = settle(contender, &mut *runners[index], input.clone(), limit);
+                let result = match outcome.with_context(place)? {
+                    Outcome::Settled(result) => result,
+                    Outcome::Cycles => continue,
+                    Outcome::TimedOut => {
+                        eprintln!("quality: {}: timed out", place());
+                        totals[index].timed_out += 1;
+                        runners[index] = start(&contender)?;
+                        continue;
+                    }
                 };
                 let clumping = Quality::of(&group, &result).clumping();
                 let result = owners(&result, &members);
@@ -59,11 +68,15 @@ pub fn score(groups: u64) -> Result<Section> {
         }
         for (contender, totals) in CONTENDERS.into_iter().zip(totals) {
             let names = [kind.name(), contender.title()];
+            if totals.timed_out > 0 {
+                let ([kind, title], count) = (&names, totals.timed_out);
+                notes += &format!(" {title} timed out on {count} with *{kind}*.");
+            }
             table.row(names.into_iter().chain(totals.cells(groups)));
         }
     }
     let mut section = table.into_section("quality");
-    section.markdown += &format!("\n{} groups of each kind.\n", thousands(groups as usize));
+    section.markdown += &(notes + "\n");
     Ok(section)
 }
 
@@ -75,27 +88,37 @@ fn owners(assignment: &Assignment, members: &[Member]) -> impl Fn(&str, i32) -> 
     }
 }
 
-/// Plays rounds, as a group would, until nothing is withheld. `None` means that the members came
-/// back to what they owned in an earlier round, and so would go round for ever.
+enum Outcome {
+    Settled(Assignment),
+    /// The members came back to what they owned in an earlier round, so it would never end.
+    Cycles,
+    /// One call passed the limit, and the runner is of no more use.
+    TimedOut,
+}
+
+/// Plays rounds, as a group would, until nothing is withheld.
 fn settle(
     contender: Contender,
     runner: &mut dyn Runner,
     mut input: Input,
-) -> Result<Option<Assignment>> {
+    limit: Duration,
+) -> Result<Outcome> {
     let group = input.group();
     let partitions: i32 = group.topics().map(|topic| topic.partitions()).sum();
     let mut earlier = Vec::new();
     while earlier.len() < MOST_ROUNDS {
         runner.load(&input)?;
-        runner.time(1, PATIENCE)?.context("the peer is stuck")?;
+        if runner.time(1, limit)?.is_none() {
+            return Ok(Outcome::TimedOut);
+        }
         let result = runner.result(&input, &group)?;
         let previous = input.previous(&group);
         verify(&group, &previous, &result, contender.protocol())?;
         if result.members().map(|share| share.len()).sum::<usize>() == partitions as usize {
-            return Ok(Some(result));
+            return Ok(Outcome::Settled(result));
         }
         if earlier.contains(&result) {
-            return Ok(None);
+            return Ok(Outcome::Cycles);
         }
         input.adopt(&result);
         earlier.push(result);
@@ -103,9 +126,10 @@ fn settle(
     bail!("it has neither settled nor repeated itself in {MOST_ROUNDS} rounds")
 }
 
-/// Sums over the groups of one kind that settled.
+/// Sums over the groups of one kind. Figures are of those that settled.
 #[derive(Default)]
 struct Totals {
+    timed_out: u64,
     settled: f64,
     optimal: f64,
     balanced: f64,

@@ -12,7 +12,7 @@ use crate::contender::Runner;
 use crate::ours::Assign;
 use crate::race::RACED;
 use crate::report::{Section, Table, milliseconds, significant, thousands};
-use crate::timing::{PATIENCE, median_time};
+use crate::timing::{PATIENCE, WARM_UP, median_time};
 use crate::workloads::{Phase, Workload};
 
 const SCALED: [Workload; 4] = [
@@ -106,7 +106,7 @@ fn weak_spots(wanted: &[Workload], heaps: &mut Heaps) -> Result<Section> {
 fn time(workload: Workload, size: usize, phase: Phase) -> Result<Duration> {
     let mut runner = Assign::new(Box::new(Sticky::new()));
     runner.load(&workload.input(size, phase))?;
-    let time = median_time(&mut runner, PATIENCE)?.expect("ours are waited for");
+    let time = median_time(&mut runner, WARM_UP, PATIENCE)?.expect("ours are waited for");
     let (name, shown) = (workload.name(), milliseconds(time));
     eprintln!("scaling: {name}, {phase}, {size} members: {shown} ms");
     Ok(time)

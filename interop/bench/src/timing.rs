@@ -6,17 +6,25 @@ use anyhow::{Context, Result};
 
 use crate::contender::Runner;
 
-/// Calls are discarded for this long, then sampled for as long again.
-const WINDOW: Duration = Duration::from_millis(600);
+/// Calls are discarded for this long.
+pub const WARM_UP: Duration = Duration::from_millis(200);
+/// A JVM compiles afresh for each shape of group, which can take it most of a second.
+pub const JVM_WARM_UP: Duration = Duration::from_millis(1_200);
+/// Then they are sampled for this long.
+const WINDOW: Duration = Duration::from_millis(500);
 const FEWEST_SAMPLES: usize = 3;
 /// A first call slower than this is the only sample. A JVM compiles its hot loops in a small part
 /// of that time.
 const SLOW: Duration = Duration::from_secs(3);
-/// For calls that have been seen to finish, and for small groups.
+/// For calls that have been seen to finish.
 pub const PATIENCE: Duration = Duration::from_secs(300);
 
 /// The median time of the loaded call, or `None` if the first took longer than `limit`.
-pub fn median_time(runner: &mut dyn Runner, limit: Duration) -> Result<Option<Duration>> {
+pub fn median_time(
+    runner: &mut dyn Runner,
+    warm_up: Duration,
+    limit: Duration,
+) -> Result<Option<Duration>> {
     runner.collect_garbage()?;
     let Some(first) = runner.time(1, limit)?.map(|times| times[0]) else {
         return Ok(None);
@@ -24,7 +32,7 @@ pub fn median_time(runner: &mut dyn Runner, limit: Duration) -> Result<Option<Du
     if first > SLOW {
         return Ok(Some(first));
     }
-    repeat(runner, WINDOW.saturating_sub(first), 0)?;
+    repeat(runner, warm_up.saturating_sub(first), 0)?;
     let mut samples = repeat(runner, WINDOW, FEWEST_SAMPLES)?;
     samples.sort_unstable();
     Ok(Some(samples[samples.len() / 2]))
@@ -71,7 +79,7 @@ mod tests {
     /// The reported seconds, and how many calls it took.
     fn sample(seconds: &'static [u64]) -> (Option<u64>, usize) {
         let mut script = Script(seconds, 0);
-        let median = median_time(&mut script, Duration::from_secs(20)).unwrap();
+        let median = median_time(&mut script, WARM_UP, Duration::from_secs(20)).unwrap();
         (median.map(|time| time.as_secs()), script.1)
     }
 

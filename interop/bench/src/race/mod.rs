@@ -12,7 +12,7 @@ use assignor::{Assignment, Diff, RebalanceProtocol, verify};
 
 use crate::contender::{Contender, Jvm, Runner};
 use crate::report::milliseconds;
-use crate::timing::{median_time, repeat};
+use crate::timing::{JVM_WARM_UP, WARM_UP, median_time, repeat};
 use crate::workloads::{Input, Phase, Workload};
 
 pub use results::{Results, Row};
@@ -63,9 +63,9 @@ pub const ROUND_ROBIN: Race = Race {
 pub const RACED: &[Workload] = Workload::ALL.split_at(7).0;
 
 /// The size of the group on which a JVM compiles a workload's code before the real one is timed.
-const WARM_UP_MEMBERS: usize = 20;
-const FIRST_WARM_UP: Duration = Duration::from_millis(2_000);
-const LATER_WARM_UP: Duration = Duration::from_millis(200);
+const REHEARSAL_MEMBERS: usize = 20;
+const FIRST_REHEARSAL: Duration = Duration::from_millis(2_000);
+const LATER_REHEARSAL: Duration = Duration::from_millis(200);
 
 struct Case {
     workload: Workload,
@@ -159,16 +159,19 @@ fn time_case(
     case: &Case,
     limit: Duration,
 ) -> Result<Option<Duration>> {
-    let (mut runner, warm_up) = match idle.take() {
-        Some(runner) => (runner, LATER_WARM_UP),
-        None => (contender.start(Jvm::Fast)?, FIRST_WARM_UP),
+    let (mut runner, rehearsal) = match idle.take() {
+        Some(runner) => (runner, LATER_REHEARSAL),
+        None => (contender.start(Jvm::Fast)?, FIRST_REHEARSAL),
     };
-    if contender.runs_on_jvm() {
-        runner.load(&case.workload.input(WARM_UP_MEMBERS, case.phase))?;
-        repeat(&mut *runner, warm_up, 1)?;
-    }
+    let warm_up = if contender.runs_on_jvm() {
+        runner.load(&case.workload.input(REHEARSAL_MEMBERS, case.phase))?;
+        repeat(&mut *runner, rehearsal, 1)?;
+        JVM_WARM_UP
+    } else {
+        WARM_UP
+    };
     runner.load(case.input())?;
-    let time = median_time(&mut *runner, limit)?;
+    let time = median_time(&mut *runner, warm_up, limit)?;
     if time.is_some() {
         check_result(contender, &mut *runner, case.input())?;
         *idle = Some(runner);
