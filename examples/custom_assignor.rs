@@ -20,7 +20,7 @@ impl Assignor for Failover {
                 .subscribers()
                 .min_by_key(|member| Some(member.id()) != last);
             let Some(reader) = reader else { continue };
-            for partition in 0..topic.partitions() {
+            for partition in 0..topic.partition_count() {
                 result.assign(reader.id(), topic.name(), partition)?;
             }
         }

@@ -38,7 +38,7 @@ fn round(members: &mut Members, generation: i32) -> Result<bool, Error> {
 
     // SyncGroup responses: each member gets its own bytes.
     let mut rejoin = false;
-    for (id, bytes) in plan.assignments() {
+    for (id, bytes) in plan.encoded_assignments() {
         let member = members.get_mut(id).expect("the plan is for these members");
         let change = member.sync(strategy, generation, bytes)?;
         let (revoke, add, owned) = (change.revoke(), change.add(), member.owned());

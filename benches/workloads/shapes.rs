@@ -115,7 +115,7 @@ impl Workload {
             return Partitions::default();
         }
         let topic = &topics[position];
-        (0..topic.partitions())
+        (0..topic.partition_count())
             .map(|partition| (topic.name(), partition))
             .collect()
     }

@@ -45,7 +45,7 @@ pub fn check_round(strategy: &dyn Assignor, members: &[&[u8]]) {
         (round, plan)
     });
     assert!(!plan.needs_rejoin(round.topics().map(topic)));
-    assert_eq!(plan.assignments().len(), members().count());
+    assert_eq!(plan.encoded_assignments().len(), members().count());
 
     let mut readable = Vec::new();
     for (id, bytes) in members() {
@@ -55,7 +55,7 @@ pub fn check_round(strategy: &dyn Assignor, members: &[&[u8]]) {
         readable.extend(decoded.map(|subscription| (id, subscription)));
     }
     let expected = assign_decoded(strategy, &readable);
-    for (id, bytes) in plan.assignments() {
+    for (id, bytes) in plan.encoded_assignments() {
         let share = expected.member(id).map(|share| share.to_partitions());
         let received = MemberAssignment::decode(bytes).unwrap();
         assert_eq!(received.partitions(), &share.unwrap_or_default());

@@ -72,10 +72,12 @@ impl<'a> Leader<'a> {
     /// Grows a topic, repeating its pattern of racks, and returns the new slots.
     pub fn grow(&mut self, topic: usize, partitions: i32) -> Range<Slot> {
         let old = &self.topics[topic];
-        let added = self.stage.slots(old.name(), old.partitions(), partitions);
+        let added = self
+            .stage
+            .slots(old.name(), old.partition_count(), partitions);
         let mut grown = Topic::new(old.name(), partitions);
         if old.has_racks() {
-            let period = old.partitions().max(1);
+            let period = old.partition_count().max(1);
             grown =
                 grown.with_racks((0..partitions).map(|partition| old.racks(partition % period)));
         }

@@ -62,7 +62,7 @@ impl Ledger {
             recorder: None,
         };
         for topic in &stage.topics {
-            ledger.create(stage.slots(topic.name(), 0, topic.partitions()));
+            ledger.create(stage.slots(topic.name(), 0, topic.partition_count()));
         }
         ledger
     }

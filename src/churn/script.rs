@@ -62,7 +62,7 @@ impl<'a> Script<'a> {
             partitions: stage
                 .topics
                 .iter()
-                .map(|topic| topic.partitions())
+                .map(|topic| topic.partition_count())
                 .collect(),
             last_named: named.collect(),
             place: 0,

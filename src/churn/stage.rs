@@ -96,5 +96,5 @@ fn largest(topic: &Topic, events: &[Event]) -> usize {
         Event::Partitions(name, count) if name == topic.name() => Some(*count),
         _ => None,
     });
-    counts.fold(topic.partitions(), i32::max) as usize
+    counts.fold(topic.partition_count(), i32::max) as usize
 }

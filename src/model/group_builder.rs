@@ -49,9 +49,9 @@ impl<'a> GroupBuilder<'a> {
         topics.iter().try_for_each(|topic| check_topic(topic))?;
         let sizes = topics
             .iter()
-            .map(|topic| (topic.name(), topic.partitions() as usize));
+            .map(|topic| (topic.name(), topic.partition_count() as usize));
         let layout = Layout::new(sizes)?;
-        topics.retain(|topic| topic.partitions() > 0);
+        topics.retain(|topic| topic.partition_count() > 0);
         Ok(Self {
             layout,
             topics,
@@ -195,7 +195,7 @@ impl<'a> GroupBuilder<'a> {
 }
 
 fn check_topic(topic: &Topic) -> Result<(), Error> {
-    let partitions = topic.partitions();
+    let partitions = topic.partition_count();
     if partitions < 0 {
         let topic = topic.name().into();
         return Err(Error::NegativePartitionCount { topic, partitions });

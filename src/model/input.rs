@@ -77,7 +77,7 @@ impl Topic {
     }
 
     /// The number of partitions.
-    pub fn partitions(&self) -> i32 {
+    pub fn partition_count(&self) -> i32 {
         self.partitions
     }
 

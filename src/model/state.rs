@@ -132,7 +132,7 @@ impl GroupState {
             .remove(&name)
             .map(|old| old.lag)
             .unwrap_or_default();
-        lag.retain(|&partition, _| partition < topic.partitions());
+        lag.retain(|&partition, _| partition < topic.partition_count());
         self.topics.insert(name, TopicState { topic, lag });
     }
 
@@ -301,7 +301,7 @@ impl GroupState {
     /// The group has no such partition.
     pub fn set_lag(&mut self, topic: &str, partition: i32, lag: u64) -> Result<(), Error> {
         let entry = self.topics.get_mut(topic);
-        match entry.filter(|entry| (0..entry.topic.partitions()).contains(&partition)) {
+        match entry.filter(|entry| (0..entry.topic.partition_count()).contains(&partition)) {
             Some(entry) => entry.lag.insert(partition, lag),
             None => {
                 return Err(Error::custom(format!(

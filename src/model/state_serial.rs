@@ -252,7 +252,7 @@ impl Serialize for TopicState {
             #[serde(skip_serializing_if = "Option::is_none")]
             lag: Option<Lag<'a>>,
         }
-        let (topic, partitions) = (&self.topic, self.topic.partitions());
+        let (topic, partitions) = (&self.topic, self.topic.partition_count());
         let rack_lists = topic.racks.as_ref().map(|racks| racks.set_of.len() as i32);
         let racks = |lists| (0..lists).map(|it| topic.racks(it).collect()).collect();
         let lag = (!self.lag.is_empty()).then_some(Lag(&self.lag));

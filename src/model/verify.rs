@@ -83,7 +83,9 @@ impl Assignment {
         }
         for share in self.members() {
             for (topic, partitions) in share.topics() {
-                let count = group.topic(topic).map_or(0, |topic| topic.partitions());
+                let count = group
+                    .topic(topic)
+                    .map_or(0, |topic| topic.partition_count());
                 if let Some(partition) = partitions.last().filter(|&last| last >= count) {
                     return Err(unknown_partition(share.id(), topic, partition));
                 }

@@ -22,7 +22,7 @@ impl<'a> TopicView<'a> {
     }
 
     /// The number of partitions, at least one.
-    pub fn partitions(self) -> i32 {
+    pub fn partition_count(self) -> i32 {
         self.group.layout.size(self.topic) as i32
     }
 
@@ -49,7 +49,7 @@ impl fmt::Debug for TopicView<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Topic")
             .field("name", &self.name())
-            .field("partitions", &self.partitions())
+            .field("partitions", &self.partition_count())
             .finish_non_exhaustive()
     }
 }

@@ -23,11 +23,11 @@
 //! let (strategy, metadata) = join.protocols().next().unwrap();
 //! let (generation, members) = (1, [JoinedMember::new("C0", None, metadata)]);
 //!
-//! // The leader fetches metadata for `round.topics()`, and sends `plan.assignments()` in SyncGroup.
+//! // The leader fetches metadata for `round.topics()`, and sends the plan's bytes in SyncGroup.
 //! let round = Round::new(member.strategies().get(strategy)?, generation, members)?;
 //! let plan = round.assign([Topic::new("orders", 3)])?;
 //! // The response gives each member its own bytes.
-//! let (_, assignment) = plan.assignments().next().unwrap();
+//! let (_, assignment) = plan.encoded_assignments().next().unwrap();
 //!
 //! let change = member.sync(strategy, generation, assignment)?;
 //! assert_eq!(change.add().to_string(), "orders[0-2]");

@@ -8,9 +8,10 @@ use crate::{Assignment, Group, Topic, TopicView};
 
 /// The outcome of a leader's [`Round`](super::Round).
 ///
-/// Send its [`assignments`](Self::assignments) in SyncGroup. Then keep it until the next
-/// JoinGroup, and ask it [`needs_rejoin`](Self::needs_rejoin) after each metadata refresh: a
-/// broker does not start a rebalance when a topic grows, and only the leader knows every topic.
+/// Send its [`encoded_assignments`](Self::encoded_assignments) in SyncGroup. Then keep it until
+/// the next JoinGroup, and ask it [`needs_rejoin`](Self::needs_rejoin) after each metadata
+/// refresh: a broker does not start a rebalance when a topic grows, and only the leader knows
+/// every topic.
 #[derive(Clone, Debug)]
 pub struct Plan {
     /// Sorted. Unlike the group, it has the subscribed topics that do not exist yet.
@@ -43,7 +44,7 @@ impl Plan {
     /// The `assignments` of the SyncGroup request: each member's id and bytes.
     ///
     /// A member is answered in the [`Version`](super::Version) of its own subscription.
-    pub fn assignments(&self) -> impl ExactSizeIterator<Item = (&str, &[u8])> + Clone {
+    pub fn encoded_assignments(&self) -> impl ExactSizeIterator<Item = (&str, &[u8])> + Clone {
         let ids = &self.group.ids;
         self.messages.iter().enumerate().map(|(member, bytes)| {
             let id = ids.get_index(member);
@@ -75,11 +76,12 @@ impl Plan {
         for topic in metadata {
             let new: &Topic = topic.borrow();
             let watched = self.topics.binary_search_by_key(&new.name(), |name| name);
-            if watched.is_err() || new.partitions() <= 0 {
+            if watched.is_err() || new.partition_count() <= 0 {
                 continue;
             }
             let old = self.group.topic(new.name()).filter(|&old| {
-                old.partitions() == new.partitions() && (!racks_matter || same_racks(old, new))
+                old.partition_count() == new.partition_count()
+                    && (!racks_matter || same_racks(old, new))
             });
             match old {
                 Some(old) => unchanged.insert(old.name()),
@@ -92,7 +94,7 @@ impl Plan {
 
 /// Neither side repeats a rack, but their orders differ.
 fn same_racks(old: TopicView<'_>, new: &Topic) -> bool {
-    (0..old.partitions()).all(|partition| {
+    (0..old.partition_count()).all(|partition| {
         let known = old.racks(partition);
         known.clone().count() == new.racks(partition).count()
             && (new.racks(partition)).all(|rack| known.clone().any(|other| other == rack))

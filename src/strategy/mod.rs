@@ -37,7 +37,7 @@ use crate::model::{Assignment, Error, Group, Lists, RebalanceProtocol};
 ///         let mut result = Assignment::builder(group);
 ///         for topic in group.topics() {
 ///             let Some(reader) = topic.subscribers().next() else { continue };
-///             for partition in 0..topic.partitions() {
+///             for partition in 0..topic.partition_count() {
 ///                 result.assign(reader.id(), topic.name(), partition)?;
 ///             }
 ///         }

@@ -32,7 +32,7 @@ where
 /// Gives all of `orders` to one member, and tells it so.
 fn all_to(group: &Group, member: &str) -> Result<Assignment, assignor::Error> {
     let mut result = Assignment::builder(group);
-    for partition in 0..group.topic("orders").unwrap().partitions() {
+    for partition in 0..group.topic("orders").unwrap().partition_count() {
         result.assign(member, "orders", partition)?;
     }
     result.user_data(member, *b"!")?;

@@ -44,7 +44,7 @@ fn every_file_gives_its_expected_reading() {
         assert_eq!(json!(state.strategy()), expected["strategy"], "{file}");
         let counts = state
             .topics()
-            .map(|topic| (topic.name(), topic.partitions()));
+            .map(|topic| (topic.name(), topic.partition_count()));
         assert_eq!(Value::from_iter(counts), expected["topics"], "{file}");
 
         let members = expected["members"].as_object().unwrap();
@@ -72,7 +72,7 @@ fn every_file_gives_its_expected_reading() {
         let previous = state.previous().unwrap();
         let all = state
             .topics()
-            .flat_map(|it| (0..it.partitions()).map(|number| (it.name(), number)));
+            .flat_map(|it| (0..it.partition_count()).map(|number| (it.name(), number)));
         let unowned: Partitions = all
             .filter(|(topic, it)| previous.owner(topic, *it).is_none())
             .collect();

@@ -34,7 +34,7 @@ fn owning(partitions: &[i32], generation: i32) -> Subscription {
 }
 
 fn sent(plan: &Plan) -> Vec<&[u8]> {
-    plan.assignments().map(|(_, bytes)| bytes).collect()
+    plan.encoded_assignments().map(|(_, bytes)| bytes).collect()
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn the_leader_asks_for_every_members_topics() {
 fn every_member_is_answered_in_its_own_version_even_if_idle() {
     let members = [Version::V3, Version::V0, Version::V1].map(|it| fresh().encode(it).unwrap());
     let plan = lead(&Range::new(), &members, 2);
-    assert!(plan.assignments().map(|(id, _)| id).eq(IDS));
+    assert!(plan.encoded_assignments().map(|(id, _)| id).eq(IDS));
     let expected = [
         hex("0003 00000001 S 00000001 00000000 ffffffff"),
         hex("0000 00000001 S 00000001 00000001 ffffffff"),
@@ -199,7 +199,7 @@ fn an_unreadable_member_fails_the_round_unless_it_is_skipped() {
     let plan = round.assign([Topic::new("orders", 2)]).unwrap();
     assert_eq!(plan.assignment().to_string(), "C0: orders[0,1]");
     assert_eq!(
-        plan.assignments().last(),
+        plan.encoded_assignments().last(),
         Some(("C1", &hex("0000 00000000 ffffffff")[..]))
     );
 }
@@ -266,7 +266,7 @@ fn the_leader_rejoins_when_a_subscribed_topic_changes() {
     let round = Round::new(&range, GENERATION, joined(&members)).unwrap();
     let topic = Topic::new("orders", 2);
     let skipped = round.skip_assignment([&topic]).unwrap();
-    assert_eq!(skipped.assignments().len(), 0);
+    assert_eq!(skipped.encoded_assignments().len(), 0);
 
     for plan in [round.assign([&topic]).unwrap(), skipped] {
         assert!(plan.topics().eq(["future", "orders"]));

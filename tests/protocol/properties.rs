@@ -186,7 +186,7 @@ proptest! {
             let joined = sent.iter().map(|(id, bytes)| JoinedMember::new(id, None, bytes));
             let plan = Round::new(&strategy, 3, joined).unwrap().assign(&topics).unwrap();
             let read = |bytes| MemberAssignment::decode(bytes).unwrap().partitions().clone();
-            let received = plan.assignments().map(|(id, bytes)| (id, read(bytes)));
+            let received = plan.encoded_assignments().map(|(id, bytes)| (id, read(bytes)));
             prop_assert_eq!(Assignment::new(received).unwrap(), expected);
         }
     }
@@ -207,7 +207,7 @@ proptest! {
                 let owned = members().flat_map(|it| it.owned().topic(topic.name()));
                 let mut owned: Vec<i32> = owned.copied().collect();
                 owned.sort_unstable();
-                let count = if wanted { topic.partitions() } else { 0 };
+                let count = if wanted { topic.partition_count() } else { 0 };
                 prop_assert_eq!(owned, Vec::from_iter(0..count));
             }
         }

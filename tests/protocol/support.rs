@@ -77,7 +77,7 @@ impl Coordinator {
             .flat_map(|it| it.owned().iter())
             .collect();
         let mut changes = BTreeMap::new();
-        for (id, bytes) in plan.assignments() {
+        for (id, bytes) in plan.encoded_assignments() {
             let member = self.members.get_mut(id).unwrap();
             let change = member.sync(strategy, self.generation, bytes).unwrap();
             assert_eq!(

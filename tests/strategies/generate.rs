@@ -138,7 +138,7 @@ fn claims(rng: &mut Rng, topics: &[Topic], members: &[Member]) -> Vec<(String, C
                 .is_none_or(|m| m.topics().any(|t| t == topic.name()))
         };
         let subscribers: Vec<_> = (0..claimants).filter(subscribes).collect();
-        for partition in -1..=topic.partitions() {
+        for partition in -1..=topic.partition_count() {
             if !subscribers.is_empty() && rng.u8(..8) < owned_in_eight {
                 owned[subscribers[below(rng, subscribers.len())]].insert(topic.name(), partition);
             }

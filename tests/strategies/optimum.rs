@@ -75,7 +75,7 @@ fn subscribed_partitions<'a>(topics: &'a [Topic], members: &[Member]) -> Vec<(&'
         .iter()
         .filter(|topic| members.iter().any(|member| subscribes(member, topic)));
     wanted
-        .flat_map(|topic| (0..topic.partitions()).map(move |partition| (topic, partition)))
+        .flat_map(|topic| (0..topic.partition_count()).map(move |partition| (topic, partition)))
         .collect()
 }
 

@@ -61,7 +61,7 @@ proptest! {
     fn claims_resolve_to_the_highest_generation(scene in scenes(8)) {
         let previous = scene.previous();
         for topic in &scene.topics {
-            for partition in 0..topic.partitions() {
+            for partition in 0..topic.partition_count() {
                 let owner = previous.owner(topic.name(), partition).and_then(|id| scene.position(id));
                 prop_assert_eq!(owner, scene.owner(topic.name(), partition));
             }
@@ -76,7 +76,7 @@ proptest! {
         rng.shuffle(&mut shuffled.members);
         rng.shuffle(&mut shuffled.claims);
         for topic in shuffled.topics.iter_mut().filter(|topic| topic.has_racks()) {
-            let mut racks: Vec<Vec<_>> = (0..topic.partitions()).map(|at| topic.racks(at).collect()).collect();
+            let mut racks: Vec<Vec<_>> = (0..topic.partition_count()).map(|at| topic.racks(at).collect()).collect();
             racks.iter_mut().for_each(|replicas| rng.shuffle(replicas));
             *topic = topic.clone().with_racks(racks);
         }

@@ -87,7 +87,8 @@ impl Runner for LeaderRound {
                 .map(|(id, metadata)| JoinedMember::new(id, None, metadata));
             let round = Round::new(&strategy, GENERATION + 1, members)?;
             let plan = round.assign(&self.topics)?;
-            plan.assignments().for_each(|bytes| _ = black_box(bytes));
+            plan.encoded_assignments()
+                .for_each(|bytes| _ = black_box(bytes));
             Ok(plan)
         })
     }
@@ -95,7 +96,7 @@ impl Runner for LeaderRound {
     fn result(&mut self, _: &Input, group: &Group) -> Result<Assignment> {
         let plan = self.last.take().context("nothing was timed")?;
         let mut result = Assignment::builder(group);
-        for (member, bytes) in plan.assignments() {
+        for (member, bytes) in plan.encoded_assignments() {
             for (topic, partition) in MemberAssignment::decode(bytes)?.partitions().iter() {
                 result.assign(member, topic, partition)?;
             }

@@ -122,8 +122,8 @@ fn write_group(out: &mut impl Write, input: &Input) -> io::Result<()> {
     let mut positions = HashMap::new();
     for (position, topic) in input.topics.iter().enumerate() {
         positions.insert(topic.name(), position);
-        write!(out, "{}\t{}\t", topic.name(), topic.partitions())?;
-        for partition in 0..topic.partitions() {
+        write!(out, "{}\t{}\t", topic.name(), topic.partition_count())?;
+        for partition in 0..topic.partition_count() {
             let mut racks: Vec<_> = topic.racks(partition).collect();
             if !racks.is_empty() {
                 // Racks come in name order. Taking turns spreads the leaders, as a cluster does.

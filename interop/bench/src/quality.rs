@@ -104,7 +104,7 @@ fn settle(
     limit: Duration,
 ) -> Result<Outcome> {
     let group = input.group();
-    let partitions: i32 = group.topics().map(|topic| topic.partitions()).sum();
+    let partitions: i32 = group.topics().map(|topic| topic.partition_count()).sum();
     let mut earlier = Vec::new();
     while earlier.len() < MOST_ROUNDS {
         runner.load(&input)?;

@@ -70,7 +70,7 @@ impl Consumer {
         if joined.leader == joined.member_id {
             self.plan = Some(self.lead(strategy, &joined)?);
         }
-        let assignments = self.plan.iter().flat_map(Plan::assignments);
+        let assignments = self.plan.iter().flat_map(Plan::encoded_assignments);
         let bytes = self.coordinator.sync(assignments)?;
 
         let generation = joined.generation_id;

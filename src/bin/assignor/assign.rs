@@ -190,7 +190,8 @@ impl<'a> Round<'a> {
 
 fn withheld(group: &Group, result: &Assignment) -> Partitions {
     let wanted = group.topics().filter(|topic| topic.subscribers().len() > 0);
-    let all = wanted.flat_map(|topic| (0..topic.partitions()).map(move |it| (topic.name(), it)));
+    let all =
+        wanted.flat_map(|topic| (0..topic.partition_count()).map(move |it| (topic.name(), it)));
     all.filter(|(topic, partition)| result.owner(topic, *partition).is_none())
         .collect()
 }

@@ -38,7 +38,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
 fn headline(state: &GroupState) -> String {
     let partitions = state
         .topics()
-        .map(|topic| topic.partitions() as usize)
+        .map(|topic| topic.partition_count() as usize)
         .sum();
     let protocol = state.protocol().map(|protocol| match protocol {
         GroupProtocol::Consumer => "KIP-848 protocol",
@@ -81,13 +81,13 @@ fn topics(state: &GroupState, detail: DetailArgs) -> Result<Table> {
     let mut table = Table::new(header).numeric(1..4);
     for topic in state.topics() {
         let name = topic.name();
-        let all = || (0..topic.partitions()).map(|partition| (name, partition));
+        let all = || (0..topic.partition_count()).map(|partition| (name, partition));
         let mut held = held.remove(name).unwrap_or_default();
         held.sort_unstable();
         let unowned = all().filter(|(_, partition)| held.binary_search(partition).is_err());
         table.row([
             name.to_owned(),
-            topic.partitions().to_string(),
+            topic.partition_count().to_string(),
             group
                 .topic(name)
                 .map_or(0, |topic| topic.subscribers().len())
@@ -153,7 +153,7 @@ fn subscription(group: &Group, member: &Member, detail: DetailArgs) -> String {
 }
 
 fn racks(topic: &Topic, detail: DetailArgs) -> String {
-    let racks = (0..topic.partitions()).flat_map(|partition| topic.racks(partition));
+    let racks = (0..topic.partition_count()).flat_map(|partition| topic.racks(partition));
     let racks: std::collections::BTreeSet<&str> = racks.collect();
     or_dash((!racks.is_empty()).then(|| detail.names(racks.into_iter())))
 }

@@ -180,11 +180,10 @@ impl Evidence<'_> {
             return None;
         }
         let mut by_count = HashMap::new();
-        let (first, second) = self
-            .stage
-            .topics
-            .iter()
-            .find_map(|topic| Some((by_count.insert(topic.partitions(), topic)?, topic)))?;
+        let (first, second) =
+            self.stage.topics.iter().find_map(|topic| {
+                Some((by_count.insert(topic.partition_count(), topic)?, topic))
+            })?;
         Some(format!(
             "Leaving range breaks joins across topics with equal partition counts, such as {:?} and \
              {:?}: only range gives partition N of both to the same member.",

@@ -1,6 +1,6 @@
 //! Agreement with Java's kafka-clients, on a recorded sample of `interop/differential`.
 //!
-//! To record it again: `RECORD_SAMPLE=1 interop/run test -p differential`.
+//! To record it again: `INTEROP_RECORD=1 interop/run test -p differential`.
 
 mod record;
 

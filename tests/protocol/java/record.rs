@@ -136,7 +136,11 @@ impl Question {
                 .partitions()
                 .clone()
         };
-        Assignment::new(plan.assignments().map(|(id, bytes)| (id, read(bytes)))).unwrap()
+        Assignment::new(
+            plan.encoded_assignments()
+                .map(|(id, bytes)| (id, read(bytes))),
+        )
+        .unwrap()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Puts seeded groups to Java's kafka-clients and to this crate, and compares the answers.
 //!
-//! With `RECORD_SAMPLE=1` it also rewrites the sample that `cargo test` replays without Java.
+//! With `INTEROP_RECORD=1` it also rewrites the sample that `cargo test` replays without Java.
 
 mod groups;
 #[path = "../../../../tests/protocol/java/record.rs"]
@@ -40,7 +40,7 @@ fn assignments_and_bytes_agree_with_java() {
         .map(|(question, answer)| format!("[{question},{answer}]\n"))
         .collect();
     let path = interop_dir().join("../tests/protocol/java/sample.jsonl");
-    if env::var_os("RECORD_SAMPLE").is_some() {
+    if env::var_os("INTEROP_RECORD").is_some() {
         fs::write(&path, &sample).unwrap();
     }
     let current = fs::read_to_string(&path)
@@ -49,6 +49,6 @@ fn assignments_and_bytes_agree_with_java() {
         .eq(sample.lines());
     assert!(
         current,
-        "the recorded sample is out of date: run this with RECORD_SAMPLE=1"
+        "the recorded sample is out of date: run this with INTEROP_RECORD=1"
     );
 }

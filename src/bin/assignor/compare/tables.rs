@@ -123,7 +123,8 @@ impl<'a> Presentation<'a> {
         let topics = self.state.topics();
         let topics = topics.filter(|topic| read.is_empty() || read.contains(topic.name()));
         let lags = topics.flat_map(|topic| {
-            (0..topic.partitions()).filter_map(|partition| self.state.lag(topic.name(), partition))
+            (0..topic.partition_count())
+                .filter_map(|partition| self.state.lag(topic.name(), partition))
         });
         lags.fold(0.0, |sum, lag| sum + lag as f64)
     }

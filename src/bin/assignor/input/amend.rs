@@ -19,7 +19,7 @@ pub fn set_topics(state: &mut GroupState, topics: &[Topic]) -> Result<()> {
         );
         let grown = state
             .topic(topic.name())
-            .map(|old| grow(old, topic.partitions()));
+            .map(|old| grow(old, topic.partition_count()));
         state.set_topic(grown.transpose()?.unwrap_or_else(|| topic.clone()));
     }
     for topic in state.members().flat_map(Member::topics) {
@@ -37,7 +37,7 @@ pub fn set_topics(state: &mut GroupState, topics: &[Topic]) -> Result<()> {
 }
 
 fn grow(old: &Topic, partitions: i32) -> Result<Topic> {
-    let (name, shown) = (old.name(), old.partitions());
+    let (name, shown) = (old.name(), old.partition_count());
     ensure!(
         partitions >= shown,
         "--topic {name}={partitions} is too few: the input shows {shown} partitions"

@@ -45,7 +45,9 @@ fn imaginary_claims(state: &GroupState) -> Partitions {
         .filter_map(|member| state.claim(member.id()));
     let lists = claims.flat_map(|claim| claim.partitions().topics());
     let outside = lists.flat_map(|(topic, partitions)| {
-        let existing = 0..state.topic(topic).map_or(0, |topic| topic.partitions());
+        let existing = 0..state
+            .topic(topic)
+            .map_or(0, |topic| topic.partition_count());
         let outside = partitions.iter().filter(move |it| !existing.contains(it));
         outside.map(move |partition| (topic, *partition))
     });

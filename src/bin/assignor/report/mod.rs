@@ -98,7 +98,7 @@ fn with_traffic(presentation: &Presentation) -> Result<Simulation> {
         )?);
         // Real lag would dwarf that of an invented rate.
         for topic in presentation.state.topics() {
-            let lagging = (0..topic.partitions())
+            let lagging = (0..topic.partition_count())
                 .filter(|&at| presentation.state.lag(topic.name(), at).is_some());
             for partition in lagging {
                 state.set_lag(topic.name(), partition, 0)?;
