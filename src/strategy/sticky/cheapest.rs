@@ -25,23 +25,27 @@ pub(super) fn solve(network: &mut Network, ration: Option<impl Usable>) {
     search.find_sources(network);
     // After a rise in prices some excess has a free path, so each phase lessens the total.
     for phase in 0.. {
-        let free = |network: &Network, tail, arc| prices.reduced(network, tail, arc) == 0;
-        if let Some(ration) = ration.as_ref().filter(|_| phase < RATIONED_PHASES) {
-            search.advance(network, &|network: &Network, tail, arc| {
-                if free(network, tail, arc) {
-                    ration(network, tail, arc)
-                } else {
-                    0
-                }
-            });
-        }
-        search.maximize(network, &|network: &Network, tail, arc| {
-            if free(network, tail, arc) {
+        let is_free = |network: &Network, tail, arc| prices.reduced(network, tail, arc) == 0;
+        let free = |network: &Network, tail, arc| {
+            if is_free(network, tail, arc) {
                 network.room(arc)
             } else {
                 0
             }
+        };
+        let ration = ration.as_ref().filter(|_| phase < RATIONED_PHASES);
+        let has_path = ration.is_none_or(|ration| {
+            search.advance(network, &free, &|network: &Network, tail, arc| {
+                if is_free(network, tail, arc) {
+                    ration(network, tail, arc)
+                } else {
+                    0
+                }
+            })
         });
+        if has_path {
+            search.maximize(network, &free);
+        }
         if search.sources.is_empty() {
             return;
         }

@@ -34,6 +34,15 @@ pub(super) fn deal(
         if count == 0 {
             continue;
         }
+        let (first, last) = (topics[0], topics[topics.len() - 1]);
+        let span = group.layout.slots(first).start..group.layout.slots(last).end;
+        if hubs.len() == 1 && count == span.end - span.start {
+            // A whole run of slots is free, as in a fresh group, and needs no listing.
+            dealer.deal_in_turn(&placement.takers[hubs.start], |index| {
+                span.start + index as u32
+            });
+            continue;
+        }
         free.clear();
         free.reserve(count as usize);
         for &topic in topics {
@@ -128,37 +137,39 @@ impl Dealer<'_> {
         let (Some(&first), Some(&last)) = (free.first(), free.last()) else {
             return;
         };
-        takers.clone_into(&mut self.takers);
         let one_topic = self.group.layout.topic_of(first) == self.group.layout.topic_of(last);
         if one_topic
             || takers
                 .iter()
                 .all(|taker| self.kept.counts[taker.to as usize] == 0)
         {
-            self.deal_in_turn(free);
+            self.deal_in_turn(takers, |index| free[index]);
         } else {
-            self.deal_to_least(free);
+            self.deal_to_least(takers, free);
         }
     }
 
     /// Where what the takers hold makes no difference, the rule is to go round them in turn.
     /// It writes as many rounds at once as all have room for, one taker after the other.
-    fn deal_in_turn(&mut self, mut free: &[u32]) {
+    fn deal_in_turn(&mut self, takers: &[Portion], free: impl Fn(usize) -> u32) {
+        takers.clone_into(&mut self.takers);
+        let mut dealt = 0;
         while let Some(rounds) = self.takers.iter().map(|taker| taker.count).min() {
             let circle = self.takers.len();
-            for (taker, seat) in self.takers.iter_mut().zip(0..) {
+            for (taker, seat) in self.takers.iter_mut().zip(dealt..) {
                 for (place, round) in self.kept.slots.claim(taker.to, rounds).iter_mut().zip(0..) {
-                    *place = free[seat + round * circle];
+                    *place = free(seat + round * circle);
                 }
                 taker.count -= rounds;
             }
-            free = &free[rounds as usize * circle..];
+            dealt += rounds as usize * circle;
             self.takers.retain(|taker| taker.count > 0);
         }
     }
 
     /// On a tie the taker with most room left goes first, and then the first in order.
-    fn deal_to_least(&mut self, free: &[u32]) {
+    fn deal_to_least(&mut self, takers: &[Portion], free: &[u32]) {
+        takers.clone_into(&mut self.takers);
         let mut queue = BinaryHeap::new();
         // How far into each taker's kept slots the topics so far have come.
         let mut cursors = vec![0; self.takers.len()];

@@ -37,32 +37,37 @@ impl Search {
     }
 
     /// Notes which nodes have an excess. Call it first, and after any change from outside.
-    /// Those with the fewest edges go first, as they have the least choice.
     pub fn find_sources(&mut self, network: &Network) {
         let nodes = 0..self.level.len() as u32;
         self.sources.clear();
         self.sources
             .extend(nodes.filter(|&node| network.excess[node as usize] > 0));
-        self.sources.sort_by_key(|&node| network.edges(node).len());
+        network.sort_by_choice(&mut self.sources);
     }
 
     pub fn maximize(&mut self, network: &mut Network, usable: &impl Usable) {
         // Each pass that finds a way lessens the total excess.
-        while self.advance(network, usable) {}
+        while self.advance(network, usable, usable) {}
     }
 
-    /// After [`Self::maximize`]: whether the excess that is left can get to a node.
+    /// After [`Self::maximize`], if some node still wants: whether excess can get to a node.
     pub fn is_reached(&self, node: u32) -> bool {
         self.level[node as usize] != NONE
     }
 
-    /// One pass. False if no excess can get to a wanting node.
-    pub fn advance(&mut self, network: &mut Network, usable: &impl Usable) -> bool {
+    /// One pass, which sends only what `ration` allows. False if no excess can get to a wanting node
+    /// by what is `usable`.
+    pub fn advance(
+        &mut self,
+        network: &mut Network,
+        usable: &impl Usable,
+        ration: &impl Usable,
+    ) -> bool {
         if !self.label(network, usable) {
             return false;
         }
         for index in 0..self.sources.len() {
-            self.drain(network, self.sources[index], usable);
+            self.drain(network, self.sources[index], ration);
         }
         self.sources
             .retain(|&node| network.excess[node as usize] > 0);
@@ -79,9 +84,9 @@ impl Search {
         reached.extend(&self.sources);
         reached.iter().for_each(|&node| level[node as usize] = 0);
         let wanting = network.excess.iter().filter(|&&excess| excess < 0).count();
-        let (mut found, mut done) = (0, 0);
+        let (mut found, mut done, mut deepest) = (0, 0, NONE);
         while let Some(&node) = reached.get(done)
-            && (found == 0 || found < wanting)
+            && found < wanting
             && reached.len() < level.len()
         {
             done += 1;
@@ -91,9 +96,18 @@ impl Search {
                 if usable(network, node, arc) > 0 {
                     level[arc.head as usize] = next;
                     reached.push(arc.head);
-                    found += usize::from(network.excess[arc.head as usize] < 0);
+                    if network.excess[arc.head as usize] < 0 {
+                        (found, deepest) = (found + 1, next);
+                    }
                 }
             }
+        }
+        // Carrying flow as far as the deepest wanting node, to any other node, would be in vain.
+        for &node in reached.iter().rev() {
+            if level[node as usize] < deepest {
+                break;
+            }
+            level[node as usize] = NONE;
         }
         found > 0
     }

@@ -68,6 +68,16 @@ impl Network {
         self.heads.range(node)
     }
 
+    /// Puts the nodes with the fewest edges first, as they have the least choice. Where all have
+    /// about as many that gains little, and they stay in the order in which memory is best read.
+    pub fn sort_by_choice(&self, nodes: &mut [u32]) {
+        let choice = |&node: &u32| self.edges(node).len();
+        let least = nodes.iter().map(choice).min().unwrap_or(0);
+        if nodes.iter().any(|node| choice(node) > 4 * least) {
+            nodes.sort_by_key(choice);
+        }
+    }
+
     /// Where the edges that leave a node lead.
     #[inline]
     pub fn heads(&self, node: u32) -> &[u32] {

@@ -228,11 +228,13 @@ impl<'a> Graph<'a> {
             .map(|members| members.iter().map(wanted).sum())
             .collect();
         let hub_cohorts = &self.routes.hub_cohorts;
-        let has_free = |&hub: &u32| network.excess[(self.first_hub + hub) as usize] > 0;
-        let mut hubs: Vec<u32> = (0..hub_cohorts.len()).filter(has_free).collect();
-        hubs.sort_by_key(|&hub| hub_cohorts.range(hub).len());
-        for hub in hubs {
-            let (node, cohorts) = (self.first_hub + hub, &hub_cohorts[hub]);
+        let has_free = |&hub: &u32| network.excess[hub as usize] > 0;
+        let mut hubs: Vec<u32> = (self.first_hub..self.first_spare)
+            .filter(has_free)
+            .collect();
+        network.sort_by_choice(&mut hubs);
+        for node in hubs {
+            let cohorts = &hub_cohorts[node - self.first_hub];
             let total: u32 = cohorts.iter().map(|&cohort| room[cohort as usize]).sum();
             let mut split =
                 Proportions::new(total.min(network.excess[node as usize] as u32), total, node);

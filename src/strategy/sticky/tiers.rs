@@ -130,16 +130,17 @@ impl Tiers {
                     0
                 }
             });
-            self.split(&search, &caps, sizes);
+            let all_full = network.excess.iter().all(|&excess| excess >= 0);
+            self.split(|class| all_full || search.is_reached(class), &caps, sizes);
         }
     }
 
-    /// Moves what the unplaced partitions can reach to new parts.
-    fn split(&mut self, search: &Search, caps: &[Option<u32>], sizes: &[u32]) {
+    /// Makes new parts of the heavy and the light side of each.
+    fn split(&mut self, is_heavy: impl Fn(u32) -> bool, caps: &[Option<u32>], sizes: &[u32]) {
         let mut sides = vec![[None; 2]; caps.len()];
         let old = std::mem::take(&mut self.tiers);
         for (class, part) in self.of_class.iter_mut().enumerate() {
-            let heavy = search.is_reached(class as u32);
+            let heavy = is_heavy(class as u32);
             let Tier {
                 at_least, at_most, ..
             } = old[*part as usize];
