@@ -27,11 +27,13 @@ pub enum Workload {
     ManyRacks,
     /// As `Chain` with 49 to 51 partitions a topic, and member `i` starts out owning topic `i`.
     LongChain,
+    /// As `Stairs`, with each partition and each member in one of 3 racks.
+    RackedStairs,
 }
 
 impl Workload {
-    /// The seven that are raced against other clients, then the two that watch weak spots.
-    pub const ALL: [Self; 9] = [
+    /// The seven that are raced against other clients, then the three that watch weak spots.
+    pub const ALL: [Self; 10] = [
         Self::Typical,
         Self::Uniform,
         Self::OddOne,
@@ -41,6 +43,7 @@ impl Workload {
         Self::Stairs,
         Self::ManyRacks,
         Self::LongChain,
+        Self::RackedStairs,
     ];
 
     /// The name in tables and on the command line.
@@ -55,6 +58,7 @@ impl Workload {
             Self::Stairs => "stairs",
             Self::ManyRacks => "many-racks",
             Self::LongChain => "long-chain",
+            Self::RackedStairs => "racked-stairs",
         }
     }
 
@@ -62,7 +66,7 @@ impl Workload {
     pub fn size(self) -> usize {
         match self {
             Self::Typical => 32,
-            Self::Stairs => 500,
+            Self::Stairs | Self::RackedStairs => 500,
             Self::Random | Self::Racks | Self::Chain | Self::ManyRacks => 1_000,
             Self::Uniform | Self::OddOne => 2_000,
             Self::LongChain => 10_000,
@@ -76,7 +80,7 @@ impl Workload {
             Self::Random => (size, 1, 200),
             Self::Racks => (100, size, size),
             Self::Chain => (size + 1, 100, 100),
-            Self::Stairs => (size, 200, 200),
+            Self::Stairs | Self::RackedStairs => (size, 200, 200),
             Self::ManyRacks => (size, 100, 100),
             Self::LongChain => (size + 1, 49, 51),
         };
@@ -100,7 +104,7 @@ impl Workload {
             Self::Typical | Self::Uniform | Self::OddOne | Self::Racks => (0..count).collect(),
             Self::Random | Self::ManyRacks => distinct(rng, (count / 10).clamp(1, 100), count),
             Self::Chain | Self::LongChain => vec![position, position + 1],
-            Self::Stairs => (0..=position).collect(),
+            Self::Stairs | Self::RackedStairs => (0..=position).collect(),
         };
         let names = numbers.iter().map(|&topic| topics[topic].name());
         let member = Member::new(member_id(rng), names);
@@ -122,7 +126,7 @@ impl Workload {
 
     fn replicas_and_racks(self) -> Option<(usize, usize)> {
         match self {
-            Self::Racks => Some((1, 3)),
+            Self::Racks | Self::RackedStairs => Some((1, 3)),
             Self::ManyRacks => Some((3, 12)),
             _ => None,
         }
