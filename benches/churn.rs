@@ -12,10 +12,7 @@ fn group() -> GroupState {
 }
 
 fn rolling_restart(criterion: &mut Criterion) {
-    let deployment = Rollout::Deployment {
-        max_surge: Allowance::default(),
-        max_unavailable: Allowance::default(),
-    };
+    let deployment = Rollout::deployment(Allowance::default(), Allowance::default());
     let (group, strategies) = (group(), strategies());
     let mut benches = criterion.benchmark_group("rolling-restart");
     benches.sample_size(10).sampling_mode(SamplingMode::Flat);

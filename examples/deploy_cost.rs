@@ -14,10 +14,7 @@ fn main() -> Result<(), Error> {
     let mut options = Options::default();
     options.restart = Duration::from_secs(20);
     options.traffic = Some(Traffic::per_second(5000.0, 800.0)?);
-    options.rollout = Rollout::Deployment {
-        max_surge: Allowance::Percent(25),
-        max_unavailable: Allowance::Members(0),
-    };
+    options.rollout = Rollout::deployment(Allowance::Percent(25), Allowance::Members(0));
 
     let simulation = Simulation::new(&group, [Event::RollingRestart], options)?;
     let comparison = simulation.compare(&assignor::strategies())?;

@@ -134,6 +134,10 @@ impl Lag {
         }
     }
 
+    pub fn clear(&mut self) {
+        self.records.fill(0.0);
+    }
+
     pub fn open(&mut self) {
         (self.now, self.peak) = (0.0, self.records.iter().fold(0.0, |sum, lag| sum + lag));
         if let Some(curve) = &mut self.curve {

@@ -1,13 +1,14 @@
 //! Everyone who takes part in a run, and the ids that newcomers get.
 
+use std::collections::HashSet;
 use std::ops::Index;
 use std::sync::Arc;
 
 use fastrand::Rng;
 
 use super::stage::Stage;
-
-const UUID_LENGTH: usize = 36;
+use super::uuid::before_uuid;
+use crate::Member;
 
 /// An actor's place in the [`Cast`]. Earlier actors have been in the group for longer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,6 +49,8 @@ impl<'a> Cast<'a> {
             .map(|member| member.instance_id().unwrap_or(member.id()));
         let mut sort_keys: Vec<&str> = keys.collect();
         sort_keys.sort_unstable();
+        let given = stage.members.iter().filter_map(Member::instance_id);
+        let mut taken: HashSet<String> = given.map(str::to_owned).collect();
         let actors = stage
             .members
             .iter()
@@ -55,10 +58,10 @@ impl<'a> Cast<'a> {
             .map(|(template, member)| Actor {
                 name: member.id().into(),
                 id: member.id().to_owned(),
-                instance_id: member
-                    .instance_id()
-                    .or(all_static.then_some(member.id()))
-                    .map(str::to_owned),
+                instance_id: match member.instance_id() {
+                    Some(given) => Some(given.to_owned()),
+                    None => all_static.then(|| free_instance_id(member.id(), &mut taken)),
+                },
                 template,
             });
         Self {
@@ -167,10 +170,13 @@ impl Index<ActorId> for Cast<'_> {
     }
 }
 
-fn before_uuid(id: &str) -> Option<&str> {
-    let (client, uuid) = id.split_at_checked(id.len().checked_sub(UUID_LENGTH)?)?;
-    let has_blocks = uuid.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
-    has_blocks.then_some(client)
+/// The member's id, so that it sorts where it did, lengthened until no other member has it.
+fn free_instance_id(id: &str, taken: &mut HashSet<String>) -> String {
+    let mut instance_id = id.to_owned();
+    while !taken.insert(instance_id.clone()) {
+        instance_id.push('+');
+    }
+    instance_id
 }
 
 /// A random index. It is drawn as a `u32`, since a `usize` would differ between platforms.

@@ -252,7 +252,7 @@ impl<'a> Coordinator<'a> {
         self.set_alarm(actor, None);
         let process = &mut self.processes[actor.index()];
         process.status = Status::Joined;
-        if process.reading && !keeps_through_join(self.leader.protocol(), true) {
+        if process.reading && !keeps_through_join(self.leader.protocol()) {
             process.reading = false;
             self.ledger.revoke(actor, &process.share);
         }
@@ -391,7 +391,7 @@ impl<'a> Coordinator<'a> {
     /// Hands a member its share, and says whether that calls for another round.
     fn deliver(&mut self, actor: ActorId, share: Vec<Slot>) -> bool {
         let process = &mut self.processes[actor.index()];
-        let keeps = keeps_through_join(self.leader.protocol(), true);
+        let keeps = keeps_through_join(self.leader.protocol());
         let old = std::mem::replace(&mut process.share, share);
         if process.status != Status::Syncing {
             // It has stopped. What was withheld for its sake still needs an owner.

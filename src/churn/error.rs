@@ -27,33 +27,39 @@ pub enum Error {
         reason: String,
     },
     /// An option is out of range, or contradicts another.
-    #[error("{0}")]
-    InvalidOption(String),
-    /// The run would go past [`MAX_WORK`](super::MAX_WORK).
+    #[error("{reason}")]
+    #[non_exhaustive]
+    InvalidOption {
+        /// The field of [`Options`](super::Options) that is at fault, such as `runs`.
+        option: &'static str,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// The simulation would go past the limit on work for one strategy: 1,000,000,000 for the
+    /// estimated rebalances of all runs, times the group's size. The estimate may change between
+    /// releases.
     #[error(
-        "too large to simulate: {rebalances} rebalances of a group of size {size} go past the \
-         limit of {} for rebalances times size; try fewer events or runs, or a rollout that \
-         restarts more members at a time",
+        "too large to simulate: the rebalances of all runs, times the group's size, go past the \
+         limit of {}; try fewer events or runs, or a rollout that restarts more members at a time",
         super::MAX_WORK
     )]
     #[non_exhaustive]
-    TooLarge {
-        /// An estimate of the rebalances, up to the event that passed the limit.
-        rebalances: u64,
-        /// The size of the group, as the limit counts it.
-        size: u64,
-    },
+    TooLarge,
     /// The group is not valid.
-    #[error(transparent)]
-    Group(#[from] crate::Error),
+    #[error("{cause}")]
+    #[non_exhaustive]
+    Group {
+        /// What is wrong with it.
+        cause: crate::Error,
+    },
     /// The assignor returned an error, or a result that [`verify`](crate::verify) rejects.
-    #[error("the strategy {strategy:?} failed")]
+    #[error("the strategy {strategy:?} failed: {cause}")]
     #[non_exhaustive]
     Assignor {
         /// The assignor's label.
         strategy: String,
         /// Its error, or what is wrong with its result.
-        source: crate::Error,
+        cause: crate::Error,
     },
     /// Each round of a cooperative assignor made members revoke, and so called for another.
     #[error(
@@ -67,4 +73,10 @@ pub enum Error {
         /// How many rounds were tried.
         rounds: u64,
     },
+}
+
+impl From<crate::Error> for Error {
+    fn from(cause: crate::Error) -> Self {
+        Self::Group { cause }
+    }
 }

@@ -3,14 +3,14 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::Error;
 
 /// Something that happens to a settled group.
 ///
 /// A member is named by its id in the input, and keeps that name through restarts. Where the name
-/// is `None`, each run picks a member at random.
+/// is `None`, each run picks a member at random. In serde, an event is its text form.
 ///
 /// ```
 /// use assignor::churn::Event;
@@ -123,5 +123,12 @@ impl Display for Event {
 impl Serialize for Event {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Event {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        text.parse().map_err(de::Error::custom)
     }
 }

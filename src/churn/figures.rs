@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 use super::clock::{Millis, seconds};
 use super::ledger::Tally;
 use super::{Backlog, Event};
-use crate::Quality;
+use crate::{Assignor, Quality};
 
 /// The cost of one event or of several, and the state that the group is left in.
 ///
@@ -214,6 +214,9 @@ pub(super) fn median_by<R, T>(
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Outcome {
     strategy: String,
+    /// The assignor's name on the wire.
+    #[serde(skip)]
+    pub(super) name: String,
     #[serde(flatten)]
     total: Figures,
     switch: Figures,
@@ -229,7 +232,7 @@ struct EventFigures {
 
 impl Outcome {
     /// Each of `runs` has the figures of the switch, and then those of each event.
-    pub(super) fn new(strategy: &str, events: &[Event], runs: &[Vec<Figures>]) -> Self {
+    pub(super) fn new(assignor: &dyn Assignor, events: &[Event], runs: &[Vec<Figures>]) -> Self {
         let median =
             |place: usize| Figures::median(&Vec::from_iter(runs.iter().map(|run| &run[place])));
         let switch = median(0);
@@ -239,7 +242,8 @@ impl Outcome {
         });
         let events: Vec<_> = events.collect();
         Self {
-            strategy: strategy.to_owned(),
+            strategy: assignor.label().to_owned(),
+            name: assignor.name().to_owned(),
             total: events
                 .iter()
                 .map(|event| &event.figures)

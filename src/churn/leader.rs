@@ -92,9 +92,9 @@ impl<'a> Leader<'a> {
         let previous = self.previous(&group, &members);
         let checked = |result| verify(&group, &previous, &result, self.protocol()).map(|()| result);
         let result = self.assignor.assign(&group, &previous).and_then(checked);
-        let result = result.map_err(|source| Error::Assignor {
+        let result = result.map_err(|cause| Error::Assignor {
             strategy: self.label().to_owned(),
-            source,
+            cause,
         })?;
         let actors = members.iter().map(|&(actor, _)| actor);
         let shares = actors.zip(shares(&result, &self.stage.layout)).collect();

@@ -41,6 +41,7 @@ mod script;
 mod simulation;
 mod stage;
 mod timeline;
+mod uuid;
 
 pub use advice::{Advice, AdviceKind};
 pub use backlog::Backlog;
@@ -54,4 +55,4 @@ pub use timeline::{Timeline, Track};
 /// The most work that a simulation takes on for one strategy: the estimated rebalances of all its
 /// runs, times the group's size. The size is the partitions, plus 25 for each member, plus the
 /// topics of each distinct subscription.
-pub const MAX_WORK: u64 = 1_000_000_000;
+const MAX_WORK: u64 = 1_000_000_000;

@@ -77,39 +77,48 @@ impl Default for Options {
 impl Options {
     pub(super) fn check(&self) -> Result<(), Error> {
         let timings = [
-            ("session timeout", self.session_timeout),
+            ("session_timeout", self.session_timeout),
             ("heartbeat", self.heartbeat),
-            ("initial delay", self.initial_delay),
+            ("initial_delay", self.initial_delay),
             ("round", self.round),
             ("restart", self.restart),
             ("jitter", self.jitter),
         ];
-        if let Some((name, _)) = timings.iter().find(|(_, time)| *time > LONGEST_TIMING) {
-            return invalid(format!("the {name} is over the limit of 24 hours"));
+        if let Some((option, _)) = timings.iter().find(|(_, time)| *time > LONGEST_TIMING) {
+            let name = option.replace('_', " ");
+            return invalid(option, format!("the {name} is over the limit of 24 hours"));
         }
         if self.heartbeat >= self.session_timeout {
-            return invalid(format!(
-                "the heartbeat ({:?}) must be shorter than the session timeout ({:?})",
-                self.heartbeat, self.session_timeout
-            ));
+            return invalid(
+                "heartbeat",
+                format!(
+                    "the heartbeat ({:?}) must be shorter than the session timeout ({:?})",
+                    self.heartbeat, self.session_timeout
+                ),
+            );
         }
         if self.runs.is_some_and(|runs| runs == 0 || runs > MOST_RUNS) {
-            return invalid(format!("the number of runs must be from 1 to {MOST_RUNS}"));
+            return invalid(
+                "runs",
+                format!("the number of runs must be from 1 to {MOST_RUNS}"),
+            );
         }
         match self.rollout {
             Rollout::Deployment {
                 max_surge,
                 max_unavailable,
-            } if max_surge.is_zero() && max_unavailable.is_zero() => {
-                invalid("a rollout cannot proceed if max surge and max unavailable are both 0")
-            }
+            } if max_surge.is_zero() && max_unavailable.is_zero() => invalid(
+                "rollout",
+                "a rollout cannot proceed if max surge and max unavailable are both 0",
+            ),
             _ => Ok(()),
         }
     }
 }
 
-fn invalid<T>(message: impl Into<String>) -> Result<T, Error> {
-    Err(Error::InvalidOption(message.into()))
+fn invalid<T>(option: &'static str, reason: impl Into<String>) -> Result<T, Error> {
+    let reason = reason.into();
+    Err(Error::InvalidOption { option, reason })
 }
 
 /// How a rolling restart proceeds.
@@ -122,12 +131,25 @@ pub enum Rollout {
     ///
     /// An instance id cannot run twice, so a group with static members gets no surge: they restart
     /// in place, `max_unavailable` at a time and at least one.
+    ///
+    /// [`Rollout::deployment`] makes one.
+    #[non_exhaustive]
     Deployment {
         /// How many processes may run beyond the group's size. A percentage is rounded up.
         max_surge: Allowance,
         /// How many of the group's size may be missing. A percentage is rounded down.
         max_unavailable: Allowance,
     },
+}
+
+impl Rollout {
+    /// A [`Deployment`](Self::Deployment) with these bounds.
+    pub const fn deployment(max_surge: Allowance, max_unavailable: Allowance) -> Self {
+        Self::Deployment {
+            max_surge,
+            max_unavailable,
+        }
+    }
 }
 
 /// A number of members, written `3`, or a share of them, written `25%`. The default is Kubernetes'
@@ -170,7 +192,7 @@ impl FromStr for Allowance {
             None => text.trim().parse().map(Self::Members),
         }
         .or_else(|_| {
-            invalid(format!(
+            invalid("rollout", format!(
                 "{text:?} is neither a number of members, such as 2, nor a percentage, such as 25%"
             ))
         })
@@ -209,13 +231,19 @@ impl Traffic {
     ///
     /// # Errors
     ///
-    /// If `rate` is negative, `capacity` is not positive, or either is above 10^12.
+    /// If `rate` is negative, `capacity` is below 10^-12, or either is above 10^12.
     pub fn per_second(rate: f64, capacity: f64) -> Result<Self, Error> {
         if !(0.0..=HIGHEST_RATE).contains(&rate) {
-            return invalid("the produce rate must be from 0 to 10^12 records a second");
+            return invalid(
+                "traffic",
+                "the produce rate must be from 0 to 10^12 records a second",
+            );
         }
         if !(1.0 / HIGHEST_RATE..=HIGHEST_RATE).contains(&capacity) {
-            return invalid("a consumer's capacity must be above 0, up to 10^12 records a second");
+            return invalid(
+                "traffic",
+                "a consumer's capacity must be from 10^-12 to 10^12 records a second",
+            );
         }
         Ok(Self { rate, capacity })
     }

@@ -95,6 +95,15 @@ impl<'a> Script<'a> {
         })
     }
 
+    /// How static members stop in the event at `place`, for each time that one does.
+    pub fn static_stops(&self, place: usize) -> impl Iterator<Item = Shutdown> {
+        let actions = self.events[place].iter().flatten();
+        actions.filter_map(|&(_, action)| match action {
+            Action::Stop(actor, shutdown) if self.cast.is_static(actor) => Some(shutdown),
+            _ => None,
+        })
+    }
+
     pub fn actions(&self) -> usize {
         self.events.iter().flatten().map(Vec::len).sum()
     }
@@ -102,7 +111,7 @@ impl<'a> Script<'a> {
 
 pub(super) fn check_work(rebalances: u64, size: u64) -> Result<(), Error> {
     if rebalances.saturating_mul(size) > MAX_WORK {
-        return Err(Error::TooLarge { rebalances, size });
+        return Err(Error::TooLarge);
     }
     Ok(())
 }

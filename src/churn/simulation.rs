@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use fastrand::Rng;
 use serde::Serialize;
 
-use super::advice::{self, Advice, Evidence};
+use super::advice::{self, Advice, Evidence, StaticStops};
 use super::backlog::Lag;
 use super::coordinator::Coordinator;
 use super::leader::Leader;
@@ -13,7 +13,7 @@ use super::ledger::Ledger;
 use super::script::{Action, Script, check_work};
 use super::stage::Stage;
 use super::timeline::Recorder;
-use super::{Error, Event, Figures, MAX_WORK, Options, Outcome, Timeline};
+use super::{Error, Event, Figures, MAX_WORK, Options, Outcome, Shutdown, Timeline, Traffic};
 use crate::{Assignor, GroupProtocol, GroupState, Range};
 
 /// The default numbers of runs, each with the most work for one run at which it is used.
@@ -41,7 +41,7 @@ impl Simulation {
     /// # Errors
     ///
     /// An invalid group or option, an event that cannot happen, such as the leave of a member that
-    /// is not there, or more work than [`MAX_WORK`].
+    /// is not there, or [too much work](Error::TooLarge).
     pub fn new(
         state: &GroupState,
         events: impl IntoIterator<Item = Event>,
@@ -134,12 +134,14 @@ impl Simulation {
             outcomes: &outcomes,
             current_strategy: self.current_strategy.as_deref(),
             broker_assigns: self.broker_assigns,
+            static_stops: self.static_stops()?,
         };
         let best = evidence.best();
         let if_static = evidence.worth_trying_static();
-        let if_static = if_static.map(|place| self.with_static_members().run(&assignors[place]));
+        // The figures stand without this advice, so a failure here costs only the advice.
+        let if_static = if_static.and_then(|place| self.run_all_static(&assignors[place]).ok());
         Ok(Comparison {
-            advice: advice::advise(&evidence, if_static.transpose()?.as_ref()),
+            advice: advice::advise(&evidence, if_static.as_ref()),
             recommended: best.map(|best| outcomes[best].strategy().to_owned()),
             strategies: outcomes,
         })
@@ -149,20 +151,30 @@ impl Simulation {
     /// `most_partitions` partitions, evenly spaced. Its memory grows with that number times the
     /// number of rebalances.
     ///
+    /// With an `example_load`, the lag is that of this load, from none, and not that of the options
+    /// and the input.
+    ///
     /// # Errors
     ///
-    /// As for [`run`](Self::run).
+    /// As for [`run`](Self::run), or [`Error::TooLarge`] if the example load is too much work.
     pub fn timelines(
         &self,
         assignor: &dyn Assignor,
         most_partitions: usize,
+        example_load: Option<Traffic>,
     ) -> Result<Vec<Timeline>, Error> {
-        let (script, random) = self.script(self.typical_run()?)?;
-        let (mut coordinator, _) = self.switch(assignor, &script, random, &mut || {})?;
+        let mut drawn = self.clone();
+        drawn.options.traffic = example_load.or(self.options.traffic);
+        let (script, random) = drawn.script(self.typical_run()?)?;
+        let (mut coordinator, _) = drawn.switch(assignor, &script, random, &mut || {})?;
         let ledger = coordinator.ledger();
         ledger.recorder = Some(Recorder::new(&self.stage, most_partitions));
         if let Some(lag) = &mut ledger.lag {
             lag.curve = Some(Vec::new());
+            if example_load.is_some() {
+                // Real lag would dwarf that of an invented rate.
+                lag.clear();
+            }
         }
         let mut timelines = Vec::new();
         for (event, acts) in self.events.iter().zip(&script.events) {
@@ -187,7 +199,7 @@ impl Simulation {
             return Ok(run);
         }
         let runs = self.each_run(&Range::new(), &mut || {})?;
-        let medians = Outcome::new("", &self.events, &runs);
+        let medians = Outcome::new(&Range::new(), &self.events, &runs);
         let distance = |run: &u32| -> f64 {
             let events = runs[*run as usize][1..].iter().zip(medians.events());
             let gaps = events.map(|(figures, (_, median))| {
@@ -200,10 +212,27 @@ impl Simulation {
         Ok(*self.typical_run.get_or_init(|| nearest.unwrap_or(0)))
     }
 
-    fn with_static_members(&self) -> Self {
+    /// Static members get no surge, so their rollout can be far more work than the one checked.
+    fn run_all_static(&self, assignor: &dyn Assignor) -> Result<Outcome, Error> {
         let mut simulation = self.clone();
         simulation.options.static_membership = true;
-        simulation
+        let (script, _) = simulation.script(0)?;
+        check_work(script.rebalances * u64::from(self.runs), script.size)?;
+        simulation.run(assignor)
+    }
+
+    fn static_stops(&self) -> Result<StaticStops, Error> {
+        let mut stops = StaticStops::default();
+        for run in 0..self.runs {
+            let (script, _) = self.script(run)?;
+            for (place, event) in self.events.iter().enumerate() {
+                for shutdown in script.static_stops(place) {
+                    stops.restarts |= event.is_restart();
+                    stops.leaves |= !event.is_restart() && shutdown == Shutdown::Clean;
+                }
+            }
+        }
+        Ok(stops)
     }
 
     fn run_counting(
@@ -212,7 +241,7 @@ impl Simulation {
         count: &mut dyn FnMut(),
     ) -> Result<Outcome, Error> {
         let runs = self.each_run(assignor, count)?;
-        Ok(Outcome::new(assignor.label(), &self.events, &runs))
+        Ok(Outcome::new(assignor, &self.events, &runs))
     }
 
     /// For each run, the figures of the switch and then those of each event.

@@ -102,7 +102,7 @@ impl Membership {
     pub fn join(&mut self) -> Result<Join, Error> {
         let protocol = self.strategies.protocol();
         let (kept, revoke): (Partitions, Partitions) = (self.owned.iter())
-            .partition(|&(topic, _)| keeps_through_join(protocol, self.subscribes_to(topic)));
+            .partition(|&(topic, _)| keeps_through_join(protocol) && self.subscribes_to(topic));
         let subscription = Subscription::new(&self.topics)
             .with_owned(kept.clone())
             .with_generation(self.generation)

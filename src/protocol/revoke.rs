@@ -5,9 +5,9 @@ use std::cmp::Ordering;
 
 use crate::RebalanceProtocol;
 
-/// Whether a member goes on reading a partition while it rejoins.
-pub(crate) fn keeps_through_join(protocol: RebalanceProtocol, still_subscribed: bool) -> bool {
-    protocol == RebalanceProtocol::Cooperative && still_subscribed
+/// Whether a member goes on reading the topics that it still subscribes to while it rejoins.
+pub(crate) fn keeps_through_join(protocol: RebalanceProtocol) -> bool {
+    protocol == RebalanceProtocol::Cooperative
 }
 
 /// What a member does to get from what it owns to what it was assigned.

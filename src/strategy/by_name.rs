@@ -13,6 +13,12 @@ const JAVA_CLASSES: [(&str, &str); 4] = [
     ("CooperativeStickyAssignor", "cooperative-sticky"),
 ];
 
+/// The full name of the Java class that does what the strategy with this label does.
+pub(crate) fn java_class(label: &str) -> Option<String> {
+    let (class, _) = JAVA_CLASSES.iter().find(|(_, known)| *known == label)?;
+    Some(format!("{JAVA_PACKAGE}{class}"))
+}
+
 /// Every built-in strategy: `range`, `roundrobin`, `roundrobin-java`, `sticky` and
 /// `cooperative-sticky`. A later release may add to the end of the list.
 pub fn strategies() -> Vec<Box<dyn Assignor>> {

@@ -9,6 +9,7 @@ mod sticky;
 
 use std::sync::Arc;
 
+pub(crate) use by_name::java_class;
 pub use by_name::{strategies, strategy};
 pub use cooperative::{Cooperative, CooperativeSticky};
 pub use history::LastAssignment;

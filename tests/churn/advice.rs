@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use assignor::churn::{AdviceKind, Comparison, Shutdown, Traffic};
+use assignor::churn::{AdviceKind, Allowance, Comparison, Rollout, Shutdown, Traffic};
 use assignor::{GroupProtocol, strategies};
 
 use super::*;
@@ -12,6 +12,16 @@ fn compare(group: &GroupState, text: &str, options: Options) -> Comparison {
         .unwrap()
         .compare(&strategies())
         .unwrap()
+}
+
+fn compare_only(names: &str, group: &GroupState, text: &str, options: Options) -> Comparison {
+    let assignors = Vec::from_iter(names.split(' ').map(|name| strategy(name).unwrap()));
+    let simulation = Simulation::new(group, events(text), options).unwrap();
+    simulation.compare(&assignors).unwrap()
+}
+
+fn with_traffic(rate: f64, capacity: f64) -> Options {
+    options(|options| options.traffic = Traffic::per_second(rate, capacity).ok())
 }
 
 /// The advice of that kind, or nothing.
@@ -185,7 +195,7 @@ fn sticky_rows_say_when_other_clients_differ() {
     assert_says(
         &compare(&group, "join", instant()),
         AdviceKind::OtherClients,
-        &["this library's", "as here"],
+        &["this library's", "balance and moves", "shows neither"],
     );
     group.add_member(Member::new("C2", ["a"])).unwrap();
     assert_says(
@@ -235,4 +245,118 @@ fn partitions_without_a_reader_come_first() {
         AdviceKind::Unread,
         &["After scale:0", "7 partitions"],
     );
+}
+
+#[test]
+fn a_strategy_is_not_compared_with_itself() {
+    let group = on("custom", group_of(&[("a", 4), ("b", 4), ("c", 4)], 4));
+    let comparison = compare_only(
+        "range roundrobin-java",
+        &group,
+        "leave",
+        with_traffic(12.0, 5.0),
+    );
+    let parts = [
+        "keeps up under roundrobin-java, and not under range",
+        "to roundrobin (in Java, org.apache.kafka.clients.consumer.RoundRobinAssignor)",
+    ];
+    assert_says(&comparison, AdviceKind::Strategy, &parts);
+}
+
+#[test]
+fn a_group_on_round_robin_is_told_which_row_is_its_own() {
+    let group = on("roundrobin", orders(7, 3));
+    let advice = |names| {
+        said(
+            &compare_only(names, &group, "leave", Options::default()),
+            AdviceKind::Strategy,
+        )
+    };
+    for names in [
+        "roundrobin cooperative-sticky",
+        "roundrobin cooperative-sticky range",
+    ] {
+        let advice = advice(names);
+        assert!(
+            advice.contains("called roundrobin-java here: add that"),
+            "{advice}"
+        );
+        assert!(!advice.contains("was not compared"), "{advice}");
+    }
+    let advice = advice("roundrobin-java cooperative-sticky");
+    assert!(advice.contains("than under roundrobin-java") && !advice.contains("add that"));
+}
+
+#[test]
+fn lag_with_no_member_left_is_no_matter_of_capacity() {
+    let mut group = orders(3, 1);
+    group.set_lag("orders", 0, 5).unwrap();
+    let idle = compare(&group, "leave", with_traffic(0.0, 5.0));
+    assert_says(&idle, AdviceKind::Unread, &["3 partitions"]);
+    assert_eq!(said(&idle, AdviceKind::Capacity), "");
+    let trickle = compare(&group, "leave", with_traffic(1e-9, 1e12));
+    assert_says(
+        &trickle,
+        AdviceKind::Capacity,
+        &["at least 1, as one can handle 3 partitions"],
+    );
+}
+
+#[test]
+fn figures_rest_on_static_membership_only_if_a_static_member_closes_or_restarts() {
+    let mut group = orders(8, 3);
+    group
+        .add_member(Member::new("S", ["orders"]).with_instance_id("pod"))
+        .unwrap();
+    let advice = |text| {
+        said(
+            &compare(&group, text, Options::default()),
+            AdviceKind::StaticMembership,
+        )
+    };
+    for text in ["join", "crash:C0", "crash:S", "leave:C0", "scale:6"] {
+        assert_eq!(advice(text), "", "{text}");
+    }
+    let (leave, restart) = (advice("leave:S"), advice("restart:S"));
+    assert!(leave.contains("for 1 of 4 members") && leave.contains("leaves for good"));
+    assert!(restart.contains("for 1 of 4 members") && !restart.contains("leaves for good"));
+}
+
+#[test]
+fn a_restart_too_slow_for_static_membership_is_named() {
+    let slow = options(|options| options.restart = Duration::from_secs(60));
+    let parts = ["in place of", "60 s, which exceeds the session timeout"];
+    let comparison = compare(&orders(12, 3), "rolling-restart", slow);
+    assert_says(&comparison, AdviceKind::StaticMembership, &parts);
+}
+
+#[test]
+fn invented_instance_ids_avoid_the_real_ones() {
+    let mut group = orders(3, 1);
+    for (id, instance_id) in [("a", "C0"), ("b", "C0+")] {
+        group
+            .add_member(Member::new(id, ["orders"]).with_instance_id(instance_id))
+            .unwrap();
+    }
+    let comparison = compare(&group, "rolling-restart", Options::default());
+    assert_says(
+        &comparison,
+        AdviceKind::StaticMembership,
+        &["0 rebalances in place of"],
+    );
+}
+
+#[test]
+fn advice_that_would_be_too_much_work_is_left_out() {
+    // Dynamic members are all replaced at once, and static ones one by one. With 5,000 that is too
+    // much for one run, and with 1,000 for 20 runs.
+    for (members, runs) in [(5000, 1), (1000, 20)] {
+        let surge = options(|options| {
+            options.rollout = Rollout::deployment(Allowance::Percent(100), Allowance::Members(0));
+            options.runs = Some(runs);
+        });
+        let comparison = compare_only("range", &orders(1000, members), "rolling-restart", surge);
+        assert_eq!(comparison.outcomes()[0].total().members(), members);
+        assert_eq!(said(&comparison, AdviceKind::StaticMembership), "");
+    }
 }

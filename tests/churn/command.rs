@@ -157,6 +157,9 @@ fn a_newcomer_can_be_named() {
         "",
     );
     assert_eq!(column(&json, "moved"), json!([4]));
+    let group = r#"{"topics": {"t": 8}, "members": {"C0": {}, "C1": {}, "C30": {}}}"#;
+    assert!(printed("- -e join,leave:C3", group).contains("join, leave:C3\n"));
+    assert!(printed("- -e leave:C3", group).contains("leave:C30\n"));
 }
 
 #[test]
@@ -174,10 +177,6 @@ fn bad_arguments_name_their_cause() {
         ("--rate 100 --capacity 1/s", "a unit of time"),
         ("--rate 100/s", "--capacity"),
         ("--max-surge lots", "neither a number"),
-        (
-            "--report no/such/folder/page.html",
-            "cannot write the report to no/such/folder",
-        ),
     ] {
         let output = run(
             "--topic orders=7 --members 3"
@@ -229,4 +228,59 @@ fn the_report_draws_a_pause_where_it_happens() {
         page.contains(&format!(r#"class="paused" d="{rows}""#)),
         "{page}"
     );
+}
+
+#[test]
+fn the_example_load_counts_as_work_only_for_the_run_that_is_drawn() {
+    // The group's size is 150,011. Some 5,000 moments at which pods arrive add 500 rebalances to
+    // the estimate of a run with traffic, and 15 such runs would pass the limit.
+    let args = "--topic t=10 --members 6000 -e rolling-restart --max-surge 100% --max-unavailable 0 \
+        --jitter 20s --round 1min --strategy range --runs 15";
+    let page = report("many-runs.html", args, "");
+    assert_eq!(page.matches("<svg").count(), 2);
+    assert!(page.contains("an example load"));
+}
+
+#[test]
+fn a_report_too_large_for_the_example_load_has_no_lag() {
+    let args = "--topic t=10 --members 30000 -e rolling-restart --max-surge 100% --jitter 20s \
+        --round 1min --strategy range --runs 1";
+    let page = report("no-lag.html", args, "");
+    assert_eq!(page.matches("<svg").count(), 1);
+    assert!(page.contains("too large to draw its lag"));
+}
+
+#[test]
+fn a_report_that_cannot_be_written_leaves_the_table() {
+    let args = "--topic orders=7 --members 3 --report no/such/folder/page.html";
+    let output = run(args.split(' '), "");
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stdout).contains("All events"));
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(message.contains("cannot write the report to no/such/folder"));
+}
+
+#[test]
+fn the_report_does_not_overwrite_the_input() {
+    let folder = env!("CARGO_TARGET_TMPDIR");
+    let (input, alias) = (format!("{folder}/own.json"), format!("{folder}/./own.json"));
+    std::fs::write(&input, BILLING).unwrap();
+    let output = run([&*input, "--report", &alias], "");
+    assert!(String::from_utf8_lossy(&output.stderr).contains("would overwrite the input"));
+    assert_eq!(std::fs::read_to_string(input).unwrap(), BILLING);
+}
+
+#[test]
+fn topics_that_nobody_reads_add_no_racks_and_no_lag() {
+    for topics in [r#"["read"]"#, "[]"] {
+        let group = format!(
+            r#"{{"topics": {{"read": 2, "old": {{"partitions": 1, "racks": [["a"]], "lag": {{"0": 9}}}}}},
+            "members": {{"C0": {{"rack": "a", "topics": {topics}}}}}}}"#
+        );
+        let text = printed("- -e join --rate 1/s --capacity 9/s", &group);
+        assert!(
+            text.contains("starting lag 0") && !text.contains("CROSS-RACK"),
+            "{text}"
+        );
+    }
 }

@@ -68,8 +68,10 @@ fn a_users_assignor_is_measured_and_gets_its_user_data_back() {
 fn a_failure_or_an_invalid_result_is_an_error_with_its_cause() {
     let cause = |assignor: &dyn Assignor| {
         let error = run(assignor, "leave:C0").unwrap_err();
-        assert_eq!(error.to_string(), r#"the strategy "custom" failed"#);
-        error.source().unwrap().to_string()
+        assert!(error.source().is_none());
+        let message = error.to_string();
+        let cause = message.strip_prefix(r#"the strategy "custom" failed: "#);
+        cause.unwrap().to_owned()
     };
     let fails = Custom(|_: &Group, _: &Assignment| Err(assignor::Error::custom("no weights")));
     assert_eq!(cause(&fails), "no weights");

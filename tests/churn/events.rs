@@ -12,10 +12,10 @@ use super::*;
 
 fn deployment(max_surge: u32, max_unavailable: u32, mut options: Options) -> Options {
     options.jitter = Duration::ZERO;
-    options.rollout = Rollout::Deployment {
-        max_surge: Allowance::Percent(max_surge),
-        max_unavailable: Allowance::Percent(max_unavailable),
-    };
+    options.rollout = Rollout::deployment(
+        Allowance::Percent(max_surge),
+        Allowance::Percent(max_unavailable),
+    );
     options
 }
 
@@ -323,7 +323,10 @@ fn chance_spares_members_that_a_later_event_names() {
 fn a_timeline_tells_who_reads_when() {
     let simulation =
         Simulation::new(&orders(3, 3), events("leave:C0"), Options::default()).unwrap();
-    let [timeline] = &simulation.timelines(&CooperativeSticky::new(), 10).unwrap()[..] else {
+    let [timeline] = &simulation
+        .timelines(&CooperativeSticky::new(), 10, None)
+        .unwrap()[..]
+    else {
         panic!("one event has one timeline");
     };
     let readers = |row: usize| {
@@ -336,7 +339,7 @@ fn a_timeline_tells_who_reads_when() {
     assert_eq!(readers(0), [(0, Some("C0")), (0, None), (3, Some("C1"))]);
     assert_eq!(readers(2), [(0, Some("C2"))]);
     assert_eq!(timeline.rebalances(), [Duration::from_secs(3)]);
-    let sample = simulation.timelines(&Range::new(), 2).unwrap();
+    let sample = simulation.timelines(&Range::new(), 2, None).unwrap();
     assert!(
         sample[0]
             .tracks()
@@ -355,7 +358,7 @@ fn a_timeline_is_of_a_typical_run() {
     for seed in 0..40 {
         let options = options(|options| (options.seed, options.runs) = (seed, Some(15)));
         let simulation = Simulation::new(&group, events("leave"), options).unwrap();
-        let timelines = simulation.timelines(&Range::new(), 8).unwrap();
+        let timelines = simulation.timelines(&Range::new(), 8, None).unwrap();
         assert!(timelines[0].duration() < Duration::from_secs(4), "{seed}");
     }
 }

@@ -24,10 +24,10 @@ fn any_options() -> impl Strategy<Value = Options> {
                 ) = timings;
                 options.session_timeout = Duration::from_secs(6);
                 if let Some((surge, unavailable)) = rollout {
-                    options.rollout = Rollout::Deployment {
-                        max_surge: Allowance::Percent(surge),
-                        max_unavailable: Allowance::Members(unavailable),
-                    };
+                    options.rollout = Rollout::deployment(
+                        Allowance::Percent(surge),
+                        Allowance::Members(unavailable),
+                    );
                 }
                 options.shutdown = if kill {
                     Shutdown::Kill
@@ -81,7 +81,7 @@ proptest! {
         let assignor = strategy(name).unwrap();
         let outcome = simulation.run(&assignor).unwrap();
         prop_assert_eq!(&outcome, &simulation.run(&assignor).unwrap());
-        for ((_, figures), timeline) in outcome.events().zip(simulation.timelines(&assignor, 100).unwrap()) {
+        for ((_, figures), timeline) in outcome.events().zip(simulation.timelines(&assignor, 100, None).unwrap()) {
             prop_assert_eq!(figures.unread(), 0);
             prop_assert_eq!(figures.paused_partition_seconds(), recount(&timeline));
             prop_assert_eq!(figures.rebalances(), timeline.rebalances().len() as u64);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use assignor::churn::{Allowance, Rollout, Traffic};
+use assignor::churn::{Allowance, Error, Rollout, Traffic};
 
 use super::*;
 
@@ -95,10 +95,7 @@ fn options_out_of_range_are_refused() {
     );
     assert!(refused(|options| options.runs = Some(0)).contains("from 1 to 99"));
     let stuck = refused(|options| {
-        options.rollout = Rollout::Deployment {
-            max_surge: Allowance::Members(0),
-            max_unavailable: Allowance::Percent(0),
-        };
+        options.rollout = Rollout::deployment(Allowance::Members(0), Allowance::Percent(0));
     });
     assert!(stuck.contains("both 0"));
     for (rate, capacity) in [
@@ -121,9 +118,30 @@ fn a_run_too_large_to_finish_is_refused_with_the_limit() {
         "rolling-restart",
         Options::default(),
     );
-    assert!(
-        refusal.contains("8002 rebalances of a group of size 250001"),
-        "{refusal}"
-    );
     assert!(refusal.contains("limit of 1000000000"), "{refusal}");
+}
+
+#[test]
+fn an_invalid_option_is_named() {
+    let long = options(|options| options.initial_delay = Duration::MAX);
+    let error = Simulation::new(&orders(7, 3), [], long).unwrap_err();
+    assert!(matches!(
+        error,
+        Error::InvalidOption {
+            option: "initial_delay",
+            ..
+        }
+    ));
+    let error = Traffic::per_second(1.0, 1e-13).unwrap_err();
+    assert!(error.to_string().contains("from 10^-12 to 10^12"));
+}
+
+#[test]
+fn events_are_read_back_from_serde() {
+    let json = r#"["join","crash:C0","partitions:a=3"]"#;
+    let read: Vec<Event> = serde_json::from_str(json).unwrap();
+    assert_eq!(read, events("join crash:C0 partitions:a=3"));
+    assert_eq!(serde_json::to_string(&read).unwrap(), json);
+    let error = serde_json::from_str::<Event>(r#""explode""#).unwrap_err();
+    assert!(error.to_string().contains("is not an event"));
 }

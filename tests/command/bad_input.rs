@@ -112,3 +112,28 @@ fn bad_options() {
         run(arguments, "").is_refused_with(parts);
     }
 }
+
+#[test]
+fn the_exit_code_tells_bad_arguments_from_bad_input() {
+    for (code, arguments) in [
+        (2, "partition --partitions 0 key"),
+        (2, "partition --partitions 2 --grow-to 1 key"),
+        (2, "partition --partitions 2 --client none key"),
+        (2, "compare samples/group.json --runs 0"),
+        (
+            2,
+            "compare samples/group.json --max-surge 0 --max-unavailable 0",
+        ),
+        (2, "compare samples/group.json --heartbeat 1min"),
+        (2, "compare samples/group.json --rate 1/s --capacity 0/s"),
+        (2, "compare samples/group.json --strategy fair"),
+        (2, "assign samples/group.json --strategy fair"),
+        (2, "show --topic a=1 --topic a=2 --members 1"),
+        (2, "show --topic a=1 --members 100001"),
+        (1, "show missing.txt"),
+        (1, "show samples/group.json --members 2"),
+        (1, "compare samples/group.json -e leave:C7"),
+    ] {
+        assert_eq!(run(arguments, "").code, Some(code), "{arguments}");
+    }
+}

@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::run::{command, run};
+use crate::run::{command, finish, run};
 
 fn snapshot(name: &str, arguments: &str) {
     insta::with_settings!({snapshot_path => "../../snapshots", prepend_module_to_snapshot => false}, {
@@ -98,4 +98,32 @@ fn output_ends_quietly_when_its_reader_stops() {
         assert_eq!(String::from_utf8_lossy(&output.stderr), "");
         assert!(output.status.success());
     }
+}
+
+#[test]
+fn arguments_and_json_cannot_steer_the_terminal() {
+    let name = "x\u{1b}]0;hi\u{7}\u{9b}\u{202e}";
+    let is_plain = |text: &str| !text.contains(['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}']);
+    for arguments in ["compare - -e ", "partition --", ""] {
+        let mut command = command(&format!("{arguments}{name}"));
+        // As on a terminal, where nothing is stripped.
+        command.env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR");
+        let outcome = finish(command, b"");
+        outcome.is_refused_with(&[r"x\u{1b}]0;hi\u{7}\u{9b}\u{202e}"]);
+        assert!(is_plain(&outcome.stderr), "{outcome:?}");
+    }
+    let file = json!({"group": name, "topics": {name: 1}});
+    let outcome = run("show - --format json", file.to_string());
+    assert!(is_plain(&outcome.stdout), "{outcome:?}");
+    assert_eq!(outcome.json()["group"], name);
+    assert_eq!(outcome.json()["topics"], file["topics"]);
+}
+
+#[test]
+fn a_row_stays_on_one_line_however_wide() {
+    let arguments = "assign --topic t=40000 --members 2 --strategy roundrobin-java --full";
+    let printed = run(arguments, "").stdout;
+    let lines: Vec<&str> = printed.lines().collect();
+    assert!(lines[1].starts_with("C0") && lines[1].ends_with(",39998]"));
+    assert!(lines[2].starts_with("C1") && lines[2].ends_with(",39999]"));
 }

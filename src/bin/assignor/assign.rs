@@ -4,14 +4,15 @@ use std::io::Write;
 
 use anyhow::{Context, Result};
 use assignor::{Assignment, Assignor, Diff, Group, GroupProtocol, GroupState};
-use assignor::{Partitions, Quality, RebalanceProtocol};
+use assignor::{Partitions, Quality, RebalanceProtocol, verify};
 use serde::Serialize;
 
 use crate::detail::DetailArgs;
-use crate::input::InputArgs;
+use crate::input::{Input, InputArgs};
 use crate::member_ids::ShortIds;
 use crate::output::{self, Format, FormatArgs, count, note};
 use crate::table::Table;
+use crate::usage::misuse;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -51,14 +52,19 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
         .strategy
         .as_deref()
         .map(assignor::strategy)
-        .transpose()?;
-    let state = args.input.read()?;
+        .transpose()
+        .map_err(misuse)?;
+    let Input {
+        state,
+        group,
+        previous,
+    } = args.input.read()?;
     let strategy = named.map_or_else(|| own_strategy(&state), Ok)?;
     if state.protocol() == Some(GroupProtocol::Consumer) {
         note("the broker assigns a KIP-848 group; this is what a classic group's leader would do");
     }
-    let (group, previous) = (state.group()?, state.previous()?);
-    let result = state.assign(&strategy)?;
+    let result = strategy.assign(&group, &previous)?;
+    verify(&group, &previous, &result, strategy.protocol())?;
     let round = Round::new(&*strategy, &group, &previous, &result);
     match args.output.format {
         Format::Json => output::json(out, &round)?,

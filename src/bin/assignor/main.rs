@@ -10,9 +10,11 @@ mod input;
 mod member_ids;
 mod output;
 mod partition;
-mod report;
 mod show;
 mod table;
+mod usage;
+#[path = "../../churn/uuid.rs"]
+mod uuid;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -50,13 +52,16 @@ fn run(command: Command, out: &mut dyn Write) -> anyhow::Result<()> {
 }
 
 fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let command = match Cli::try_parse() {
+        Ok(cli) => cli.command,
+        Err(error) => return usage::explain(error),
+    };
     match run(command, &mut BufWriter::new(io::stdout().lock())) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if output::reader_has_gone(&error) => ExitCode::SUCCESS,
         Err(error) => {
             output::error(&error);
-            ExitCode::FAILURE
+            usage::exit_code(&error)
         }
     }
 }

@@ -8,12 +8,12 @@ use std::collections::HashMap;
 use anyhow::{Result, bail};
 
 use crate::output::some_of;
+use crate::uuid::before_uuid;
 
 /// Stands for the part of an id that was left out.
 const GAP: char = '…';
 /// Ids up to this many characters are printed whole.
 const WIDTH: usize = 36;
-const UUID_LENGTH: usize = 36;
 /// How much of a UUID is kept: its first block.
 const UUID_KEPT: usize = 8;
 
@@ -57,16 +57,6 @@ fn shorten(id: &str) -> String {
     let start = &characters[..WIDTH - tail - 1];
     let end = &characters[characters.len() - tail..];
     start.iter().chain(&[GAP]).chain(end).collect()
-}
-
-/// What comes before the UUID that ends `id`, if one does.
-pub fn before_uuid(id: &str) -> Option<&str> {
-    let (start, uuid) = id.split_at_checked(id.len().checked_sub(UUID_LENGTH)?)?;
-    let fits = |(place, byte): (usize, u8)| match place {
-        8 | 13 | 18 | 23 => byte == b'-',
-        _ => byte.is_ascii_hexdigit(),
-    };
-    uuid.bytes().enumerate().all(fits).then_some(start)
 }
 
 /// The id that is `wanted`, or else the only one that contains it.

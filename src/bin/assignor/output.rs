@@ -33,10 +33,24 @@ pub fn json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
     writeln!(out)
 }
 
-/// Indents objects but not arrays, which would take a line for each partition.
+/// Indents objects but not arrays, which would take a line for each partition. It also escapes
+/// the characters that JSON allows in a string but a terminal would obey.
 struct ListsOnOneLine(PrettyFormatter<'static>);
 
 impl Formatter for ListsOnOneLine {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        let mut written = 0;
+        for (at, character) in text.char_indices().filter(|(_, it)| steers_terminal(*it)) {
+            write!(out, "{}\\u{:04x}", &text[written..at], u32::from(character))?;
+            written = at + character.len_utf8();
+        }
+        out.write_all(&text.as_bytes()[written..])
+    }
+
     fn begin_array_value<W: Write + ?Sized>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
         out.write_all(if first { b"" } else { b", " })
     }

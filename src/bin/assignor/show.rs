@@ -7,7 +7,7 @@ use anyhow::Result;
 use assignor::{Group, GroupProtocol, GroupState, Member, Partitions, Topic};
 
 use crate::detail::DetailArgs;
-use crate::input::InputArgs;
+use crate::input::{Input, InputArgs};
 use crate::member_ids::ShortIds;
 use crate::output::{self, Format, FormatArgs, count, safe};
 use crate::table::Table;
@@ -23,14 +23,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
-    let state = args.input.read()?;
+    let input = args.input.read()?;
+    let state = &input.state;
     if args.output.format == Format::Json {
-        return Ok(output::json(out, &state)?);
+        return Ok(output::json(out, state)?);
     }
-    writeln!(out, "{}\n", safe(&headline(&state)))?;
-    write!(out, "{}", topics(&state, args.detail)?)?;
+    writeln!(out, "{}\n", safe(&headline(state)))?;
+    write!(out, "{}", topics(&input, args.detail))?;
     if state.members().len() > 0 {
-        write!(out, "\n{}", members(&state, args.detail)?)?;
+        write!(out, "\n{}", members(&input, args.detail))?;
     }
     Ok(())
 }
@@ -64,8 +65,12 @@ fn headline(state: &GroupState) -> String {
     )
 }
 
-fn topics(state: &GroupState, detail: DetailArgs) -> Result<Table> {
-    let (group, previous) = (state.group()?, state.previous()?);
+fn topics(input: &Input, detail: DetailArgs) -> Table {
+    let Input {
+        state,
+        group,
+        previous,
+    } = input;
     let mut held = BTreeMap::<&str, Vec<i32>>::new();
     for (topic, partitions) in previous.members().flat_map(|share| share.topics()) {
         held.entry(topic).or_default().extend(partitions);
@@ -97,11 +102,15 @@ fn topics(state: &GroupState, detail: DetailArgs) -> Result<Table> {
             detail.partitions(&unowned.collect()),
         ]);
     }
-    Ok(table.without_empty_columns())
+    table.without_empty_columns()
 }
 
-fn members(state: &GroupState, detail: DetailArgs) -> Result<Table> {
-    let (group, previous) = (state.group()?, state.previous()?);
+fn members(input: &Input, detail: DetailArgs) -> Table {
+    let Input {
+        state,
+        group,
+        previous,
+    } = input;
     let short = ShortIds::new(state.members().map(Member::id));
     let first = state.members().next();
     let is_uniform = state
@@ -133,7 +142,7 @@ fn members(state: &GroupState, detail: DetailArgs) -> Result<Table> {
             if detail.full { id } else { short.get(id) }.to_owned(),
             or_dash(member.instance_id()),
             or_dash(member.rack()),
-            or_dash((!is_uniform).then(|| subscription(&group, member, detail))),
+            or_dash((!is_uniform).then(|| subscription(group, member, detail))),
             or_dash(generation),
             owned.len().to_string(),
             lag(state, owned.iter()),
@@ -141,7 +150,7 @@ fn members(state: &GroupState, detail: DetailArgs) -> Result<Table> {
             or_dash(state.target(id).map(|target| detail.partitions(target))),
         ]);
     }
-    Ok(table.without_empty_columns())
+    table.without_empty_columns()
 }
 
 fn subscription(group: &Group, member: &Member, detail: DetailArgs) -> String {

@@ -2,29 +2,42 @@
 
 use std::fmt::{self, Display};
 
-use comfy_table::{CellAlignment, ColumnConstraint, presets};
+use unicode_width::UnicodeWidthStr;
 
 use crate::output::safe;
 
+const GAP: usize = 2;
+
 /// A header and rows. Every cell is made safe for a terminal; `Display` ends the last line.
-pub struct Table(comfy_table::Table);
+///
+/// A cell can be wider than the 65,535 columns at which table crates and `format!` stop.
+pub struct Table {
+    columns: Vec<Column>,
+    /// The header comes first.
+    rows: Vec<Vec<String>>,
+}
+
+#[derive(Clone, Default)]
+struct Column {
+    width: usize,
+    is_numeric: bool,
+    is_hidden: bool,
+}
 
 impl Table {
     /// A table with these column titles, aligned to the left.
     pub fn new<T: Display>(header: impl IntoIterator<Item = T>) -> Self {
-        let mut table = comfy_table::Table::new();
-        table.load_style(presets::NOTHING).set_header(cells(header));
-        for column in table.column_iter_mut() {
-            column.set_padding((0, 2));
-        }
-        Self(table)
+        let (columns, rows) = Default::default();
+        let mut table = Self { columns, rows };
+        table.row(header);
+        table
     }
 
     /// Aligns these columns, counted from 0, to the right.
     pub fn numeric(mut self, columns: impl IntoIterator<Item = usize>) -> Self {
         for index in columns {
-            if let Some(column) = self.0.column_mut(index) {
-                column.set_cell_alignment(CellAlignment::Right);
+            if let Some(column) = self.columns.get_mut(index) {
+                column.is_numeric = true;
             }
         }
         self
@@ -32,33 +45,43 @@ impl Table {
 
     /// Adds a row.
     pub fn row<T: Display>(&mut self, row: impl IntoIterator<Item = T>) {
-        self.0.add_row(cells(row));
+        let text = |cell: T| safe(&cell.to_string()).into_owned();
+        let row: Vec<String> = row.into_iter().map(text).collect();
+        let count = self.columns.len().max(row.len());
+        self.columns.resize(count, Column::default());
+        for (column, cell) in self.columns.iter_mut().zip(&row) {
+            column.width = column.width.max(cell.width());
+        }
+        self.rows.push(row);
     }
 
     /// Hides the columns that hold nothing but dashes.
     pub fn without_empty_columns(mut self) -> Self {
-        for index in 0..self.0.column_count() {
-            let mut cells = self.0.column_cells_iter(index).flatten();
-            if !self.0.is_empty()
-                && cells.all(|cell| cell.content() == "-")
-                && let Some(column) = self.0.column_mut(index)
-            {
-                column.set_constraint(ColumnConstraint::Hidden);
-            }
+        let body = &self.rows[1..];
+        for (index, column) in self.columns.iter_mut().enumerate() {
+            let mut cells = body.iter().filter_map(|row| row.get(index));
+            column.is_hidden = !body.is_empty() && cells.all(|cell| cell == "-");
         }
         self
     }
 }
 
-fn cells<T: Display>(row: impl IntoIterator<Item = T>) -> Vec<String> {
-    let text = |cell: T| safe(&cell.to_string()).into_owned();
-    row.into_iter().map(text).collect()
-}
-
 impl Display for Table {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut lines = self.0.lines();
-        lines.try_for_each(|line| writeln!(formatter, "{}", line.trim_end()))
+        for row in &self.rows {
+            let mut line = String::new();
+            let cells = self.columns.iter().zip(row);
+            for (column, cell) in cells.filter(|(column, _)| !column.is_hidden) {
+                let room = column.width - cell.width();
+                let before = if column.is_numeric { room } else { 0 };
+                line.extend(
+                    [&" ".repeat(before), cell, &" ".repeat(room - before + GAP)]
+                        .map(String::as_str),
+                );
+            }
+            writeln!(formatter, "{}", line.trim_end())?;
+        }
+        Ok(())
     }
 }
 
@@ -70,7 +93,8 @@ mod tests {
     fn columns_line_up_and_cells_stay_text() {
         let mut table = Table::new(["MEMBER", "LOAD", "RACK"]).numeric([1]);
         table.row(["a\nb", "12", "x"]);
-        let expected = "MEMBER  LOAD  RACK\na\\nb      12  x\n";
+        table.row(["日本", "3", "y"]);
+        let expected = "MEMBER  LOAD  RACK\na\\nb      12  x\n日本       3  y\n";
         assert_eq!(table.to_string(), expected);
     }
 }

@@ -8,10 +8,10 @@ fn growth(figures: &Figures) -> f64 {
     figures.backlog().map_or(0.0, Backlog::growth_per_second)
 }
 
+/// Lag that nobody is left to read has advice of its own, and says nothing of capacity.
 fn never_drains(figures: &Figures) -> bool {
-    figures
-        .backlog()
-        .is_some_and(|backlog| backlog.drain_time().is_none())
+    let backlog = figures.backlog();
+    figures.unread() == 0 && backlog.is_some_and(|backlog| backlog.drain_time().is_none())
 }
 
 impl Evidence<'_> {
@@ -77,7 +77,7 @@ impl Evidence<'_> {
 /// What it takes for no consumer to be asked for more than `margin` times its capacity.
 fn remedy(traffic: Traffic, figures: &Figures, margin: f64) -> String {
     let consumers = traffic.rate() / (traffic.capacity() * margin);
-    let partitions_each = (figures.partitions() as f64 / consumers).floor() as usize;
+    let partitions_each = (figures.partitions() as f64 / consumers.max(1.0)).floor() as usize;
     if partitions_each == 0 {
         return format!(
             "More consumers would not {}: one partition alone takes all that a consumer can handle. \

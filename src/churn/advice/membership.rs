@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::strategy::ALIKE;
-use super::{Evidence, counted, percent, rounded};
+use super::{Evidence, StaticStops, counted, percent, rounded};
 use crate::churn::{Event, Figures, Outcome, Rollout, Shutdown};
 
 fn seconds(time: Duration) -> String {
@@ -64,27 +64,29 @@ impl Evidence<'_> {
         );
         if let Some(if_static) = if_static {
             let dynamic = &self.outcomes[self.worth_trying_static()?];
-            return Some(format!("{}. {terms}.", static_effect(dynamic, if_static)));
+            let effect = static_effect(dynamic, if_static);
+            return Some(format!("{effect}. {terms}.{}", self.slow_restarts()));
         }
-        if self.static_members() == 0 {
+        let StaticStops { restarts, leaves } = self.static_stops;
+        if !restarts && !leaves {
             return None;
         }
+        let share = match (self.static_members(), self.stage.templates.len()) {
+            (some, all) if some < all => format!(" for {some} of {all} members"),
+            _ => String::new(),
+        };
         let mut text =
-            format!("These figures rest on static membership (group.instance.id). {terms}.");
-        if self.events.iter().any(Event::is_restart) {
-            text += self.static_restarts();
+            format!("These figures rest on static membership (group.instance.id){share}. {terms}.");
+        if restarts {
+            text += &self.slow_restarts();
         }
-        if self
-            .events
-            .iter()
-            .any(|event| matches!(event, Event::Leave(_) | Event::Scale(_)))
-        {
+        if leaves {
             text += " One that leaves for good is waited for until that timeout.";
         }
         Some(text)
     }
 
-    fn static_restarts(&self) -> &'static str {
+    fn slow_restarts(&self) -> String {
         let options = self.options;
         let deploys =
             options.rollout != Rollout::OneByOne && self.events.contains(&Event::RollingRestart);
@@ -94,11 +96,14 @@ impl Evidence<'_> {
             } else {
                 Duration::ZERO
             };
-        if slowest > options.session_timeout {
-            " Here restarts take longer, and so cause rebalances: raise session.timeout.ms."
-        } else {
-            ""
+        if slowest <= options.session_timeout {
+            return String::new();
         }
+        format!(
+            " Here a restart takes up to {}, which exceeds the session timeout and so causes \
+             rebalances: raise session.timeout.ms.",
+            seconds(slowest)
+        )
     }
 
     pub(super) fn session_timeout(&self) -> Option<String> {

@@ -63,6 +63,16 @@ pub(super) struct Evidence<'a> {
     /// The name on the wire, if the input gives it.
     pub current_strategy: Option<&'a str>,
     pub broker_assigns: bool,
+    pub static_stops: StaticStops,
+}
+
+/// What some static member does in some run, of the things that cost a dynamic one differently.
+/// A crash is not among them.
+#[derive(Clone, Copy, Default)]
+pub(super) struct StaticStops {
+    pub restarts: bool,
+    /// It closes cleanly, for good.
+    pub leaves: bool,
 }
 
 /// `if_static` is the outcome of the best strategy with every member static.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::{Evidence, percent};
 use crate::churn::{Backlog, Outcome};
+use crate::strategy::java_class;
 
 /// The label of hash-sorted round-robin, which no other client has.
 const HASH_SORTED: &str = "roundrobin";
@@ -100,19 +101,36 @@ impl Evidence<'_> {
     }
 
     fn is_current(&self, outcome: &Outcome) -> bool {
-        let on_the_wire = outcome
-            .strategy()
-            .strip_suffix("-java")
-            .unwrap_or(outcome.strategy());
-        self.current_strategy == Some(on_the_wire)
+        self.current_strategy == Some(&outcome.name)
+    }
+
+    fn shows(&self, label: &str) -> bool {
+        let mut outcomes = self.outcomes.iter();
+        outcomes.any(|outcome| outcome.strategy() == label)
+    }
+
+    /// Whether the group is on Java's round-robin, and that was left out. The hash-sorted one has
+    /// its name, and so is easily taken for it.
+    fn lacks_own_round_robin(&self) -> bool {
+        self.current_strategy == Some(HASH_SORTED) && self.baseline().is_none()
     }
 
     pub(super) fn ranking(&self) -> Option<String> {
-        let ranked = self.ranked();
+        const HINT: &str = "The group's roundrobin is called roundrobin-java here: add that to the \
+            strategies to compare with it.";
+        match (self.verdict(), self.lacks_own_round_robin()) {
+            (Some(verdict), true) => Some(format!("{verdict} {HINT}")),
+            (None, true) if self.shows(HASH_SORTED) => Some(HINT.to_owned()),
+            (verdict, _) => verdict,
+        }
+    }
+
+    fn verdict(&self) -> Option<String> {
+        let (ranked, front) = (self.ranked(), self.front_runners());
         if ranked.len() < 2 {
             return None;
         }
-        if self.front_runners().len() == ranked.len() {
+        if front.len() == ranked.len() {
             return Some(
                 "The strategies pause alike, so these events are no reason to change yours.".into(),
             );
@@ -123,7 +141,8 @@ impl Evidence<'_> {
                 format!("Keep {}, which the group uses now.", best.strategy())
             }
             Some(best) => {
-                let (_, other) = self.baseline().or(ranked.last().copied())?;
+                let worst = ranked.iter().rfind(|it| !front.contains(it));
+                let (_, other) = self.baseline().or(worst.copied())?;
                 let caveats = self.caveats(best, other);
                 format!("{} {}{caveats}", gain(best, other), Self::setting(best))
             }
@@ -142,7 +161,9 @@ impl Evidence<'_> {
             text +=
                 " That lead rests on a quick round: eager members all stop for the whole of it.";
         }
-        if let (Some(current), None) = (self.current_strategy, self.baseline()) {
+        if let (Some(current), None) = (self.current_strategy, self.baseline())
+            && !self.lacks_own_round_robin()
+        {
             text += &format!(
                 " The group's own strategy, {current:?}, was not compared: check what depends on it."
             );
@@ -152,22 +173,19 @@ impl Evidence<'_> {
 
     fn setting(best: &Outcome) -> String {
         let label = best.strategy();
-        let (name, class, caveat) = match label {
-            "range" => (label, "Range", ""),
-            "roundrobin-java" => ("roundrobin", "RoundRobin", ""),
-            "sticky" => (label, "Sticky", " librdkafka does not have it."),
-            COOPERATIVE => (
-                label,
-                "CooperativeSticky",
-                " From an eager strategy, Java needs two rolling restarts: add it to the list, then \
-                 remove the old one.",
-            ),
-            _ => return format!("Use {label}."),
+        let Some(class) = java_class(label) else {
+            return format!("Use {label}.");
         };
-        format!(
-            "Set partition.assignment.strategy to {name} \
-             (in Java, org.apache.kafka.clients.consumer.{class}Assignor).{caveat}"
-        )
+        let caveat = match label {
+            "sticky" => " librdkafka does not have it.",
+            COOPERATIVE => {
+                " From an eager strategy, Java needs two rolling restarts: add it to the list, then \
+                 remove the old one."
+            }
+            _ => "",
+        };
+        let name = &best.name;
+        format!("Set partition.assignment.strategy to {name} (in Java, {class}).{caveat}")
     }
 
     pub(super) fn co_partitioning(&self) -> Option<String> {
@@ -193,22 +211,18 @@ impl Evidence<'_> {
     }
 
     pub(super) fn other_clients(&self) -> Option<String> {
-        let shows = |label| {
-            self.outcomes
-                .iter()
-                .any(|outcome| outcome.strategy() == label)
-        };
-        let sticky = (shows("sticky") || shows(COOPERATIVE)).then(|| {
+        let sticky = (self.shows("sticky") || self.shows(COOPERATIVE)).then(|| {
             let verdict = match self.stage.subscribes_alike() && !self.stage.has_racks {
-                true => ", as here",
-                false => ": here they may move more or balance worse",
+                true => "Check that this holds: a describe output shows neither.",
+                false => "Here they may move more or balance worse.",
             };
             format!(
-                "The sticky rows are this library's results, which other clients are sure to \
-                 match only with identical subscriptions and no racks{verdict}."
+                "The sticky rows are this library's results. Other clients match their balance and \
+                 moves if subscriptions are identical and there are no racks. {verdict}"
             )
         });
-        let round_robin = shows(HASH_SORTED)
+        let round_robin = self
+            .shows(HASH_SORTED)
             .then(|| "What other clients call roundrobin is the roundrobin-java row.".to_owned());
         let sentences: Vec<String> = sticky.into_iter().chain(round_robin).collect();
         (!sentences.is_empty()).then(|| sentences.join(" "))

@@ -35,10 +35,7 @@ fn roll(label: &str, shutdown: Shutdown) {
     let mut options = Options::default();
     (options.round, options.initial_delay) = (timings().round, timings().initial_delay);
     options.shutdown = shutdown;
-    options.rollout = Rollout::Deployment {
-        max_surge: Allowance::default(),
-        max_unavailable: Allowance::default(),
-    };
+    options.rollout = Rollout::deployment(Allowance::default(), Allowance::default());
     let member = |name: &str| {
         let member = Member::new(name, Client::Ours, label).with_heartbeat(options.heartbeat);
         member.with_session_timeout(options.session_timeout)

@@ -1,6 +1,7 @@
 //! `assignor compare`: every strategy through the same events.
 
-pub mod numbers;
+mod numbers;
+mod report;
 mod settings;
 mod tables;
 
@@ -18,9 +19,9 @@ use serde::Serialize;
 use crate::input::InputArgs;
 use crate::member_ids::find_member;
 use crate::output::{self, Format, FormatArgs};
-use crate::report;
+use crate::usage::misuse;
 use settings::{Settings, SettingsArgs};
-pub use tables::{Grid, Presentation};
+use tables::Presentation;
 
 const PROGRESS_STEPS: f64 = 1000.0;
 /// A run that is over sooner shows no progress bar.
@@ -57,17 +58,23 @@ struct Json<'a> {
 pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
     let options = args.settings.options()?;
     let assignors = assignors(&args.strategies)?;
-    let state = args.input.read()?;
+    if let Some(path) = args.report.as_deref().filter(|path| args.input.reads(path)) {
+        return Err(misuse(format!(
+            "--report {} would overwrite the input",
+            path.display()
+        )));
+    }
+    let state = args.input.read()?.state;
     let simulation = Simulation::new(&state, events(args.events, &state)?, options)?;
     let comparison = simulation.compare_with_progress(&assignors, progress_bar("simulating"))?;
     let presentation = Presentation::new(&state, &simulation, &comparison);
-    if let Some(path) = &args.report {
+    let reported = args.report.map_or(Ok(()), |path| {
         let page = report::page(&presentation, &assignors, progress_bar("drawing"))?;
-        fs::write(path, page)
-            .with_context(|| format!("cannot write the report to {}", path.display()))?;
-    }
-    match args.output.format {
-        Format::Table => presentation.write(out)?,
+        fs::write(&path, page)
+            .with_context(|| format!("cannot write the report to {}", path.display()))
+    });
+    let printed = match args.output.format {
+        Format::Table => presentation.write(out),
         Format::Json => {
             let (comparison, settings) = (&comparison, Settings::new(&simulation));
             output::json(
@@ -76,10 +83,12 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
                     comparison,
                     settings,
                 },
-            )?;
+            )
         }
-    }
-    Ok(())
+    };
+    // The figures may have taken long, so neither result is lost because the other fails.
+    reported?;
+    Ok(printed?)
 }
 
 fn assignors(names: &[String]) -> Result<Vec<Box<dyn Assignor>>> {
@@ -88,7 +97,7 @@ fn assignors(names: &[String]) -> Result<Vec<Box<dyn Assignor>>> {
     }
     let mut assignors: Vec<Box<dyn Assignor>> = Vec::new();
     for name in names {
-        let assignor = assignor::strategy(name)?;
+        let assignor = assignor::strategy(name).map_err(misuse)?;
         if assignors
             .iter()
             .all(|known| known.label() != assignor.label())
@@ -112,17 +121,18 @@ fn events(mut events: Vec<Event>, state: &GroupState) -> Result<Vec<Event>> {
         else {
             continue;
         };
-        let is_in_input = state
-            .members()
-            .any(|member| member.id().contains(name.as_str()));
-        match find_member(state.members().map(Member::id), name) {
-            Ok(id) => *name = id.to_owned(),
-            // It may be a newcomer's name, which the simulation checks.
-            Err(_) if may_have_grown && !is_in_input => {}
-            Err(error) => return Err(error),
+        if may_have_grown && is_like_a_newcomer(name) {
+            continue;
         }
+        *name = find_member(state.members().map(Member::id), name)?.to_owned();
     }
     Ok(events)
+}
+
+/// Such a name is meant whole: after a join, C3 is not short for C30.
+fn is_like_a_newcomer(name: &str) -> bool {
+    let number = name.strip_prefix('C').or(name.strip_prefix("new-"));
+    number.is_some_and(|number| number.parse::<u32>().is_ok())
 }
 
 /// Takes the share that is done. It draws on standard error if that is a terminal, and clears

@@ -72,10 +72,10 @@ impl SettingsArgs {
             *option = given.unwrap_or(*option);
         }
         if self.deployment || self.max_surge.is_some() || self.max_unavailable.is_some() {
-            options.rollout = Rollout::Deployment {
-                max_surge: self.max_surge.unwrap_or_default(),
-                max_unavailable: self.max_unavailable.unwrap_or_default(),
-            };
+            options.rollout = Rollout::deployment(
+                self.max_surge.unwrap_or_default(),
+                self.max_unavailable.unwrap_or_default(),
+            );
         }
         if self.kill {
             options.shutdown = Shutdown::Kill;
@@ -141,6 +141,7 @@ impl Settings {
             Rollout::Deployment {
                 max_surge,
                 max_unavailable,
+                ..
             } => Some(Deployment {
                 max_surge: max_surge.to_string(),
                 max_unavailable: max_unavailable.to_string(),

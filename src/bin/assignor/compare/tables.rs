@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 
 use assignor::churn::{Comparison, Event, Figures, Outcome, Simulation};
-use assignor::{GroupState, Member};
+use assignor::{GroupState, Member, Topic};
 
 use super::numbers::{decimal, period, rate, whole};
 use super::settings::Settings;
@@ -105,7 +105,7 @@ impl<'a> Presentation<'a> {
             ("Group", self.group()),
             ("Events", events.collect::<Vec<_>>().join(", ")),
             ("Timings", settings.timings()),
-            ("Restarts", settings.restarts(self.static_members() > 0)),
+            ("Restarts", settings.restarts(self.has_static_members())),
         ];
         if let Some(traffic) = self.simulation.options().traffic {
             let (produced, handled) = (rate(traffic.rate()), rate(traffic.capacity()));
@@ -117,12 +117,16 @@ impl<'a> Presentation<'a> {
         facts
     }
 
-    /// The input's lag on the topics that are read.
-    fn starting_lag(&self) -> f64 {
+    /// The topics that are simulated: those with a subscriber, or all if there are no members yet.
+    fn read_topics(&self) -> impl Iterator<Item = &Topic> {
         let read: HashSet<&str> = self.state.members().flat_map(Member::topics).collect();
+        let is_empty = self.state.members().len() == 0;
         let topics = self.state.topics();
-        let topics = topics.filter(|topic| read.is_empty() || read.contains(topic.name()));
-        let lags = topics.flat_map(|topic| {
+        topics.filter(move |topic| is_empty || read.contains(topic.name()))
+    }
+
+    fn starting_lag(&self) -> f64 {
+        let lags = self.read_topics().flat_map(|topic| {
             (0..topic.partition_count())
                 .filter_map(|partition| self.state.lag(topic.name(), partition))
         });
@@ -135,10 +139,15 @@ impl<'a> Presentation<'a> {
         self.state.members().filter(is_static).count()
     }
 
+    /// An empty group has them too, if those that join will be static.
+    fn has_static_members(&self) -> bool {
+        self.simulation.options().static_membership || self.static_members() > 0
+    }
+
     fn group(&self) -> String {
         let members = self.state.members().count();
         let membership = match self.static_members() {
-            0 => "dynamic".to_owned(),
+            _ if !self.has_static_members() => "dynamic".to_owned(),
             all if all == members => "static".to_owned(),
             some => format!("{some} static"),
         };
@@ -180,7 +189,7 @@ impl<'a> Presentation<'a> {
         match column.shown {
             Shown::Always => true,
             Shown::WithRacks => {
-                self.state.topics().any(|topic| topic.has_racks())
+                self.read_topics().any(Topic::has_racks)
                     && self.state.members().any(|member| member.rack().is_some())
             }
             Shown::WithTraffic => self.simulation.options().traffic.is_some(),

@@ -7,16 +7,15 @@ use assignor::{GroupState, Member, Topic};
 
 use super::check_size;
 use crate::output::count;
+use crate::usage::misuse;
 
 /// Adds or grows each topic. If nobody subscribes to it, every member now does.
 pub fn set_topics(state: &mut GroupState, topics: &[Topic]) -> Result<()> {
     let mut named = BTreeSet::new();
     for topic in topics {
-        ensure!(
-            named.insert(topic.name()),
-            "--topic {:?} is given twice",
-            topic.name()
-        );
+        if !named.insert(topic.name()) {
+            return Err(misuse(format!("--topic {:?} is given twice", topic.name())));
+        }
         let grown = state
             .topic(topic.name())
             .map(|old| grow(old, topic.partition_count()));

@@ -5,10 +5,11 @@ mod describe;
 mod oddities;
 mod source;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use assignor::{GroupState, Topic, limits};
+use assignor::{Assignment, Group, GroupState, Topic, limits};
+use same_file::Handle;
 
 use self::describe::Described;
 use self::source::Source;
@@ -41,9 +42,31 @@ pub struct InputArgs {
     members: Option<usize>,
 }
 
+/// A group as it was read and checked.
+pub struct Input {
+    pub state: GroupState,
+    pub group: Group,
+    /// Who owns what.
+    pub previous: Assignment,
+}
+
 impl InputArgs {
+    /// Whether `path` is one of the files to be read, under any name.
+    pub fn reads(&self, path: &Path) -> bool {
+        // Opening anything but a plain file, such as a named pipe, could wait or use it up.
+        let open = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok())?;
+        let mut inputs = self
+            .files
+            .iter()
+            .filter_map(|file| match file == Path::new("-") {
+                true => Handle::stdin().ok(),
+                false => open(file),
+            });
+        open(path).is_some_and(|wanted| inputs.any(|input| input == wanted))
+    }
+
     /// The group that the arguments describe. What had to be assumed goes to standard error.
-    pub fn read(&self) -> Result<GroupState> {
+    pub fn read(&self) -> Result<Input> {
         let sources = self.files.iter().map(|path| Source::read(path));
         let sources = sources.collect::<Result<Vec<_>>>()?;
         let (mut state, stated_members) = match sources.iter().find(|it| it.is_json()) {
@@ -66,8 +89,16 @@ impl InputArgs {
                 ));
             }
         }
-        oddities::report(&state)?;
-        Ok(state)
+        let group = state.group()?;
+        let ids = state.members().map(|member| member.id());
+        let claims = ids.filter_map(|id| Some((id, state.claim(id)?)));
+        let previous = Assignment::from_claims(&group, claims)?;
+        oddities::report(&state, &previous);
+        Ok(Input {
+            state,
+            group,
+            previous,
+        })
     }
 
     fn read_json(&self, Source { name, text }: &Source) -> Result<GroupState> {
@@ -138,10 +169,12 @@ fn parse_topic(text: &str) -> Result<Topic> {
 fn parse_members(text: &str) -> Result<usize> {
     let count = text.trim().parse::<i64>().ok();
     let count = count.context("the member count is not a whole number")?;
-    count
+    let count = count
         .try_into()
         .ok()
-        .context("the member count is negative")
+        .context("the member count is negative")?;
+    check_size(count, 0)?;
+    Ok(count)
 }
 
 /// Refuses `members` that each subscribe to `topics`, before that many are made.

@@ -2,15 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
 use assignor::{Assignment, GroupState, Member, Partitions};
 
 use crate::detail::brief;
 use crate::output::{note, some_of, warning};
 
-/// Checks the group, and points out on standard error what would make a result surprising.
-pub fn report(state: &GroupState) -> Result<()> {
-    let previous = state.previous()?;
+/// Points out on standard error what would make a result surprising.
+pub fn report(state: &GroupState, previous: &Assignment) {
     if state.members().len() == 0 {
         warning("the group has no members; --members N gives it some");
     }
@@ -32,11 +30,10 @@ pub fn report(state: &GroupState) -> Result<()> {
             brief(&imaginary)
         ));
     }
-    let contested = contested(&previous);
+    let contested = contested(previous);
     if !contested.is_empty() {
         warning(format!("more than one member owns {}", brief(&contested)));
     }
-    Ok(())
 }
 
 fn imaginary_claims(state: &GroupState) -> Partitions {

@@ -9,11 +9,12 @@ mod load_chart;
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use assignor::partitioner::{Error, Preset};
 use indexmap::IndexSet;
 
 use crate::output::{self, Format, FormatArgs};
+use crate::usage::misuse;
 use key::Notation;
 use load::Load;
 
@@ -79,14 +80,13 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
 impl Question {
     fn new(args: &Args) -> Result<Self> {
         let partitions = args.partitions;
-        if let Some(grown) = args.grow_to {
-            ensure!(
-                grown >= partitions,
+        if let Some(grown) = args.grow_to.filter(|grown| *grown < partitions) {
+            return Err(misuse(format!(
                 "--grow-to {grown} is below --partitions {partitions}, and Kafka cannot remove partitions"
-            );
+            )));
         }
         Ok(Self {
-            clients: clients(&args.clients).context("--client")?,
+            clients: clients(&args.clients).map_err(misuse).context("--client")?,
             partitions,
             grow_to: args.grow_to,
         })

@@ -12,7 +12,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 
 use super::header::{Column, Header};
 use super::shapes::{is_host, is_number, is_real_member_id};
-use crate::member_ids::before_uuid;
+use crate::uuid::before_uuid;
 
 /// The most words that a group's name, a member id or a client id may have in an edited row.
 /// It bounds the search.

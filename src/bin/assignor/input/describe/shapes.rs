@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use crate::member_ids::before_uuid;
+use crate::uuid::before_uuid;
 
 pub fn is_number(word: &str) -> bool {
     word.parse::<i64>().is_ok()

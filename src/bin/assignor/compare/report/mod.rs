@@ -8,11 +8,11 @@ mod owners;
 
 use anyhow::Result;
 use assignor::Assignor;
-use assignor::churn::{Comparison, Outcome, Simulation, Timeline, Traffic};
+use assignor::churn::{Comparison, Error, Outcome, Timeline, Traffic};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::compare::numbers::decimal;
-use crate::compare::{Grid, Presentation};
+use super::numbers::decimal;
+use super::tables::{Grid, Presentation};
 use crate::output::safe;
 use axis::Axis;
 use owners::Palette;
@@ -31,17 +31,29 @@ pub fn page(
     progress: impl Fn(f64),
 ) -> Result<String> {
     let outcomes = presentation.comparison.outcomes();
-    let (simulation, rows) = (with_traffic(presentation)?, rows(outcomes));
-    let mut runs = Vec::new();
-    for assignor in assignors {
-        runs.push(simulation.timelines(assignor, rows)?);
-        progress(runs.len() as f64 / assignors.len() as f64);
-    }
+    let (simulation, rows) = (presentation.simulation, rows(outcomes));
+    let play = |load| {
+        let runs = assignors.iter().zip(1..).map(|(assignor, done)| {
+            let run = simulation.timelines(assignor, rows, load);
+            progress(f64::from(done) / assignors.len() as f64);
+            run
+        });
+        runs.collect::<Result<Vec<_>, _>>()
+    };
+    let example = simulation
+        .options()
+        .traffic
+        .is_none()
+        .then(|| example_load(outcomes));
+    let (runs, has_lag) = match play(example.transpose()?) {
+        Err(Error::TooLarge { .. }) => (play(None)?, false),
+        runs => (runs?, true),
+    };
     let charts = Charts {
         presentation,
         axis: Axis::new(&runs, |event| presentation.event(event)),
         palette: Palette::new(&runs, &presentation.ids),
-        highest_lag: lag::highest(&runs),
+        highest_lag: has_lag.then(|| lag::highest(&runs)),
     };
     let title = match presentation.state.name() {
         Some(name) => format!("Rebalance cost of {}", safe(name)),
@@ -76,41 +88,16 @@ fn rows(outcomes: &[Outcome]) -> usize {
     ((MOST_CELLS / rebalances.unwrap_or(0).max(1)) as usize).clamp(FEWEST_ROWS, MOST_ROWS)
 }
 
-/// The simulation, with an example load if it has none, so that there is lag to draw.
-fn with_traffic(presentation: &Presentation) -> Result<Simulation> {
-    let mut options = presentation.simulation.options().clone();
-    let mut state = presentation.state.clone();
-    if options.traffic.is_none() {
-        let figures = presentation
-            .comparison
-            .outcomes()
-            .iter()
-            .flat_map(Outcome::events);
-        let partitions = figures
-            .clone()
-            .map(|(_, figures)| figures.partitions())
-            .max();
-        let busiest = figures.map(|(_, figures)| figures.max_load()).max();
-        let capacity = 2 * busiest.unwrap_or(0).max(1);
-        options.traffic = Some(Traffic::per_second(
-            partitions.unwrap_or(0) as f64,
-            capacity as f64,
-        )?);
-        // Real lag would dwarf that of an invented rate.
-        for topic in presentation.state.topics() {
-            let lagging = (0..topic.partition_count())
-                .filter(|&at| presentation.state.lag(topic.name(), at).is_some());
-            for partition in lagging {
-                state.set_lag(topic.name(), partition, 0)?;
-            }
-        }
-    }
-    options.runs = Some(presentation.simulation.runs());
-    Ok(Simulation::new(
-        &state,
-        presentation.simulation.events().to_vec(),
-        options,
-    )?)
+/// A record a second for each partition, with the busiest consumer half idle.
+fn example_load(outcomes: &[Outcome]) -> Result<Traffic, Error> {
+    let events = outcomes.iter().flat_map(Outcome::events);
+    let figures = events.map(|(_, figures)| figures);
+    let partitions = figures
+        .clone()
+        .map(|it| it.partitions())
+        .fold(0, usize::max);
+    let busiest = figures.map(|it| it.max_load()).fold(1, usize::max);
+    Traffic::per_second(partitions as f64, 2.0 * busiest as f64)
 }
 
 fn summary(presentation: &Presentation) -> Markup {
@@ -174,7 +161,8 @@ struct Charts<'a> {
     presentation: &'a Presentation<'a>,
     axis: Axis,
     palette: Palette,
-    highest_lag: f64,
+    /// `None` if there is no lag to draw.
+    highest_lag: Option<f64>,
 }
 
 impl Charts<'_> {
@@ -188,7 +176,9 @@ impl Charts<'_> {
                 "A mark above the rows is a rebalance. Each event has its own clock; all strategies share the scales. "
                 @if shown < partitions { "The rows are an even sample: " (shown) " of " (partitions) " partitions. " }
                 @if shown > owners::MOST_LABELLED_ROWS { "Rows are grouped by their first owner. " }
-                @if self.presentation.simulation.options().traffic.is_none() {
+                @if self.highest_lag.is_none() {
+                    "The simulation is too large to draw its lag as well."
+                } @else if self.presentation.simulation.options().traffic.is_none() {
                     "Lag is drawn for an example load, a record a second for each partition with the busiest consumer "
                     "half idle; give --rate and --capacity for your own."
                 }
@@ -212,7 +202,7 @@ impl Charts<'_> {
                 }
                 div.scroll {
                     (owners::chart(run, &self.axis, &self.palette))
-                    (lag::chart(run, &self.axis, self.highest_lag))
+                    @if let Some(highest) = self.highest_lag { (lag::chart(run, &self.axis, highest)) }
                 }
                 (table(&presentation.grid("EVENT", events)))
             }
