@@ -1,19 +1,19 @@
-use std::fmt::Display;
-
 use super::Preset;
 
 /// Why a record got no partition, or a name no [`Preset`].
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The partition count is zero or negative.
     #[error("a topic needs at least one partition, but the count is {count}")]
+    #[non_exhaustive]
     NoPartitions {
         /// The count that was given.
         count: i32,
     },
     /// The record names a partition that its topic does not have.
     #[error("the record names partition {partition}, but its topic has {count}, numbered from 0")]
+    #[non_exhaustive]
     PartitionOutOfRange {
         /// The record's explicit partition.
         partition: i32,
@@ -24,6 +24,7 @@ pub enum Error {
     #[error(
         "the partitioner chose partition {partition}, but the topic has {count}, numbered from 0"
     )]
+    #[non_exhaustive]
     ChoiceOutOfRange {
         /// What the partitioner returned.
         partition: i32,
@@ -32,19 +33,25 @@ pub enum Error {
     },
     /// No preset has this name.
     #[error("no partitioner is named {name:?}; the names are {}", preset_names())]
+    #[non_exhaustive]
     UnknownPreset {
         /// The name that was given.
         name: String,
     },
-    /// A custom partitioner refused the record.
-    #[error("{0}")]
-    Custom(String),
+    /// A custom partitioner refused the record. Make one with [`Error::custom`].
+    #[error(transparent)]
+    #[non_exhaustive]
+    Custom {
+        /// The partitioner's own error.
+        cause: Box<dyn std::error::Error + Send + Sync>,
+    },
 }
 
 impl Error {
-    /// The error with which a custom partitioner refuses a record.
-    pub fn custom(message: impl Display) -> Self {
-        Self::Custom(message.to_string())
+    /// Wraps the error, or the message, with which a custom partitioner refuses a record.
+    pub fn custom(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        let cause = error.into();
+        Self::Custom { cause }
     }
 }
 

@@ -150,6 +150,12 @@ macro_rules! forward_partitioner {
 
 forward_partitioner!(&P, Box<P>, Arc<P>);
 
+impl std::fmt::Debug for dyn Partitioner + '_ {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Partitioner").finish_non_exhaustive()
+    }
+}
+
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/partitioners.md")]
 struct ManualExamples;

@@ -8,7 +8,7 @@ use super::Error;
 /// It borrows everything, and asks about partitions through closures, which a keyed record never
 /// calls. So building one costs the same whatever the size of the topic. The closures are asked
 /// only about partitions that exist, possibly while the partitioner holds its lock: they must not
-/// call back into it.
+/// call back into it. They are `Sync`, so that a producer can hold a record across an `await`.
 ///
 /// ```
 /// use assignor::partitioner::{Keyed, Partitioner, Record};
@@ -30,9 +30,9 @@ pub struct Record<'a> {
     key: Option<&'a [u8]>,
     value: Option<&'a [u8]>,
     size: Option<usize>,
-    is_available: Option<&'a dyn Fn(i32) -> bool>,
-    queue_length: Option<&'a dyn Fn(i32) -> usize>,
-    has_open_batch: Option<&'a dyn Fn(i32) -> bool>,
+    is_available: Option<&'a (dyn Fn(i32) -> bool + Sync)>,
+    queue_length: Option<&'a (dyn Fn(i32) -> usize + Sync)>,
+    has_open_batch: Option<&'a (dyn Fn(i32) -> bool + Sync)>,
 }
 
 impl<'a> Record<'a> {
@@ -108,21 +108,21 @@ impl<'a> Record<'a> {
 
     /// Tells which partitions can take records now: usually those with a known leader.
     #[inline]
-    pub fn with_availability(mut self, is_available: &'a dyn Fn(i32) -> bool) -> Self {
+    pub fn with_availability(mut self, is_available: &'a (dyn Fn(i32) -> bool + Sync)) -> Self {
         self.is_available = Some(is_available);
         self
     }
 
     /// Tells how many batches wait to be sent to each partition.
     #[inline]
-    pub fn with_queue_lengths(mut self, queue_length: &'a dyn Fn(i32) -> usize) -> Self {
+    pub fn with_queue_lengths(mut self, queue_length: &'a (dyn Fn(i32) -> usize + Sync)) -> Self {
         self.queue_length = Some(queue_length);
         self
     }
 
     /// Tells which partitions have a batch that is started but neither full nor sent.
     #[inline]
-    pub fn with_open_batches(mut self, has_open_batch: &'a dyn Fn(i32) -> bool) -> Self {
+    pub fn with_open_batches(mut self, has_open_batch: &'a (dyn Fn(i32) -> bool + Sync)) -> Self {
         self.has_open_batch = Some(has_open_batch);
         self
     }

@@ -1,5 +1,6 @@
 //! What holds for every partitioner: precedence, errors, and sharing between threads.
 
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, mpsc};
 use std::thread;
@@ -10,73 +11,89 @@ use assignor::partitioner::{Error, Keyed, Partitioner, Preset, Record, RoundRobi
 use crate::{orders, picks, tally};
 
 /// A custom partitioner with a fixed answer.
-struct Always(Result<i32, Error>);
+struct Always(i32);
 
 impl Partitioner for Always {
     fn choose(&self, _: &Record<'_>) -> Result<i32, Error> {
-        self.0.clone()
+        Ok(self.0)
     }
 }
 
 #[test]
 fn an_explicit_partition_outranks_the_key_which_outranks_the_rule() {
-    let partitioner = Keyed::default().with_keyless(Always(Ok(6)));
+    let partitioner = Keyed::default().with_keyless(Always(6));
     let keyed = orders(7).with_key(b"order-1");
-    assert_eq!(partitioner.partition(&keyed.with_partition(1)), Ok(1));
-    assert_eq!(partitioner.partition(&keyed), Ok(4));
-    assert_eq!(partitioner.partition(&orders(7).with_key(b"")), Ok(2));
-    assert_eq!(partitioner.partition(&orders(7)), Ok(6));
+    assert_eq!(partitioner.partition(&keyed.with_partition(1)).unwrap(), 1);
+    assert_eq!(partitioner.partition(&keyed).unwrap(), 4);
+    assert_eq!(partitioner.partition(&orders(7).with_key(b"")).unwrap(), 2);
+    assert_eq!(partitioner.partition(&orders(7)).unwrap(), 6);
 }
 
 #[test]
 fn an_explicit_partition_stands_though_unavailable_and_takes_no_turn() {
     let partitioner = RoundRobin::new();
     let named = orders(7).with_partition(5).with_availability(&|_| false);
-    assert_eq!(partitioner.partition(&named), Ok(5));
-    assert_eq!(partitioner.partition(&orders(7)), Ok(0));
+    assert_eq!(partitioner.partition(&named).unwrap(), 5);
+    assert_eq!(partitioner.partition(&orders(7)).unwrap(), 0);
 }
 
 #[test]
 fn an_explicit_partition_out_of_range_is_an_error() {
-    for partition in [i32::MIN, -1, 7, i32::MAX] {
-        assert_eq!(
-            Keyed::default().partition(&orders(7).with_partition(partition)),
-            Err(Error::PartitionOutOfRange {
-                partition,
-                count: 7
-            })
-        );
+    for named in [i32::MIN, -1, 7, i32::MAX] {
+        assert!(matches!(
+            Keyed::default().partition(&orders(7).with_partition(named)),
+            Err(Error::PartitionOutOfRange { partition, count: 7, .. }) if partition == named
+        ));
     }
 }
 
 #[test]
 fn a_topic_without_partitions_is_an_error() {
-    for count in [0, -1, i32::MIN] {
-        let error = Error::NoPartitions { count };
-        assert_eq!(Record::new("orders", count).unwrap_err(), error);
+    for given in [0, -1, i32::MIN] {
+        let check =
+            |error| assert!(matches!(error, Error::NoPartitions { count, .. } if count == given));
+        check(Record::new("orders", given).unwrap_err());
         for preset in Preset::all() {
-            assert_eq!(
-                preset.partition_for_key(Some(b"a"), count),
-                Err(error.clone())
-            );
-            assert_eq!(preset.partition_for_key(None, count), Err(error.clone()));
+            check(preset.partition_for_key(Some(b"a"), given).unwrap_err());
+            check(preset.partition_for_key(None, given).unwrap_err());
         }
     }
 }
 
 #[test]
-fn a_custom_partitioner_is_checked_and_may_refuse() {
-    for partition in [-1, 7] {
-        assert_eq!(
-            Always(Ok(partition)).partition(&orders(7)),
-            Err(Error::ChoiceOutOfRange {
-                partition,
-                count: 7
-            })
-        );
+fn a_custom_partitioner_is_checked() {
+    for chosen in [-1, 7] {
+        assert!(matches!(
+            Always(chosen).partition(&orders(7)),
+            Err(Error::ChoiceOutOfRange { partition, count: 7, .. }) if partition == chosen
+        ));
     }
-    let refusal = Always(Err(Error::custom("no key"))).partition(&orders(7));
-    assert_eq!(refusal.unwrap_err().to_string(), "no key");
+}
+
+#[test]
+fn a_custom_partitioners_own_error_reaches_the_producer() {
+    struct Refuses;
+    impl Partitioner for Refuses {
+        fn choose(&self, _: &Record<'_>) -> Result<i32, Error> {
+            Err(Error::custom(io::Error::other("no key")))
+        }
+    }
+    let error = Refuses.partition(&orders(7)).unwrap_err();
+    assert_eq!(error.to_string(), "no key");
+    assert!(std::error::Error::source(&error).is_none());
+    assert!(matches!(error, Error::Custom { cause, .. } if cause.is::<io::Error>()));
+}
+
+/// An async producer holds these across an `await`.
+const _: () = {
+    const fn shareable<T: Send + Sync>() {}
+    shareable::<(Record<'_>, Error, Box<dyn Partitioner>)>();
+};
+
+#[test]
+fn a_boxed_partitioner_can_be_a_field_of_a_debug_struct() {
+    let boxed: Box<dyn Partitioner> = Box::new(Always(0));
+    assert_eq!(format!("{boxed:?}"), "Partitioner { .. }");
 }
 
 #[test]
@@ -103,7 +120,7 @@ fn the_batch_hook_reaches_a_rule_behind_pointers() {
     let partitioner = Keyed::default().with_keyless(Arc::new(boxed));
     let first = partitioner.partition(&orders(2)).unwrap();
     partitioner.on_new_batch("orders", first);
-    assert_eq!(partitioner.partition(&orders(2)), Ok(1 - first));
+    assert_eq!(partitioner.partition(&orders(2)).unwrap(), 1 - first);
 }
 
 #[test]
@@ -129,11 +146,17 @@ fn a_keyed_call_takes_no_lock() {
         let (sender, receiver) = mpsc::channel();
         let partitioner = Arc::clone(&partitioner);
         thread::spawn(move || sender.send(partitioner.partition(&orders(7).with_key(b"order-1"))));
-        assert_eq!(receiver.recv_timeout(Duration::from_secs(60)), Ok(Ok(4)));
+        assert_eq!(
+            receiver
+                .recv_timeout(Duration::from_secs(60))
+                .unwrap()
+                .unwrap(),
+            4
+        );
         true
     };
     let record = orders(1).with_availability(&send_a_key_from_another_thread);
-    assert_eq!(partitioner.partition(&record), Ok(0));
+    assert_eq!(partitioner.partition(&record).unwrap(), 0);
 }
 
 #[test]
@@ -167,8 +190,8 @@ fn only_the_first_record_without_a_key_allocates() {
 #[test]
 fn a_panic_in_the_clients_closure_leaves_the_partitioner_usable() {
     let partitioner = RoundRobin::new();
-    assert_eq!(partitioner.partition(&orders(3)), Ok(0));
+    assert_eq!(partitioner.partition(&orders(3)).unwrap(), 0);
     let broken = orders(3).with_availability(&|_| panic!("a bug in the client"));
     assert!(catch_unwind(AssertUnwindSafe(|| partitioner.partition(&broken))).is_err());
-    assert_eq!(partitioner.partition(&orders(3)), Ok(1));
+    assert_eq!(partitioner.partition(&orders(3)).unwrap(), 1);
 }

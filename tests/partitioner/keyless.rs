@@ -31,7 +31,7 @@ fn round_robin_skips_nothing_for_other_topics_or_new_batches() {
     for expected in [0, 1, 0, 1] {
         for topic in ["orders", "refunds"] {
             let record = Record::new(topic, 2).unwrap();
-            assert_eq!(partitioner.partition(&record), Ok(expected));
+            assert_eq!(partitioner.partition(&record).unwrap(), expected);
             partitioner.on_new_batch(topic, expected);
         }
     }
@@ -55,10 +55,10 @@ fn a_rule_used_alone_ignores_keys() {
 fn sticky_rules_leave_a_partition_that_becomes_unavailable() {
     for partitioner in (0..20).flat_map(sticky_rules) {
         let only_three = orders(7).with_availability(&|partition| partition == 3);
-        assert_eq!(partitioner.partition(&only_three), Ok(3));
-        assert_eq!(partitioner.partition(&orders(7)), Ok(3));
+        assert_eq!(partitioner.partition(&only_three).unwrap(), 3);
+        assert_eq!(partitioner.partition(&orders(7)).unwrap(), 3);
         let all_down = orders(7).with_availability(&|_| false);
-        assert_eq!(partitioner.partition(&all_down), Ok(3));
+        assert_eq!(partitioner.partition(&all_down).unwrap(), 3);
         let first_two = orders(7).with_availability(&|partition| partition < 2);
         assert!(matches!(partitioner.partition(&first_two), Ok(0 | 1)));
     }
@@ -71,7 +71,7 @@ fn sticky_batch_moves_only_when_its_own_batch_is_finished() {
     for _ in 0..100 {
         partitioner.on_new_batch("orders", (current + 1) % 3);
         partitioner.on_new_batch("refunds", current);
-        assert_eq!(partitioner.partition(&orders(3)), Ok(current));
+        assert_eq!(partitioner.partition(&orders(3)).unwrap(), current);
 
         let finished = current;
         partitioner.on_new_batch("orders", finished);
@@ -80,7 +80,7 @@ fn sticky_batch_moves_only_when_its_own_batch_is_finished() {
 
         // A second thread reports the same batch, late.
         partitioner.on_new_batch("orders", finished);
-        assert_eq!(partitioner.partition(&orders(3)), Ok(current));
+        assert_eq!(partitioner.partition(&orders(3)).unwrap(), current);
     }
 }
 
@@ -106,7 +106,7 @@ fn sticky_bytes_waits_for_an_open_batch_up_to_twice_the_size() {
 
     let partitioner = partitioner();
     let current = picks(&partitioner, &open, 5)[4];
-    assert_ne!(partitioner.partition(&finished), Ok(current));
+    assert_ne!(partitioner.partition(&finished).unwrap(), current);
 }
 
 #[test]

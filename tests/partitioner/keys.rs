@@ -49,7 +49,7 @@ fn the_hash_without_a_positive_counterpart_does_not_overflow() {
 #[test]
 fn an_empty_key_is_a_key_except_to_librdkafka() {
     assert_eq!(of_seven(Preset::Java, b""), Some(2));
-    assert_eq!(Preset::Java.partition_for_key(None, 7), Ok(None));
+    assert_eq!(Preset::Java.partition_for_key(None, 7).unwrap(), None);
     assert_eq!(of_seven(Preset::Librdkafka, b""), None);
     assert_eq!(of_seven(Preset::SaramaCrc32, b""), Some(0));
 }
@@ -58,13 +58,13 @@ fn an_empty_key_is_a_key_except_to_librdkafka() {
 fn the_default_is_java_and_hashes_over_unavailable_partitions_too() {
     let record = orders(7).with_availability(&|partition| partition < 2);
     let partition = Keyed::default().partition(&record.with_key(b"order-1"));
-    assert_eq!(partition, Ok(4));
+    assert_eq!(partition.unwrap(), 4);
 }
 
 #[test]
 fn presets_are_found_by_name() {
     for preset in Preset::all() {
-        assert_eq!(preset.to_string().parse(), Ok(preset));
+        assert_eq!(preset.to_string().parse::<Preset>().unwrap(), preset);
     }
     for (name, preset) in [
         (" Java ", Preset::Java),
@@ -74,19 +74,14 @@ fn presets_are_found_by_name() {
         ("murmur2_random", Preset::LibrdkafkaMurmur2Random),
         ("random", Preset::LibrdkafkaRandom),
     ] {
-        assert_eq!(name.parse(), Ok(preset));
+        assert_eq!(name.parse::<Preset>().unwrap(), preset);
     }
 }
 
 #[test]
 fn an_unknown_name_gets_the_list_of_names() {
     let error = "jaba".parse::<Preset>().unwrap_err();
-    assert_eq!(
-        error,
-        Error::UnknownPreset {
-            name: "jaba".into()
-        }
-    );
+    assert!(matches!(&error, Error::UnknownPreset { name, .. } if name == "jaba"));
     assert!(error.to_string().contains("java, librdkafka, sarama, "));
 }
 

@@ -1,7 +1,7 @@
 //! What holds for any sequence of records.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::sync::Mutex;
 
 use assignor::partitioner::{
     Keyed, Partitioner, Preset, Random, Record, RoundRobin, StickyBatch, StickyBytes,
@@ -117,9 +117,9 @@ proptest! {
 
     #[test]
     fn results_are_in_range_when_answers_change_during_a_call(seed: u64, count in 1..6) {
-        let rng = RefCell::new(fastrand::Rng::with_seed(seed));
-        let flip = |_| rng.borrow_mut().u8(0..8) == 0;
-        let queue = |_| rng.borrow_mut().usize(0..9);
+        let rng = Mutex::new(fastrand::Rng::with_seed(seed));
+        let flip = |_| rng.lock().unwrap().u8(0..8) == 0;
+        let queue = |_| rng.lock().unwrap().usize(0..9);
         let record = orders(count)
             .with_size(9000)
             .with_availability(&flip)

@@ -10,6 +10,7 @@ use rdkafka::producer::{
     self, BaseProducer, BaseRecord, DeliveryResult, Producer, ProducerContext,
 };
 use rdkafka::{ClientConfig, ClientContext, Message, Offset, TopicPartitionList};
+use send_wrapper::SendWrapper;
 
 /// One of our partitioners behind rdkafka's hook.
 struct Hook(Keyed);
@@ -22,6 +23,9 @@ impl producer::Partitioner for Hook {
         count: i32,
         is_available: impl Fn(i32) -> bool,
     ) -> i32 {
+        // A record wants a `Sync` closure. This one is only called on this thread.
+        let is_available = SendWrapper::new(is_available);
+        let is_available = |partition| (*is_available)(partition);
         Record::new(topic, count)
             .map(|record| {
                 record

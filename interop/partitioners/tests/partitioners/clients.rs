@@ -18,7 +18,7 @@ fn a_hundred_thousand_keys_go_where_each_client_puts_them() {
         let preset = answers.preset;
         for (case, &theirs) in cases.iter().zip(&answers.partitions) {
             let ours = preset.partition_for_key(case.key.as_deref(), case.count);
-            assert_eq!(ours, Ok(theirs), "{preset}, case {case}");
+            assert_eq!(ours.unwrap(), theirs, "{preset}, case {case}");
         }
     }
     let counts: HashSet<_> = cases.iter().map(|case| case.count).collect();
