@@ -10,11 +10,15 @@ fn main() {
 mod tests {
     use assignor::{CooperativeSticky, GroupState, Member, Sticky};
 
+    /// With identical subscriptions and no racks, no release changes the sticky pair's result.
+    /// For other groups, snapshot the figures that docs/strategies.md lists.
+    const GROUP: &str = include_str!("../samples/no-racks.json");
+
     type Outcome = Result<(), Box<dyn std::error::Error>>;
 
     #[test]
     fn a_member_leaves() -> Outcome {
-        let mut state: GroupState = serde_json::from_str(include_str!("../samples/group.json"))?;
+        let mut state: GroupState = serde_json::from_str(GROUP)?;
         state.remove_member("C0")?;
         insta::assert_snapshot!(state.assign(&Sticky::new())?, @r"
         C1: orders[0,1,4,6] refunds[0]
@@ -25,7 +29,7 @@ mod tests {
 
     #[test]
     fn a_member_joins_in_two_rounds() -> Outcome {
-        let mut state: GroupState = serde_json::from_str(include_str!("../samples/group.json"))?;
+        let mut state: GroupState = serde_json::from_str(GROUP)?;
         state.add_member(Member::new("C3", ["orders", "refunds"]))?;
         let first_round = state.assign(&CooperativeSticky::new())?;
         insta::assert_snapshot!(first_round, @r"
