@@ -2,7 +2,7 @@
 //!
 //! Run it with `cargo run --example custom_assignor`.
 
-use assignor::{Assignment, Assignor, Error, Group, Member, Topic, verify};
+use assignor::{Assignment, Assignor, Cooperative, Error, Group, GroupState, Member, Topic};
 
 struct Failover;
 
@@ -28,15 +28,18 @@ impl Assignor for Failover {
     }
 }
 
+/// Eager members own nothing when they join, so `Failover` alone would find `previous` empty.
+pub fn failover() -> impl Assignor {
+    Cooperative::new("cooperative-failover", Failover)
+}
+
 fn main() -> Result<(), Error> {
-    let mut previous = Assignment::default();
-    for ids in [&["C0", "C1"][..], &["C1"], &["C0", "C1"]] {
-        let members = ids.iter().map(|&id| Member::new(id, ["orders"]));
-        let group = Group::new([Topic::new("orders", 3)], members)?;
-        let result = Failover.assign(&group, &previous)?;
-        verify(&group, &previous, &result, Failover.protocol())?;
-        println!("With {}:\n{result}\n", ids.join(" and "));
-        previous = result;
+    let mut state = GroupState::new([Topic::new("orders", 3)], [])?;
+    for id in ["C1", "C0"] {
+        state.add_member(Member::new(id, ["orders"]))?;
+        let result = state.assign(&failover())?;
+        println!("After {id} joins:\n{result}\n");
+        state.adopt(&result);
     }
     Ok(())
 }

@@ -38,8 +38,8 @@ mod strategy;
 
 pub use model::{
     Assignment, AssignmentBuilder, Claim, Diff, Error, Group, GroupProtocol, GroupState, Member,
-    MemberDiff, MemberView, Partitions, Quality, RebalanceProtocol, Share, Topic, TopicView,
-    limits, verify,
+    MemberDiff, MemberView, Partitions, PartitionsIter, Quality, RebalanceProtocol, Share,
+    ShareIter, Topic, TopicView, limits, verify,
 };
 pub use strategy::{
     Assignor, Cooperative, CooperativeSticky, LastAssignment, Range, RoundRobin, Sticky,

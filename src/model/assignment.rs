@@ -271,10 +271,11 @@ impl<'a> Share<'a> {
     }
 
     /// Each partition, by topic name and then by number.
-    pub fn iter(self) -> impl ExactSizeIterator<Item = (&'a str, i32)> + Clone {
-        self.slots()
-            .iter()
-            .map(move |&slot| self.assignment.layout.locate(slot))
+    pub fn iter(self) -> ShareIter<'a> {
+        ShareIter {
+            layout: &self.assignment.layout,
+            slots: self.slots().iter(),
+        }
     }
 
     /// Each topic that the member has partitions of, with their numbers.
@@ -322,5 +323,43 @@ impl fmt::Display for Share<'_> {
 impl fmt::Debug for Share<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
+    }
+}
+
+impl<'a> IntoIterator for Share<'a> {
+    type Item = (&'a str, i32);
+    type IntoIter = ShareIter<'a>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+/// The iterator of [`Share::iter`].
+#[derive(Clone)]
+#[must_use = "iterators are lazy"]
+pub struct ShareIter<'a> {
+    layout: &'a Layout,
+    slots: std::slice::Iter<'a, u32>,
+}
+
+impl<'a> Iterator for ShareIter<'a> {
+    type Item = (&'a str, i32);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        Some(self.layout.locate(*self.slots.next()?))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.slots.size_hint()
+    }
+}
+
+impl ExactSizeIterator for ShareIter<'_> {}
+
+impl fmt::Debug for ShareIter<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.clone()).finish()
     }
 }

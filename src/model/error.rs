@@ -68,6 +68,11 @@ pub enum Error {
         partition: i32,
     },
 
+    /// A lag is given for a partition that the group does not have.
+    #[error("a lag is given for partition {partition} of {topic:?}, which does not exist")]
+    #[non_exhaustive]
+    LagOfUnknownPartition { topic: String, partition: i32 },
+
     /// A member of the group is not in the result, where even an idle one must be.
     #[error("member {member:?} is missing from the assignment")]
     #[non_exhaustive]
@@ -113,7 +118,10 @@ pub enum Error {
 
     /// The error of an assignor outside this crate. Make one with [`Error::custom`].
     #[error(transparent)]
-    Custom(Box<dyn std::error::Error + Send + Sync>),
+    #[non_exhaustive]
+    Custom {
+        cause: Box<dyn std::error::Error + Send + Sync>,
+    },
 }
 
 impl Error {
@@ -124,6 +132,7 @@ impl Error {
     /// assert_eq!(error.to_string(), "no member sent a weight");
     /// ```
     pub fn custom(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
-        Self::Custom(error.into())
+        let cause = error.into();
+        Self::Custom { cause }
     }
 }

@@ -58,6 +58,8 @@ pub(crate) struct Racks {
     pub of_member: Vec<u32>,
     /// The distinct sets of replica racks, each sorted. Set 0 is the empty one.
     pub sets: Lists,
+    /// The same sets, each in the order of its racks' names.
+    pub sets_by_name: Lists,
     /// Empty if no topic has racks.
     pub set_of_slot: Vec<u32>,
 }
@@ -65,7 +67,13 @@ pub(crate) struct Racks {
 impl Racks {
     #[inline]
     pub fn of_slot(&self, slot: u32) -> &[u32] {
-        &self.sets[self.set_of_slot.get(slot as usize).copied().unwrap_or(0)]
+        &self.sets[self.set_of(slot)]
+    }
+
+    /// The number of a slot's set.
+    #[inline]
+    pub fn set_of(&self, slot: u32) -> u32 {
+        self.set_of_slot.get(slot as usize).copied().unwrap_or(0)
     }
 }
 

@@ -162,6 +162,8 @@ impl<'a> GroupBuilder<'a> {
         });
         let of_member = of_member.collect();
         let mut distinct = Numbered::<Box<[u32]>>::from_iter([Box::default()]);
+        let mut sets_by_name = Lists::default();
+        sets_by_name.push([]);
         let mut set_of_slot = Vec::new();
         for (topic, number) in self.topics.iter().zip(0..) {
             let Some(racks) = &topic.racks else { continue };
@@ -172,10 +174,15 @@ impl<'a> GroupBuilder<'a> {
                 .collect();
             let mut set = Vec::new();
             let set_numbers = racks.sets.iter().map(|own| {
+                let by_name = own.iter().map(|&rack| rack_numbers[rack as usize]);
                 set.clear();
-                set.extend(own.iter().map(|&rack| rack_numbers[rack as usize]));
+                set.extend(by_name.clone());
                 set.sort_unstable();
-                intern(&mut distinct, set.as_slice())
+                let number = intern(&mut distinct, set.as_slice());
+                if number == sets_by_name.len() {
+                    sets_by_name.push(by_name);
+                }
+                number
             });
             let set_numbers: Vec<u32> = set_numbers.collect();
             set_of_slot.resize(self.layout.slot_count() as usize, 0);
@@ -189,6 +196,7 @@ impl<'a> GroupBuilder<'a> {
             names,
             of_member,
             sets,
+            sets_by_name,
             set_of_slot,
         }
     }

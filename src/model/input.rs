@@ -118,15 +118,9 @@ pub struct Member {
 impl Member {
     /// A dynamic member with no rack. The order of `topics`, and repeats in it, do not matter.
     pub fn new(id: impl Into<String>, topics: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        let mut topics: Vec<String> = topics
-            .into_iter()
-            .map(|name| name.as_ref().into())
-            .collect();
-        topics.sort_unstable();
-        topics.dedup();
         Self {
             id: id.into(),
-            topics: topics.into(),
+            topics: sorted_set(topics).into(),
             instance_id: None,
             rack: None,
             user_data: None,
@@ -137,6 +131,13 @@ impl Member {
     #[must_use]
     pub fn with_id(mut self, id: impl Into<String>) -> Self {
         self.id = id.into();
+        self
+    }
+
+    /// The same member with another subscription.
+    #[must_use]
+    pub fn with_topics(mut self, topics: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        self.topics = sorted_set(topics).into();
         self
     }
 
@@ -185,4 +186,12 @@ impl Member {
     pub fn user_data(&self) -> Option<&[u8]> {
         self.user_data.as_deref()
     }
+}
+
+/// Names in order, each once.
+pub(crate) fn sorted_set(names: impl IntoIterator<Item: AsRef<str>>) -> Vec<String> {
+    let mut names: Vec<String> = names.into_iter().map(|name| name.as_ref().into()).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
 }

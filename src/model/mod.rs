@@ -25,15 +25,16 @@ mod state_serial;
 mod text;
 mod verify;
 mod views;
+mod writer;
 
-pub use assignment::{Assignment, Share};
+pub use assignment::{Assignment, Share, ShareIter};
 pub use assignment_builder::AssignmentBuilder;
 pub use claims::Claim;
 pub use diff::{Diff, MemberDiff};
 pub use error::Error;
 pub use group::Group;
 pub use input::{Member, Topic};
-pub use partitions::Partitions;
+pub use partitions::{Partitions, PartitionsIter};
 pub use quality::Quality;
 pub use state::{GroupProtocol, GroupState};
 pub use verify::{RebalanceProtocol, verify};
@@ -42,9 +43,11 @@ pub use views::{MemberView, TopicView};
 pub(crate) use claims::ClaimResolver;
 pub(crate) use group_builder::{GroupBuilder, MemberEntry, java_order};
 pub(crate) use holdings::Holdings;
+pub(crate) use input::sorted_set;
 pub(crate) use layout::Layout;
 pub(crate) use lists::{Lists, ListsFiller, difference};
 pub(crate) use slot_set::SlotSet;
+pub(crate) use writer::{TooLong, Writer};
 
 /// A set that numbers its items in the order they came, so that no result depends on a hash.
 pub(crate) type Numbered<T> = indexmap::IndexSet<T, foldhash::fast::RandomState>;

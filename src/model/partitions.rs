@@ -1,7 +1,7 @@
 //! One member's partitions, by name.
 
-use std::collections::BTreeMap;
-use std::fmt;
+use std::collections::{BTreeMap, btree_map};
+use std::{fmt, slice};
 
 use super::text;
 
@@ -53,9 +53,12 @@ impl Partitions {
     }
 
     /// Each partition, as topic and number.
-    pub fn iter(&self) -> impl Iterator<Item = (&str, i32)> + Clone {
-        self.topics()
-            .flat_map(|(topic, list)| list.iter().map(move |&partition| (topic, partition)))
+    pub fn iter(&self) -> PartitionsIter<'_> {
+        PartitionsIter {
+            topics: self.topics.iter(),
+            topic: "",
+            numbers: [].iter(),
+        }
     }
 
     /// Each topic that has partitions in the set, with their numbers.
@@ -106,6 +109,39 @@ impl Partitions {
 fn tidy(list: &mut Vec<i32>) {
     list.sort_unstable();
     list.dedup();
+}
+
+impl<'a> IntoIterator for &'a Partitions {
+    type Item = (&'a str, i32);
+    type IntoIter = PartitionsIter<'a>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+/// The iterator of [`Partitions::iter`].
+#[derive(Clone, Debug)]
+#[must_use = "iterators are lazy"]
+pub struct PartitionsIter<'a> {
+    topics: btree_map::Iter<'a, String, Vec<i32>>,
+    topic: &'a str,
+    /// What is left of `topic`.
+    numbers: slice::Iter<'a, i32>,
+}
+
+impl<'a> Iterator for PartitionsIter<'a> {
+    type Item = (&'a str, i32);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.numbers.as_slice().is_empty() {
+            // No list is empty, so one step is enough.
+            let (topic, numbers) = self.topics.next()?;
+            (self.topic, self.numbers) = (topic, numbers.iter());
+        }
+        Some((self.topic, *self.numbers.next()?))
+    }
 }
 
 impl<T: AsRef<str>> Extend<(T, i32)> for Partitions {

@@ -1,12 +1,10 @@
 //! A group together with what its members own: the thing that is saved in a file.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Assignment, Claim, Error, Group, Member, Partitions, Topic, limits};
-use crate::Assignor;
 
 /// A group at one moment: its topics, its members, and what each member owns.
 ///
@@ -65,6 +63,8 @@ pub struct GroupState {
     pub(super) protocol: Option<GroupProtocol>,
     pub(super) topics: BTreeMap<String, TopicState>,
     pub(super) members: BTreeMap<String, MemberState>,
+    /// The member id of each instance id in `members`.
+    pub(super) static_members: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -150,21 +150,34 @@ impl GroupState {
     ///
     /// # Errors
     ///
-    /// The group already has a member with that id.
+    /// The group already has a member with that id, or with that instance id.
     pub fn add_member(&mut self, member: Member) -> Result<(), Error> {
-        match self.members.entry(member.id().to_owned()) {
-            Entry::Occupied(known) => Err(Error::RepeatedMember {
-                member: known.key().clone(),
-            }),
-            Entry::Vacant(place) => {
-                place.insert(MemberState {
-                    member,
-                    claim: Claim::default(),
-                    target: None,
-                });
-                Ok(())
-            }
-        }
+        self.insert_member(MemberState {
+            member,
+            claim: Claim::default(),
+            target: None,
+        })
+    }
+
+    /// Replaces the member that has this one's id, to change its subscription, rack, instance id
+    /// or user data. Its claim and its target stay.
+    ///
+    /// ```
+    /// # use assignor::{GroupState, Member, Topic};
+    /// let mut state = GroupState::new([Topic::new("orders", 4)], [Member::new("C0", ["orders"])])?;
+    /// let member = state.member("C0").unwrap().clone();
+    /// state.set_member(member.with_rack("b").with_topics(["orders", "refunds"]))?;
+    /// # Ok::<(), assignor::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The group has no such member, or another member has that instance id.
+    pub fn set_member(&mut self, member: Member) -> Result<(), Error> {
+        self.member_mut(member.id())?;
+        self.check_instance_id(&member)?;
+        let old = self.take_member(member.id())?;
+        self.insert_member(MemberState { member, ..old })
     }
 
     /// Takes a member out, and its claim with it. For a [`Diff`](crate::Diff) that counts its
@@ -174,8 +187,7 @@ impl GroupState {
     ///
     /// The group has no such member.
     pub fn remove_member(&mut self, id: &str) -> Result<Member, Error> {
-        let entry = self.members.remove(id).ok_or_else(|| unknown_member(id))?;
-        Ok(entry.member)
+        Ok(self.take_member(id)?.member)
     }
 
     /// What the member with this id says it owns.
@@ -193,7 +205,7 @@ impl GroupState {
         Ok(())
     }
 
-    /// The group, checked and indexed for an [`Assignor`].
+    /// The group, checked and indexed for an [`Assignor`](crate::Assignor).
     ///
     /// # Errors
     ///
@@ -211,20 +223,6 @@ impl GroupState {
         self.resolve_claims(&self.group()?)
     }
 
-    /// Runs one round of `assignor` and checks its result with [`verify`](crate::verify). The
-    /// state does not change until you [`adopt`](Self::adopt) that result.
-    ///
-    /// # Errors
-    ///
-    /// Those of [`group`](Self::group), the assignor's own, or a rule that its result breaks.
-    pub fn assign(&self, assignor: &dyn Assignor) -> Result<Assignment, Error> {
-        let group = self.group()?;
-        let previous = self.resolve_claims(&group)?;
-        let result = assignor.assign(&group, &previous)?;
-        super::verify(&group, &previous, &result, assignor.protocol())?;
-        Ok(result)
-    }
-
     /// Ends a round: each member now owns its part of `result`, in the next generation, and has
     /// no target. A cooperative rebalance is `assign`, `adopt` and `assign` again.
     pub fn adopt(&mut self, result: &Assignment) {
@@ -237,9 +235,44 @@ impl GroupState {
         }
     }
 
-    fn resolve_claims(&self, group: &Group) -> Result<Assignment, Error> {
+    pub(crate) fn resolve_claims(&self, group: &Group) -> Result<Assignment, Error> {
         let claims = self.members.iter().map(|(id, entry)| (id, &entry.claim));
         Assignment::from_claims(group, claims)
+    }
+
+    pub(super) fn insert_member(&mut self, entry: MemberState) -> Result<(), Error> {
+        let id = entry.member.id().to_owned();
+        if self.members.contains_key(&id) {
+            return Err(Error::RepeatedMember { member: id });
+        }
+        self.check_instance_id(&entry.member)?;
+        if let Some(instance_id) = entry.member.instance_id() {
+            self.static_members.insert(instance_id.into(), id.clone());
+        }
+        self.members.insert(id, entry);
+        Ok(())
+    }
+
+    fn take_member(&mut self, id: &str) -> Result<MemberState, Error> {
+        let entry = self.members.remove(id).ok_or_else(|| unknown_member(id))?;
+        if let Some(instance_id) = entry.member.instance_id() {
+            self.static_members.remove(instance_id);
+        }
+        Ok(entry)
+    }
+
+    fn check_instance_id(&self, member: &Member) -> Result<(), Error> {
+        match member
+            .instance_id()
+            .and_then(|id| self.static_members.get_key_value(id))
+        {
+            Some((instance_id, first)) if first != member.id() => Err(Error::RepeatedInstanceId {
+                instance_id: instance_id.clone(),
+                first: first.clone(),
+                second: member.id().into(),
+            }),
+            _ => Ok(()),
+        }
     }
 
     fn member_mut(&mut self, id: &str) -> Result<&mut MemberState, Error> {
@@ -259,7 +292,8 @@ impl GroupState {
         self.name = name;
     }
 
-    /// What the group was doing: `stable`, `rebalancing` or `empty`. It is stored as `state`.
+    /// What the group was doing, stored as `state`. It is free text, and any value loads. From a
+    /// broker's description the command writes `stable`, `rebalancing` or `empty`.
     pub fn status(&self) -> Option<&str> {
         self.status.as_deref()
     }
@@ -304,9 +338,8 @@ impl GroupState {
         match entry.filter(|entry| (0..entry.topic.partition_count()).contains(&partition)) {
             Some(entry) => entry.lag.insert(partition, lag),
             None => {
-                return Err(Error::custom(format!(
-                    "a lag is given for partition {partition} of {topic:?}, which does not exist"
-                )));
+                let topic = topic.into();
+                return Err(Error::LagOfUnknownPartition { topic, partition });
             }
         };
         Ok(())

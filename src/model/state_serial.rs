@@ -72,8 +72,7 @@ impl StoredGroup {
         }
         let on_all_topics = Member::new("", state.topics.keys());
         for (id, Object(stored)) in self.members {
-            let entry = stored.into_state(&id, &on_all_topics);
-            state.members.insert(id, entry);
+            state.insert_member(stored.into_state(&id, &on_all_topics))?;
         }
         state.group()?;
         Ok(state)

@@ -26,11 +26,11 @@ impl<'a> TopicView<'a> {
         self.group.layout.size(self.topic) as i32
     }
 
-    /// The racks of a partition's replicas. Empty if they are unknown.
+    /// The racks of a partition's replicas, in name order. Empty if they are unknown.
     pub fn racks(self, partition: i32) -> impl Iterator<Item = &'a str> + Clone {
         let racks = &self.group.racks;
         let slot = self.group.layout.slot(self.topic, partition);
-        let set = slot.map_or(&[][..], |slot| racks.of_slot(slot));
+        let set = slot.map_or(&[][..], |slot| &racks.sets_by_name[racks.set_of(slot)]);
         set.iter().map(|&rack| &*racks.names[rack as usize])
     }
 

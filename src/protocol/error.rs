@@ -2,13 +2,23 @@
 
 use std::fmt;
 
+use crate::model::TooLong;
+
 /// An error of the consumer protocol.
+///
+/// A wrapped error is in the field `cause`. The message includes its text, so
+/// [`source`](std::error::Error::source) does not give it again.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// Bytes could not be read.
     #[error(transparent)]
-    Decode(#[from] DecodeError),
+    #[non_exhaustive]
+    Decode {
+        /// What is wrong with them.
+        #[from]
+        cause: DecodeError,
+    },
 
     /// The leader could not read a member's subscription.
     #[error("cannot read the subscription of member {member:?}: {cause}")]
@@ -83,9 +93,47 @@ pub enum Error {
         cause: crate::Error,
     },
 
-    /// The group is not valid, a strategy's name is unknown, or a strategy failed.
+    /// A strategy returned an error.
+    #[error("strategy {strategy:?} failed: {cause}")]
+    #[non_exhaustive]
+    Assignor {
+        /// The strategy's label.
+        strategy: String,
+        /// Its error.
+        cause: crate::Error,
+    },
+
+    /// The members and topics make no valid [`Group`](crate::Group).
     #[error(transparent)]
-    Assignor(#[from] crate::Error),
+    #[non_exhaustive]
+    Group {
+        /// What is wrong with them.
+        cause: crate::Error,
+    },
+
+    /// A list names a strategy that is not built in.
+    #[error(transparent)]
+    #[non_exhaustive]
+    UnknownStrategy {
+        /// The error of [`strategy`](crate::strategy()), which lists the known names.
+        cause: crate::Error,
+    },
+}
+
+impl From<TooLong> for Error {
+    fn from(
+        TooLong {
+            field,
+            length,
+            limit,
+        }: TooLong,
+    ) -> Self {
+        Self::TooLong {
+            field,
+            length,
+            limit,
+        }
+    }
 }
 
 /// Bytes that are not a subscription or an assignment. Names the field and its place.

@@ -2,9 +2,9 @@
 
 use super::lists::PartitionList;
 use super::reader::Reader;
-use super::writer::Writer;
 use super::{DecodeError, Error, Version};
 use crate::Partitions;
+use crate::model::Writer;
 
 /// What one member receives in SyncGroup: Kafka's `ConsumerProtocolAssignment`.
 ///
@@ -78,7 +78,8 @@ impl MemberAssignment {
     ///
     /// [`Error::TooLong`] if a topic name exceeds 32,767 bytes, or the user data 2 GiB.
     pub fn encode(&self, version: Version) -> Result<Vec<u8>, Error> {
-        let mut writer = Writer::new(version);
+        let mut writer = Writer::default();
+        version.write(&mut writer);
         writer.partitions(self.partitions.topics())?;
         writer.user_data(self.user_data())?;
         Ok(writer.finish())

@@ -4,8 +4,8 @@ use std::mem;
 
 use super::history::UNKNOWN_GENERATION;
 use super::revoke::{keeps_through_join, reconcile};
-use super::subscription::sorted_set;
 use super::{Error, MemberAssignment, Strategies, Subscription, Version};
+use crate::model::sorted_set;
 use crate::{Assignor, LastAssignment, Partitions, RebalanceProtocol};
 
 /// One consumer's place in its group: what it offers, what it subscribes to and what it owns.
@@ -79,6 +79,12 @@ impl Membership {
     /// The partitions that the member may read.
     pub fn owned(&self) -> &Partitions {
         &self.owned
+    }
+
+    /// The generation of the last [`sync`](Self::sync), which heartbeats and offset commits carry.
+    /// It is -1 before the first, and after [`lose`](Self::lose) or [`leave`](Self::leave).
+    pub fn generation(&self) -> i32 {
+        self.generation
     }
 
     /// Replaces the subscribed topics, and says whether that is a change. If so, rejoin: the next

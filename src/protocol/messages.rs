@@ -1,9 +1,9 @@
 //! The SyncGroup bytes of a whole group.
 
 use super::history::Dialect;
-use super::writer::Writer;
 use super::{Error, Version};
 use crate::Share;
+use crate::model::Writer;
 
 /// One assignment for each member, end to end in one buffer.
 #[derive(Clone, Debug)]
@@ -29,7 +29,7 @@ impl Messages {
         dialect: Dialect,
         generation: i32,
     ) -> Result<(), Error> {
-        self.writer.version(version);
+        version.write(&mut self.writer);
         let partitions = self.writer.partitions(share.topics())?;
         match (share.user_data(), dialect) {
             // A sarama member keeps no history. It sends back whatever its assignment carried.
@@ -42,7 +42,7 @@ impl Messages {
 
     /// Adds a message with no partitions, in the version that every client reads.
     pub(super) fn add_empty(&mut self) -> Result<(), Error> {
-        self.writer.version(Version::V0);
+        Version::V0.write(&mut self.writer);
         self.writer.count("list of partitions", 0)?;
         self.writer.user_data(None)?;
         self.starts.push(self.writer.bytes().len());

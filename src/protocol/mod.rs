@@ -50,7 +50,6 @@ mod subscription;
 mod topic_table;
 mod version;
 mod vote;
-mod writer;
 
 pub use error::{DecodeError, Error};
 pub use member_assignment::MemberAssignment;

@@ -92,11 +92,6 @@ impl Plan {
     }
 }
 
-/// Neither side repeats a rack, but their orders differ.
 fn same_racks(old: TopicView<'_>, new: &Topic) -> bool {
-    (0..old.partition_count()).all(|partition| {
-        let known = old.racks(partition);
-        known.clone().count() == new.racks(partition).count()
-            && (new.racks(partition)).all(|rack| known.clone().any(|other| other == rack))
-    })
+    (0..old.partition_count()).all(|partition| old.racks(partition).eq(new.racks(partition)))
 }

@@ -161,14 +161,20 @@ impl<'a> Round<'a> {
     ///
     /// # Errors
     ///
-    /// If the members and topics make no valid [`Group`], the strategy fails, or its result
-    /// breaks a rule.
+    /// [`Error::Group`] if the members and topics make no valid [`Group`], [`Error::Assignor`] if
+    /// the strategy fails, and [`Error::InvalidAssignment`] if its result breaks a rule.
     pub fn assign(&self, metadata: impl IntoIterator<Item: Borrow<Topic>>) -> Result<Plan, Error> {
-        let (group, numbers) = self.group(metadata)?;
+        let (group, numbers) = self
+            .group(metadata)
+            .map_err(|cause| Error::Group { cause })?;
         let previous = self.previous(&group, &numbers);
-        let assignment = self.strategy.assign(&group, &previous)?;
+        let label = || self.strategy.label().to_owned();
+        let assignment = self.strategy.assign(&group, &previous).map_err(|cause| {
+            let strategy = label();
+            Error::Assignor { strategy, cause }
+        })?;
         verify(&group, &previous, &assignment, self.strategy.protocol()).map_err(|cause| {
-            let strategy = self.strategy.label().to_owned();
+            let strategy = label();
             Error::InvalidAssignment { strategy, cause }
         })?;
         let messages = self.messages(&assignment)?;
@@ -180,12 +186,14 @@ impl<'a> Round<'a> {
     ///
     /// # Errors
     ///
-    /// If the members and topics make no valid [`Group`].
+    /// [`Error::Group`] if the members and topics make no valid [`Group`].
     pub fn skip_assignment(
         &self,
         metadata: impl IntoIterator<Item: Borrow<Topic>>,
     ) -> Result<Plan, Error> {
-        let (group, _) = self.group(metadata)?;
+        let (group, _) = self
+            .group(metadata)
+            .map_err(|cause| Error::Group { cause })?;
         Ok(self.plan(group, Assignment::default(), Messages::with_capacity(0)))
     }
 

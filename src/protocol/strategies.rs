@@ -30,22 +30,28 @@ pub struct Strategies(Arc<[Box<dyn Assignor>]>);
 impl Strategies {
     /// A list of any assignors, your own included.
     ///
+    /// ```
+    /// use assignor::protocol::Strategies;
+    /// use assignor::{Range, Sticky};
+    ///
+    /// let strategies = Strategies::new(vec![Box::new(Sticky::new()), Box::new(Range::new())])?;
+    /// assert_eq!(strategies.to_string(), "sticky,range");
+    /// # Ok::<(), assignor::protocol::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If the list is empty, or two of its strategies have the same [name](Assignor::name).
-    pub fn new(assignors: impl IntoIterator<Item = Box<dyn Assignor>>) -> Result<Self, Error> {
-        let mut list: Vec<Box<dyn Assignor>> = Vec::new();
-        for assignor in assignors {
-            let name = assignor.name();
-            if list.iter().any(|earlier| earlier.name() == name) {
+    pub fn new(assignors: Vec<Box<dyn Assignor>>) -> Result<Self, Error> {
+        for (at, name) in assignors.iter().map(Assignor::name).enumerate() {
+            if assignors[..at].iter().any(|earlier| earlier.name() == name) {
                 return Err(Error::RepeatedStrategy { name: name.into() });
             }
-            list.push(assignor);
         }
-        if list.is_empty() {
+        if assignors.is_empty() {
             return Err(Error::NoStrategies);
         }
-        Ok(Self(list.into()))
+        Ok(Self(assignors.into()))
     }
 
     /// The strategy with the protocol name that a JoinGroup response gave.
@@ -90,13 +96,28 @@ impl FromStr for Strategies {
 
     /// Reads names separated by commas. The form in which a Java consumer logs the setting,
     /// `[class a.B, class c.D]`, is read too.
+    ///
+    /// **`roundrobin` is not the round-robin of other clients.** It is
+    /// [`RoundRobin::new`](crate::RoundRobin::new), which sorts by hash, so in a mixed group
+    /// partitions move when the leader changes. For Java's order write `roundrobin-java` or
+    /// `RoundRobinAssignor`. All three are `roundrobin` on the wire.
     fn from_str(text: &str) -> Result<Self, Error> {
         let text = text.trim();
         let unbracketed = text.strip_prefix('[').and_then(|it| it.strip_suffix(']'));
         let names = (unbracketed.unwrap_or(text).split(','))
             .map(|name| name.trim().trim_start_matches("class "))
             .filter(|name| !name.is_empty());
-        Self::new(names.map(crate::strategy).collect::<Result<Vec<_>, _>>()?)
+        let assignors: Result<_, _> = names.map(crate::strategy).collect();
+        Self::new(assignors.map_err(|cause| Error::UnknownStrategy { cause })?)
+    }
+}
+
+/// Writes the [labels](Assignor::label), such as `range,cooperative-sticky`. A list of built-in
+/// strategies parses back to the same list.
+impl fmt::Display for Strategies {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let labels: Vec<_> = self.iter().map(Assignor::label).collect();
+        f.pad(&labels.join(","))
     }
 }
 

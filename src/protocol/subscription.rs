@@ -3,8 +3,8 @@
 use super::history::{Dialect, UNKNOWN_GENERATION};
 use super::lists::{PartitionList, TopicList, text};
 use super::reader::Reader;
-use super::writer::Writer;
 use super::{DecodeError, Error, Version};
+use crate::model::{Writer, sorted_set};
 use crate::{Assignor, Claim, Partitions};
 
 /// What a member sends for one strategy in JoinGroup: Kafka's `ConsumerProtocolSubscription`.
@@ -136,7 +136,8 @@ impl Subscription {
     ///
     /// [`Error::TooLong`] if a topic name or the rack exceeds 32,767 bytes, or the user data 2 GiB.
     pub fn encode(&self, version: Version) -> Result<Vec<u8>, Error> {
-        let mut writer = Writer::new(version);
+        let mut writer = Writer::default();
+        version.write(&mut writer);
         writer.count("topic list", self.topics.len())?;
         for topic in &self.topics {
             writer.string("topic name", topic)?;
@@ -153,16 +154,6 @@ impl Subscription {
         }
         Ok(writer.finish())
     }
-}
-
-pub(super) fn sorted_set(topics: impl IntoIterator<Item: AsRef<str>>) -> Vec<String> {
-    let mut topics: Vec<String> = topics
-        .into_iter()
-        .map(|name| name.as_ref().into())
-        .collect();
-    topics.sort_unstable();
-    topics.dedup();
-    topics
 }
 
 /// A checked subscription that borrows from its bytes.

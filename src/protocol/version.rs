@@ -2,6 +2,7 @@
 
 use super::error::{DecodeError, Problem};
 use super::reader::Reader;
+use crate::model::Writer;
 
 /// A version of the consumer protocol. Each adds a field to the end of a subscription; an
 /// assignment is laid out alike in all of them.
@@ -23,6 +24,24 @@ pub enum Version {
 }
 
 impl Version {
+    /// The version that the bytes of a subscription or an assignment are read as. A proxy that
+    /// edits a message encodes it in this version again.
+    ///
+    /// ```
+    /// use assignor::protocol::{Subscription, Version};
+    ///
+    /// let bytes = Subscription::new(["orders"]).encode(Version::V1)?;
+    /// assert_eq!(Subscription::decode(&bytes)?.encode(Version::of(&bytes)?)?, bytes);
+    /// # Ok::<(), assignor::protocol::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the version is negative or cut off. An assignment of zero bytes has none.
+    pub fn of(bytes: &[u8]) -> Result<Self, DecodeError> {
+        Self::read(&mut Reader::new(bytes))
+    }
+
     pub(super) fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
         match reader.i16("version")? {
             0 => Ok(Self::V0),
@@ -37,7 +56,8 @@ impl Version {
         }
     }
 
-    pub(super) fn number(self) -> i16 {
-        self as i16
+    /// Starts a message, after any that are written already.
+    pub(super) fn write(self, writer: &mut Writer) {
+        writer.i16(self as i16);
     }
 }

@@ -1,6 +1,6 @@
 //! What a member remembers of its last round.
 
-use crate::model::Partitions;
+use crate::model::{Partitions, Writer};
 
 /// The last assignment that a member received: the input of [`Assignor::user_data`](super::Assignor::user_data).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,19 +45,9 @@ impl LastAssignment {
     /// The user data of Java's `sticky`: the partitions by topic, then the generation.
     /// `None` if the wire cannot carry them, which reads as a member without history.
     pub(super) fn to_sticky_bytes(&self) -> Option<Vec<u8>> {
-        let count = |length: usize| i32::try_from(length).ok().map(i32::to_be_bytes);
-        let mut bytes = count(self.partitions.topics().len())?.to_vec();
-        for (topic, partitions) in self.partitions.topics() {
-            bytes.extend(i16::try_from(topic.len()).ok()?.to_be_bytes());
-            bytes.extend(topic.as_bytes());
-            bytes.extend(count(partitions.len())?);
-            bytes.extend(
-                partitions
-                    .iter()
-                    .flat_map(|partition| partition.to_be_bytes()),
-            );
-        }
-        bytes.extend(self.generation.to_be_bytes());
-        Some(bytes)
+        let mut writer = Writer::default();
+        writer.partitions(self.partitions.topics()).ok()?;
+        writer.i32(self.generation);
+        Some(writer.finish())
     }
 }

@@ -5,6 +5,7 @@ mod cooperative;
 mod history;
 mod range;
 mod round_robin;
+mod state;
 mod sticky;
 
 use std::sync::Arc;
@@ -62,6 +63,12 @@ pub trait Assignor: Send + Sync {
 
     /// Decides one round. `previous` is what the members own, and may be of a group with other
     /// members, topics or partition counts. The result should pass [`verify`](crate::verify).
+    ///
+    /// **In a real [`Round`](crate::protocol::Round), an eager strategy finds `previous` empty**,
+    /// since its members give everything up before they join. Only one named `sticky` has its
+    /// history read from their user data. The simulator and [`GroupState`](crate::GroupState) do
+    /// pass the last assignment, so they will not show this. To rely on `previous`, wrap the
+    /// strategy in [`Cooperative`]; or send the history as [`user_data`](Self::user_data).
     ///
     /// # Errors
     ///

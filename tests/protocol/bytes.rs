@@ -191,3 +191,17 @@ fn a_name_too_long_for_the_wire_is_refused() {
         "cannot write the topic name: its length is 32768, and the protocol allows 32767"
     );
 }
+
+#[test]
+fn a_proxy_learns_the_version_that_bytes_are_read_as() {
+    for (bytes, version) in [
+        ("0000", Some(Version::V0)),
+        ("0001 00000000", Some(Version::V1)),
+        ("0002", Some(Version::V2)),
+        ("0009", Some(Version::V3)),
+        ("ffff", None),
+        ("", None),
+    ] {
+        assert_eq!(Version::of(&hex(bytes)).ok(), version, "{bytes}");
+    }
+}

@@ -218,7 +218,10 @@ fn skipped_members_count_towards_the_limit() {
     assert!(
         matches!(
             error,
-            Error::Assignor(assignor::Error::LimitExceeded { .. })
+            Error::Group {
+                cause: assignor::Error::LimitExceeded { .. },
+                ..
+            }
         ),
         "{error}"
     );
@@ -236,6 +239,28 @@ fn a_repeated_member_is_refused() {
     .unwrap();
     let error = round.assign([Topic::new("orders", 2)]).unwrap_err();
     assert_eq!(error.to_string(), r#"member "C0" is given twice"#);
+}
+
+#[test]
+fn a_strategy_that_fails_is_named_and_its_cause_is_told_once() {
+    struct Weighted;
+    impl Assignor for Weighted {
+        fn name(&self) -> &str {
+            "weighted"
+        }
+        fn assign(&self, _: &Group, _: &Assignment) -> Result<Assignment, assignor::Error> {
+            Err(assignor::Error::custom("no weights"))
+        }
+    }
+    let members = encode([fresh()]);
+    let round = Round::new(&Weighted, GENERATION, joined(&members)).unwrap();
+    let error = round.assign([Topic::new("orders", 1)]).unwrap_err();
+    assert!(matches!(error, Error::Assignor { .. }));
+    assert_eq!(
+        error.to_string(),
+        r#"strategy "weighted" failed: no weights"#
+    );
+    assert!(std::error::Error::source(&error).is_none());
 }
 
 #[test]

@@ -3,6 +3,10 @@
 use assignor::protocol::{Change, MemberAssignment, Membership, Strategies, Subscription, Version};
 use assignor::{Assignment, Assignor, Error, Group, LastAssignment, Partitions, Topic};
 
+#[path = "../../examples/custom_assignor.rs"]
+#[expect(dead_code, reason = "its main is not called")]
+mod example;
+
 use crate::support::{Coordinator, Outcome, hex, member, orders};
 
 /// Gives the member these partitions in generation 7, under its first strategy.
@@ -266,12 +270,9 @@ impl Assignor for Echo {
 
 #[test]
 fn a_custom_assignors_user_data_travels_both_ways_and_to_it_alone() {
-    let echoes = ["chosen", "other"].map(|name| Box::new(Echo(name)) as Box<dyn Assignor>);
+    let echoes = Strategies::new(vec![Box::new(Echo("chosen")), Box::new(Echo("other"))]);
     let mut group = Coordinator::new([Topic::new("orders", 1)]);
-    group.add(
-        "C0",
-        Membership::new(Strategies::new(echoes).unwrap(), ["orders"]),
-    );
+    group.add("C0", Membership::new(echoes.unwrap(), ["orders"]));
     group.round();
     group.round();
     let join = group.members.get_mut("C0").unwrap().join().unwrap();
@@ -286,4 +287,29 @@ fn a_custom_assignors_user_data_travels_both_ways_and_to_it_alone() {
         join.protocols().map(sent).collect::<Vec<_>>(),
         [&b"hi!!"[..], b"hi"]
     );
+}
+
+#[test]
+fn the_example_strategy_leaves_a_topic_with_its_reader() {
+    let strategies = Strategies::new(vec![Box::new(example::failover())]).unwrap();
+    let mut group = Coordinator::new([Topic::new("orders", 3)]);
+    for id in ["C1", "C0"] {
+        group.add(id, Membership::new(strategies.clone(), ["orders"]));
+        group.settle();
+    }
+    assert_eq!(group.loads(), [0, 3], "C0 sorts first, but C1 was reading");
+    group.members.remove("C1");
+    group.settle();
+    assert_eq!(group.loads(), [3]);
+}
+
+#[test]
+fn the_generation_is_that_of_the_last_sync_until_the_member_is_lost() {
+    let mut member = member("range");
+    assert_eq!(member.generation(), -1);
+    assert!(!give(&mut member, orders([2])).rejoin());
+    join(&mut member);
+    assert_eq!(member.generation(), 7);
+    assert!(member.lose().is_empty());
+    assert_eq!(member.generation(), -1);
 }

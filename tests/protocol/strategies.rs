@@ -1,6 +1,6 @@
 //! A member's list of strategies, and the coordinator's vote among the lists.
 
-use assignor::protocol::{Strategies, vote};
+use assignor::protocol::{Error, Strategies, vote};
 use assignor::{Assignor, RebalanceProtocol};
 
 fn labels(strategies: &Strategies) -> Vec<&str> {
@@ -48,6 +48,24 @@ fn a_bad_setting_is_refused_with_its_cause() {
     ] {
         let error = text.parse::<Strategies>().unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn an_unknown_name_is_not_a_failed_strategy() {
+    let error = "stiky".parse::<Strategies>().unwrap_err();
+    assert!(matches!(error, Error::UnknownStrategy { .. }));
+}
+
+#[test]
+fn a_list_is_written_as_it_parses() {
+    assert_eq!(
+        Strategies::default().to_string(),
+        "range,cooperative-sticky"
+    );
+    for strategy in assignor::strategies() {
+        let list = Strategies::new(vec![strategy]).unwrap();
+        assert_eq!(labels(&list.to_string().parse().unwrap()), labels(&list));
     }
 }
 

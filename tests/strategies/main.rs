@@ -8,6 +8,8 @@ mod optimum;
 mod properties;
 mod spread;
 mod stability;
+mod state;
+mod views;
 
 use assignor::{Assignment, Assignor, Group, Member, Topic, verify};
 

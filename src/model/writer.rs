@@ -1,68 +1,70 @@
 //! Writing of Kafka's big-endian types. A length that does not fit its prefix is an error.
+//!
+//! It is here because both the protocol's messages and a strategy's user data list partitions.
 
 use std::borrow::Borrow;
 use std::ops::Range;
 
-use super::{Error, Version};
+/// A length that its prefix cannot hold.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TooLong {
+    pub field: &'static str,
+    pub length: usize,
+    pub limit: usize,
+}
 
 /// Messages in the making. Methods that can fail take the name of the field.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Writer(Vec<u8>);
+pub(crate) struct Writer(Vec<u8>);
 
 impl Writer {
-    pub(super) fn new(version: Version) -> Self {
-        let mut writer = Self::default();
-        writer.version(version);
-        writer
-    }
-
-    /// Starts a message, after any that are written already.
-    pub(super) fn version(&mut self, version: Version) {
-        self.0.extend_from_slice(&version.number().to_be_bytes());
-    }
-
-    pub(super) fn bytes(&self) -> &[u8] {
+    pub fn bytes(&self) -> &[u8] {
         &self.0
     }
 
-    pub(super) fn finish(self) -> Vec<u8> {
+    pub fn finish(self) -> Vec<u8> {
         self.0
     }
 
     #[inline]
-    pub(super) fn i32(&mut self, value: i32) {
+    pub fn i16(&mut self, value: i16) {
         self.0.extend_from_slice(&value.to_be_bytes());
     }
 
     #[inline]
-    pub(super) fn count(&mut self, field: &'static str, length: usize) -> Result<(), Error> {
+    pub fn i32(&mut self, value: i32) {
+        self.0.extend_from_slice(&value.to_be_bytes());
+    }
+
+    #[inline]
+    pub fn count(&mut self, field: &'static str, length: usize) -> Result<(), TooLong> {
         self.i32(long_length(field, length)?);
         Ok(())
     }
 
     #[inline]
-    pub(super) fn string(&mut self, field: &'static str, text: &str) -> Result<(), Error> {
+    pub fn string(&mut self, field: &'static str, text: &str) -> Result<(), TooLong> {
         let Ok(length) = i16::try_from(text.len()) else {
             return Err(too_long(field, text.len(), i16::MAX as usize));
         };
-        self.0.extend_from_slice(&length.to_be_bytes());
+        self.i16(length);
         self.0.extend_from_slice(text.as_bytes());
         Ok(())
     }
 
-    pub(super) fn nullable_string(
+    pub fn nullable_string(
         &mut self,
         field: &'static str,
         text: Option<&str>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), TooLong> {
         match text {
             Some(text) => self.string(field, text)?,
-            None => self.0.extend_from_slice(&(-1_i16).to_be_bytes()),
+            None => self.i16(-1),
         }
         Ok(())
     }
 
-    pub(super) fn user_data(&mut self, bytes: Option<&[u8]>) -> Result<(), Error> {
+    pub fn user_data(&mut self, bytes: Option<&[u8]>) -> Result<(), TooLong> {
         match bytes {
             Some(bytes) => {
                 self.count("user data", bytes.len())?;
@@ -74,10 +76,10 @@ impl Writer {
     }
 
     /// Writes topics with their partition numbers, and returns where that list lies.
-    pub(super) fn partitions<'a, N>(
+    pub fn partitions<'a, N>(
         &mut self,
         mut topics: impl Iterator<Item = (&'a str, N)>,
-    ) -> Result<Range<usize>, Error>
+    ) -> Result<Range<usize>, TooLong>
     where
         N: IntoIterator<Item: Borrow<i32>, IntoIter: ExactSizeIterator>,
     {
@@ -90,7 +92,7 @@ impl Writer {
             self.count("list of partition numbers", numbers.len())?;
             numbers.for_each(|number| self.i32(*number.borrow()));
             count += 1;
-            Ok::<_, Error>(())
+            Ok::<_, TooLong>(())
         })?;
         let count = long_length("list of partitions", count)?.to_be_bytes();
         self.0[start..start + count.len()].copy_from_slice(&count);
@@ -98,11 +100,11 @@ impl Writer {
     }
 
     /// Writes sticky user data that repeats a list already written.
-    pub(super) fn sticky_user_data(
+    pub fn sticky_user_data(
         &mut self,
         partitions: Range<usize>,
         generation: i32,
-    ) -> Result<(), Error> {
+    ) -> Result<(), TooLong> {
         self.count("user data", partitions.len() + size_of::<i32>())?;
         self.0.extend_from_within(partitions);
         self.i32(generation);
@@ -111,13 +113,13 @@ impl Writer {
 }
 
 #[inline]
-fn long_length(field: &'static str, length: usize) -> Result<i32, Error> {
+fn long_length(field: &'static str, length: usize) -> Result<i32, TooLong> {
     i32::try_from(length).map_err(|_| too_long(field, length, i32::MAX as usize))
 }
 
 #[cold]
-fn too_long(field: &'static str, length: usize, limit: usize) -> Error {
-    Error::TooLong {
+fn too_long(field: &'static str, length: usize, limit: usize) -> TooLong {
+    TooLong {
         field,
         length,
         limit,
