@@ -28,11 +28,12 @@ pub fn set_topics(state: &mut GroupState, topics: &[Topic]) -> Result<()> {
         return Ok(());
     }
     check_size(state.members().len(), named.len())?;
-    let ids: Vec<String> = state
-        .members()
-        .map(|member| member.id().to_owned())
-        .collect();
-    ids.iter().try_for_each(|id| subscribe(state, id, &named))
+    let members: Vec<Member> = state.members().cloned().collect();
+    for member in members {
+        let topics = member.topics().chain(named.iter().copied());
+        state.set_member(member.clone().with_topics(topics))?;
+    }
+    Ok(())
 }
 
 fn grow(old: &Topic, partitions: i32) -> Result<Topic> {
@@ -46,25 +47,6 @@ fn grow(old: &Topic, partitions: i32) -> Result<Topic> {
         return Ok(topic);
     }
     Ok(topic.with_racks((0..partitions).map(|partition| old.racks(partition))))
-}
-
-fn subscribe(state: &mut GroupState, id: &str, topics: &BTreeSet<&str>) -> Result<()> {
-    let claim = state.claim(id).cloned().unwrap_or_default();
-    let target = state.target(id).cloned();
-    let old = state.remove_member(id)?;
-    let new = Member::new(id, old.topics().chain(topics.iter().copied()));
-    let new = old
-        .instance_id()
-        .into_iter()
-        .fold(new, Member::with_instance_id);
-    let new = old.rack().into_iter().fold(new, Member::with_rack);
-    state.add_member(
-        old.user_data()
-            .into_iter()
-            .fold(new, Member::with_user_data),
-    )?;
-    state.set_claim(id, claim)?;
-    Ok(state.set_target(id, target)?)
 }
 
 /// Adds members until there are `wanted`, and returns their ids. They subscribe to what any other
