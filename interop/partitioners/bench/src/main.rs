@@ -15,7 +15,7 @@ const PARTITIONS: i32 = 48;
 /// The first half of a run's passes are its warm-up.
 const PASSES: usize = 1500;
 /// The two sides take turns, so that a busy moment on the machine does not fall on one alone.
-const RUNS: usize = 5;
+const RUNS: usize = 21;
 
 type MakeKey = fn(&mut Rng) -> Vec<u8>;
 
