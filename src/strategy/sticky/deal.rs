@@ -24,6 +24,7 @@ pub(super) fn deal(
 ) -> Lists {
     let mut dealer = Dealer {
         group,
+        runs: kept.counts.iter().map(|&kept| kept.min(1)).collect(),
         kept,
         takers: Vec::new(),
     };
@@ -61,9 +62,9 @@ pub(super) fn deal(
         }
     }
     let mut slots = dealer.kept.slots.finish();
-    for (&kept, member) in dealer.kept.counts.iter().zip(0..) {
-        if (kept as usize) < slots[member].len() {
-            // The list is a few sorted runs, which the stable sort merges.
+    for (&runs, member) in dealer.runs.iter().zip(0..) {
+        if runs > 1 {
+            // The stable sort finds the runs and merges them.
             slots[member].sort();
         }
     }
@@ -127,6 +128,8 @@ fn take_evenly<'a>(slots: &'a mut [u32], taken: &mut [u32], seed: u32) -> &'a mu
 struct Dealer<'a> {
     group: &'a Group,
     kept: Kept,
+    /// How many sorted runs each member's list has: what it keeps, and one from each hub.
+    runs: Vec<u32>,
     /// The takers of the hub at hand, with their room.
     takers: Vec<Portion>,
 }
@@ -149,10 +152,18 @@ impl Dealer<'_> {
         }
     }
 
+    /// Starts on a hub.
+    fn seat(&mut self, takers: &[Portion]) {
+        takers.clone_into(&mut self.takers);
+        for taker in takers {
+            self.runs[taker.to as usize] += 1;
+        }
+    }
+
     /// Where what the takers hold makes no difference, the rule is to go round them in turn.
     /// It writes as many rounds at once as all have room for, one taker after the other.
     fn deal_in_turn(&mut self, takers: &[Portion], free: impl Fn(usize) -> u32) {
-        takers.clone_into(&mut self.takers);
+        self.seat(takers);
         let mut dealt = 0;
         while let Some(rounds) = self.takers.iter().map(|taker| taker.count).min() {
             let circle = self.takers.len();
@@ -169,7 +180,7 @@ impl Dealer<'_> {
 
     /// On a tie the taker with most room left goes first, and then the first in order.
     fn deal_to_least(&mut self, takers: &[Portion], free: &[u32]) {
-        takers.clone_into(&mut self.takers);
+        self.seat(takers);
         let mut queue = BinaryHeap::new();
         // How far into each taker's kept slots the topics so far have come.
         let mut cursors = vec![0; self.takers.len()];
