@@ -23,6 +23,8 @@ const SCALED: [Workload; 4] = [
 ];
 const SMALL: usize = 1_000;
 const LARGE: usize = 10_000;
+/// The two sizes take turns, since a shared machine's speed drifts from one second to the next.
+const TURNS: usize = 9;
 
 /// The members that give each workload a million partitions, or close to it.
 const MILLION: [(Workload, usize); 5] = [
@@ -53,11 +55,10 @@ fn growth(wanted: &[Workload], heaps: &mut Heaps) -> Result<Section> {
     let mut table = Table::new(header, 1);
     for workload in SCALED.into_iter().filter(|it| wanted.contains(it)) {
         for phase in Phase::ALL {
-            let time = |size| Ok::<_, anyhow::Error>(time(workload, size, phase)?.as_secs_f64());
             let mut heap = |size| heaps.megabytes("sticky", workload, size, phase);
             let mut cells = vec![format!("{}, {phase}", workload.name())];
             for [small, large] in [
-                [time(SMALL)? * 1e3, time(LARGE)? * 1e3],
+                times_in_turn(workload, phase)?.map(|time| time.as_secs_f64() * 1e3),
                 [heap(SMALL)?, heap(LARGE)?],
             ] {
                 cells.extend([small, large].map(significant));
@@ -95,7 +96,7 @@ fn weak_spots(wanted: &[Workload], heaps: &mut Heaps) -> Result<Section> {
             let size = workload.size();
             table.row([
                 format!("{}, {phase}", workload.name()),
-                milliseconds(time(workload, size, phase)?),
+                milliseconds(Case::new(workload, size, phase)?.time()?),
                 significant(heaps.megabytes("sticky", workload, size, phase)?),
             ]);
         }
@@ -103,13 +104,36 @@ fn weak_spots(wanted: &[Workload], heaps: &mut Heaps) -> Result<Section> {
     Ok(table.into_section("weak spots"))
 }
 
-fn time(workload: Workload, size: usize, phase: Phase) -> Result<Duration> {
-    let mut runner = Assign::new(Box::new(Sticky::new()));
-    runner.load(&workload.input(size, phase))?;
-    let time = median_time(&mut runner, WARM_UP, PATIENCE)?.expect("ours are waited for");
-    let (name, shown) = (workload.name(), milliseconds(time));
-    eprintln!("scaling: {name}, {phase}, {size} members: {shown} ms");
-    Ok(time)
+/// The times of the small and the large group, in the turn whose ratio is the median.
+fn times_in_turn(workload: Workload, phase: Phase) -> Result<[Duration; 2]> {
+    let mut small = Case::new(workload, SMALL, phase)?;
+    let mut large = Case::new(workload, LARGE, phase)?;
+    let turns = (0..TURNS).map(|_| Ok([small.time()?, large.time()?]));
+    let mut turns = turns.collect::<Result<Vec<_>>>()?;
+    let growth = |[small, large]: &[Duration; 2]| large.div_duration_f64(*small);
+    turns.sort_by(|a, b| growth(a).total_cmp(&growth(b)));
+    Ok(turns[TURNS / 2])
+}
+
+/// `Sticky`, loaded with one group.
+struct Case {
+    name: String,
+    runner: Assign,
+}
+
+impl Case {
+    fn new(workload: Workload, size: usize, phase: Phase) -> Result<Self> {
+        let mut runner = Assign::new(Box::new(Sticky::new()));
+        runner.load(&workload.input(size, phase))?;
+        let name = format!("{}, {phase}, {size} members", workload.name());
+        Ok(Self { name, runner })
+    }
+
+    fn time(&mut self) -> Result<Duration> {
+        let time = median_time(&mut self.runner, WARM_UP, PATIENCE)?.expect("ours are waited for");
+        eprintln!("scaling: {}: {} ms", self.name, milliseconds(time));
+        Ok(time)
+    }
 }
 
 /// What the `heap` program printed, by its arguments. One run of it measures every strategy.
