@@ -20,13 +20,15 @@ const MARKS: [(&str, &str); 4] = [
 ];
 
 /// The chart brings its own background, so it reads on any page, whichever scheme applies.
+/// It has no CSS variables, which librsvg draws as black.
 const STYLE: &str = "<style>
-svg{--paper:#fff;--ink:#1f2328;--faint:#59636e;--grid:#d8dee4;--band:#f4f6f8}
-@media (prefers-color-scheme:dark){svg{--paper:#0d1117;--ink:#e6edf3;--faint:#9ba5b0;--grid:#30363d;--band:#161b22}}
-text{font:13px system-ui,sans-serif;fill:var(--ink,#1f2328)}
-.title{font-size:16px;font-weight:600}.strong{font-weight:600}.faint{fill:var(--faint,#59636e)}
+text{font:13px system-ui,sans-serif;fill:#1f2328}
+.title{font-size:16px;font-weight:600}.strong{font-weight:600}.faint{fill:#59636e}
 .end{text-anchor:end}.middle{text-anchor:middle}
-.paper{fill:var(--paper,#fff)}.band{fill:var(--band,#f4f6f8)}.grid{stroke:var(--grid,#d8dee4)}
+.paper{fill:#fff}.band{fill:#f4f6f8}.grid{stroke:#d8dee4}
+@media (prefers-color-scheme:dark){
+text{fill:#e6edf3}.faint{fill:#9ba5b0}.paper{fill:#0d1117}.band{fill:#161b22}.grid{stroke:#30363d}
+}
 </style>";
 
 pub fn draw(results: &Results) -> String {
