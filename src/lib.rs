@@ -34,13 +34,16 @@ pub mod partitioner;
 pub mod protocol;
 
 mod model;
+mod state;
 mod strategy;
+mod wire;
 
 pub use model::{
-    Assignment, AssignmentBuilder, Claim, Diff, Error, Group, GroupProtocol, GroupState, Member,
-    MemberDiff, MemberView, Partitions, PartitionsIter, Quality, RebalanceProtocol, Share,
-    ShareIter, Topic, TopicView, limits, verify,
+    Assignment, AssignmentBuilder, Claim, Diff, Error, Group, Member, MemberDiff, MemberView,
+    Partitions, PartitionsIter, Quality, RebalanceProtocol, Share, ShareIter, Topic, TopicView,
+    limits, verify,
 };
+pub use state::{GroupProtocol, GroupState};
 pub use strategy::{
     Assignor, Cooperative, CooperativeSticky, LastAssignment, Range, RoundRobin, Sticky,
     strategies, strategy,

@@ -5,9 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use super::{
-    AssignmentBuilder, Error, Group, Layout, Lists, NONE, Names, Partitions, SlotSet, limits, text,
-};
+use super::{Error, Group, Layout, Lists, NONE, Names, Partitions, SlotSet, limits, text};
 
 /// The partitions of each member of a group.
 ///
@@ -32,19 +30,19 @@ use super::{
 #[derive(Clone, Default)]
 pub struct Assignment {
     pub(crate) layout: Arc<Layout>,
-    /// In byte order.
+    /// The member ids are in byte order.
     pub(crate) ids: Arc<Names>,
     /// Each member's slots, sorted and free of repeats.
     pub(crate) slots: Lists,
-    /// False only if no slot is in two lists.
+    /// This is false only if no slot is in two lists.
     pub(crate) may_overlap: bool,
-    /// One for each member, or empty if no member has any.
+    /// There is an entry for each member, or none at all if no member has any.
     pub(crate) user_data: Vec<Option<Vec<u8>>>,
-    /// Each slot's member, made when first asked for.
+    /// Each slot's member is worked out when it is first asked for.
     owners: OnceLock<Vec<u32>>,
 }
 
-/// In `Assignment::owners`, a slot that several members have.
+/// In `Assignment::owners`, this marks a slot that several members have.
 const TIED: u32 = NONE - 1;
 
 impl Assignment {
@@ -93,11 +91,6 @@ impl Assignment {
         Ok(Self::from_parts(Arc::new(layout), Arc::new(ids), slots).allowing_overlap())
     }
 
-    /// Starts an assignment of `group`'s partitions to its members.
-    pub fn builder(group: &Group) -> AssignmentBuilder<'_> {
-        AssignmentBuilder::new(group)
-    }
-
     /// Wraps sorted lists of slots, one for each member of `group`, that share no slot.
     pub(crate) fn from_slots(group: &Group, slots: Lists) -> Self {
         Self::from_parts(group.layout.clone(), group.ids.clone(), slots)
@@ -116,7 +109,7 @@ impl Assignment {
         }
     }
 
-    /// For lists from outside, which may share slots: finds out whether they do.
+    /// Finds out whether the lists share slots, as lists from outside may.
     pub(crate) fn allowing_overlap(mut self) -> Self {
         let mut seen = SlotSet::new(self.layout.slot_count());
         seen.extend(self.slots.items());

@@ -22,15 +22,18 @@ pub struct AssignmentBuilder<'a> {
     user_data: Vec<Option<Vec<u8>>>,
 }
 
-impl<'a> AssignmentBuilder<'a> {
-    pub(super) fn new(group: &'a Group) -> Self {
-        Self {
+impl Assignment {
+    /// Starts an assignment of `group`'s partitions to its members.
+    pub fn builder(group: &Group) -> AssignmentBuilder<'_> {
+        AssignmentBuilder {
             group,
             owners: vec![NONE; group.layout.slot_count() as usize],
             user_data: Vec::new(),
         }
     }
+}
 
+impl AssignmentBuilder<'_> {
     /// Gives a partition to a member. [`verify`](crate::verify) checks the finished whole.
     ///
     /// # Errors

@@ -1,11 +1,8 @@
 //! A checked group, in dense numbers.
 
-use std::borrow::Borrow;
-use std::fmt;
 use std::sync::Arc;
 
-use super::group_builder::{GroupBuilder, MemberEntry};
-use super::{Error, Layout, Lists, Member, MemberView, Names, Topic, TopicView, limits};
+use super::{Layout, Lists, Names};
 
 /// The topics and the members of a consumer group: what an [`Assignor`](crate::Assignor) reads.
 ///
@@ -21,7 +18,7 @@ use super::{Error, Layout, Lists, Member, MemberView, Names, Topic, TopicView, l
 #[derive(Clone)]
 pub struct Group {
     pub(crate) layout: Arc<Layout>,
-    /// In byte order.
+    /// The member ids are in byte order.
     pub(crate) ids: Arc<Names>,
     pub(crate) instance_ids: Vec<Option<Box<str>>>,
     pub(crate) user_data: Vec<Option<Box<[u8]>>>,
@@ -45,7 +42,7 @@ pub(crate) struct Subscriptions {
 pub(crate) struct Audiences {
     pub of_topic: Vec<u32>,
     pub topics: Lists,
-    /// Empty for the topics that nobody subscribes to.
+    /// The list is empty for the topics that nobody subscribes to.
     pub subscriptions: Lists,
     /// How many members each audience has.
     pub sizes: Vec<u32>,
@@ -54,13 +51,13 @@ pub(crate) struct Audiences {
 #[derive(Clone)]
 pub(crate) struct Racks {
     pub names: Names,
-    /// `NONE` for a member without a rack.
+    /// A member without a rack has `NONE`.
     pub of_member: Vec<u32>,
     /// The distinct sets of replica racks, each sorted. Set 0 is the empty one.
     pub sets: Lists,
     /// The same sets, each in the order of its racks' names.
     pub sets_by_name: Lists,
-    /// Empty if no topic has racks.
+    /// This is empty if no topic has racks.
     pub set_of_slot: Vec<u32>,
 }
 
@@ -78,59 +75,6 @@ impl Racks {
 }
 
 impl Group {
-    /// Checks and indexes a group. The order of the topics and of the members does not matter.
-    ///
-    /// A subscription to a topic that is not among `topics`, or that has no partitions, is
-    /// ordinary: the group leaves that topic out.
-    ///
-    /// # Errors
-    ///
-    /// A repeated topic, member id or instance id, a negative partition count, racks for another
-    /// number of partitions than the topic has, or a group past the [`limits`].
-    pub fn new(
-        topics: impl IntoIterator<Item: Borrow<Topic>>,
-        members: impl IntoIterator<Item: Borrow<Member>>,
-    ) -> Result<Self, Error> {
-        // One more than the limit is enough to refuse, also an iterator that never ends.
-        let topics: Vec<_> = topics.into_iter().take(limits::TOPICS + 1).collect();
-        let members: Vec<_> = members.into_iter().take(limits::MEMBERS + 1).collect();
-        let mut builder = GroupBuilder::new(topics.iter().map(Borrow::borrow))?;
-        // Clones of a member share its list of topics, which then is looked up once.
-        let mut known = foldhash::HashMap::default();
-        for member in members.iter().map(Borrow::<Member>::borrow) {
-            let list = known.entry(member.topics.as_ptr());
-            let subscription = *list.or_insert_with(|| builder.subscription(member.topics()));
-            builder.member(MemberEntry {
-                id: member.id(),
-                instance_id: member.instance_id(),
-                rack: member.rack(),
-                user_data: member.user_data(),
-                subscription,
-            })?;
-        }
-        builder.build()
-    }
-
-    /// The topics that have partitions, in name order.
-    pub fn topics(&self) -> impl ExactSizeIterator<Item = TopicView<'_>> + Clone {
-        (0..self.layout.topic_count()).map(|topic| TopicView::new(self, topic))
-    }
-
-    /// The topic with this name, if it has partitions.
-    pub fn topic(&self, name: &str) -> Option<TopicView<'_>> {
-        Some(TopicView::new(self, self.layout.find(name)?))
-    }
-
-    /// The members, in the order of their ids.
-    pub fn members(&self) -> impl ExactSizeIterator<Item = MemberView<'_>> + Clone {
-        (0..self.member_count()).map(|member| MemberView::new(self, member))
-    }
-
-    /// The member with this id.
-    pub fn member(&self, id: &str) -> Option<MemberView<'_>> {
-        Some(MemberView::new(self, self.find_member(id)?))
-    }
-
     pub(crate) fn member_count(&self) -> u32 {
         self.ids.len() as u32
     }
@@ -144,6 +88,23 @@ impl Group {
         let subscriptions = self.audiences.subscriptions[audience].iter();
         subscriptions
             .flat_map(|&subscription| self.subscriptions.members[subscription].iter().copied())
+    }
+
+    /// For each audience, the ranks that its members have in `order`, lowest first.
+    pub(crate) fn audience_ranks(&self, order: &[u32]) -> Lists {
+        let mut rank_of = vec![0; order.len()];
+        for (&member, rank) in order.iter().zip(0..) {
+            rank_of[member as usize] = rank;
+        }
+        let sizes = &self.audiences.sizes;
+        let mut ranks = Lists::with_capacity(sizes.len(), sizes.iter().sum::<u32>() as usize);
+        for audience in 0..sizes.len() as u32 {
+            let members = self.audience_members(audience);
+            members.for_each(|member| ranks.add(rank_of[member as usize]));
+            ranks.close();
+            ranks[audience].sort_unstable();
+        }
+        ranks
     }
 
     /// How many partitions an audience has to share: none if it has no members.
@@ -167,14 +128,5 @@ impl Group {
         self.layout
             .size(topic)
             .div_ceil(self.subscriber_count(topic).max(1))
-    }
-}
-
-impl fmt::Debug for Group {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Group")
-            .field("topics", &self.topics().collect::<Vec<_>>())
-            .field("members", &self.members().collect::<Vec<_>>())
-            .finish()
     }
 }

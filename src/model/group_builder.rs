@@ -3,11 +3,47 @@
 //! Every numbering follows from the sorted names alone, which is why the order of the input
 //! never shows in a result.
 
+use std::borrow::Borrow;
 use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::group::{Audiences, Racks, Subscriptions};
-use super::{Error, Group, Layout, Lists, NONE, Names, Numbered, Topic, intern, limits};
+use super::{Error, Group, Layout, Lists, Member, NONE, Names, Numbered, Topic, intern, limits};
+
+impl Group {
+    /// Checks and indexes a group. The order of the topics and of the members does not matter.
+    ///
+    /// A subscription to a topic that is not among `topics`, or that has no partitions, is
+    /// ordinary: the group leaves that topic out.
+    ///
+    /// # Errors
+    ///
+    /// A repeated topic, member id or instance id, a negative partition count, racks for another
+    /// number of partitions than the topic has, or a group past the [`limits`].
+    pub fn new(
+        topics: impl IntoIterator<Item: Borrow<Topic>>,
+        members: impl IntoIterator<Item: Borrow<Member>>,
+    ) -> Result<Self, Error> {
+        // One more than the limit is enough to refuse, also an iterator that never ends.
+        let topics: Vec<_> = topics.into_iter().take(limits::TOPICS + 1).collect();
+        let members: Vec<_> = members.into_iter().take(limits::MEMBERS + 1).collect();
+        let mut builder = GroupBuilder::new(topics.iter().map(Borrow::borrow))?;
+        // Clones of a member share its list of topics, which then is looked up once.
+        let mut known = foldhash::HashMap::default();
+        for member in members.iter().map(Borrow::<Member>::borrow) {
+            let list = known.entry(member.topics.as_ptr());
+            let subscription = *list.or_insert_with(|| builder.subscription(member.topics()));
+            builder.member(MemberEntry {
+                id: member.id(),
+                instance_id: member.instance_id(),
+                rack: member.rack(),
+                user_data: member.user_data(),
+                subscription,
+            })?;
+        }
+        builder.build()
+    }
+}
 
 /// Builds a [`Group`] from borrowed parts. Members that subscribe alike can share the work of
 /// looking up their topics.
@@ -75,7 +111,7 @@ impl<'a> GroupBuilder<'a> {
         self.intern_scratch()
     }
 
-    /// Like [`Self::subscription`], for numbers from [`Self::find_topic`].
+    /// Does the same as [`Self::subscription`], for numbers from [`Self::find_topic`].
     pub fn subscription_of(&mut self, topics: impl IntoIterator<Item = u32>) -> SubscriptionId {
         self.scratch.clear();
         self.scratch.extend(topics);

@@ -75,12 +75,12 @@ impl<'a> Holdings<'a> {
         }
     }
 
-    /// [`Self::owned`] of every member.
+    /// The slots that each member holds alone.
     pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
         (0..self.list_of.len() as u32).map(|member| self.owned(member))
     }
 
-    /// `(slot, member)` for each member of each tie, sorted.
+    /// The sorted `(slot, member)` pairs of all ties.
     pub fn tied(&self) -> &[(u32, u32)] {
         &self.tied
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Names, Numbered, intern};
+use super::{Names, Numbered, intern, sorted_set};
 
 /// A topic: its name, its partition count and, optionally, where its replicas are.
 ///
@@ -16,16 +16,16 @@ use super::{Names, Numbered, intern};
 pub struct Topic {
     name: String,
     partitions: i32,
-    pub(super) racks: Option<TopicRacks>,
+    pub(crate) racks: Option<TopicRacks>,
 }
 
 /// A topic has many partitions and few distinct sets of racks, so each set is stored once.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct TopicRacks {
+pub(crate) struct TopicRacks {
     pub names: Vec<Box<str>>,
-    /// Indices into `names`, in name order.
+    /// Each set holds indices into `names`, in name order.
     pub sets: Vec<Box<[u32]>>,
-    /// An index into `sets` for each partition.
+    /// Each partition has an index into `sets`.
     pub set_of: Vec<u32>,
 }
 
@@ -108,8 +108,8 @@ impl Topic {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Member {
     id: String,
-    /// Shared between clones, as most members subscribe alike.
-    pub(super) topics: Arc<[String]>,
+    /// Clones share this list, as most members subscribe alike.
+    pub(crate) topics: Arc<[String]>,
     instance_id: Option<String>,
     rack: Option<String>,
     user_data: Option<Vec<u8>>,
@@ -186,12 +186,4 @@ impl Member {
     pub fn user_data(&self) -> Option<&[u8]> {
         self.user_data.as_deref()
     }
-}
-
-/// Names in order, each once.
-pub(crate) fn sorted_set(names: impl IntoIterator<Item: AsRef<str>>) -> Vec<String> {
-    let mut names: Vec<String> = names.into_iter().map(|name| name.as_ref().into()).collect();
-    names.sort_unstable();
-    names.dedup();
-    names
 }

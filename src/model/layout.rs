@@ -87,7 +87,7 @@ impl Layout {
         self.names.get_index_of(name).map(|topic| topic as u32)
     }
 
-    /// Like [`Self::find`], but tries `guess` first. Clients list topics in order.
+    /// Finds a topic, and tries `guess` first, because clients list topics in order.
     #[inline]
     pub fn find_near(&self, name: &str, guess: u32) -> Option<u32> {
         match self.names.get_index(guess as usize) {

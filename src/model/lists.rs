@@ -67,7 +67,7 @@ impl<T> Lists<T> {
 }
 
 impl Lists {
-    /// Like [`Self::close`], and sorts that list and drops its repeats.
+    /// Ends the current list, sorts it and drops its repeats.
     pub fn close_as_set(&mut self) {
         let start = self.starts[self.starts.len() - 1] as usize;
         if !self.items[start..].is_sorted_by(|a, b| a < b) {
@@ -89,7 +89,7 @@ impl Lists {
         self.close();
     }
 
-    /// For each of `count` values, the positions in `values` that have it. Skips larger values.
+    /// For each of `count` values, the positions in `values` that have it. Larger values are skipped.
     pub fn positions(values: &[u32], count: u32) -> Self {
         let pairs = values.iter().copied().zip(0..);
         Self::grouped(count, pairs.filter(|&(value, _)| value < count))
@@ -167,9 +167,9 @@ impl<T: Copy + Default> ListsFiller<T> {
     pub fn extend(&mut self, pairs: impl Iterator<Item = (u32, T)>) {
         let (items, next) = (&mut self.lists.items[..], &mut self.next[..]);
         pairs.for_each(|(list, item)| {
-            let place = next[list as usize];
-            next[list as usize] = place + 1;
-            items[place as usize] = item;
+            let index = next[list as usize];
+            next[list as usize] = index + 1;
+            items[index as usize] = item;
         });
     }
 
@@ -180,7 +180,7 @@ impl<T: Copy + Default> ListsFiller<T> {
         &self.lists.items[start as usize..self.next[list as usize] as usize]
     }
 
-    /// The next `count` places of a list, for the caller to fill.
+    /// Returns the next `count` entries of a list, for the caller to fill.
     #[inline]
     pub fn claim(&mut self, list: u32, count: u32) -> &mut [T] {
         let next = &mut self.next[list as usize];

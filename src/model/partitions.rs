@@ -33,8 +33,8 @@ impl Partitions {
     /// Adds a partition, and says whether it is new. To add many, [`Extend`] is faster.
     pub fn insert(&mut self, topic: &str, partition: i32) -> bool {
         let list = self.list_mut(topic);
-        let place = list.binary_search(&partition).err();
-        place.map(|at| list.insert(at, partition)).is_some()
+        let index = list.binary_search(&partition).err();
+        index.map(|at| list.insert(at, partition)).is_some()
     }
 
     /// Whether the set has this partition.

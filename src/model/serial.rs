@@ -61,7 +61,7 @@ impl<'de> Deserialize<'de> for Assignment {
 
 /// Reads a map, and refuses a repeated key where serde would silently keep the last.
 /// `key` says what the keys are, and `expecting` what the whole is.
-pub(super) fn unique_map<'de, D: Deserializer<'de>, V: Deserialize<'de>>(
+pub(crate) fn unique_map<'de, D: Deserializer<'de>, V: Deserialize<'de>>(
     deserializer: D,
     key: &'static str,
     expecting: &'static str,
@@ -90,7 +90,7 @@ impl<'de, V: Deserialize<'de>> Visitor<'de> for UniqueMap<V> {
         let mut map = BTreeMap::new();
         while let Some(name) = access.next_key::<String>()? {
             match map.entry(name) {
-                Entry::Vacant(place) => place.insert(access.next_value()?),
+                Entry::Vacant(entry) => entry.insert(access.next_value()?),
                 Entry::Occupied(known) => {
                     let (key, name) = (self.key, known.key());
                     return Err(A::Error::custom(format_args!(

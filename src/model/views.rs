@@ -4,6 +4,37 @@ use std::fmt;
 
 use super::{Group, NONE};
 
+impl Group {
+    /// The topics that have partitions, in name order.
+    pub fn topics(&self) -> impl ExactSizeIterator<Item = TopicView<'_>> + Clone {
+        (0..self.layout.topic_count()).map(|topic| TopicView::new(self, topic))
+    }
+
+    /// The topic with this name, if it has partitions.
+    pub fn topic(&self, name: &str) -> Option<TopicView<'_>> {
+        Some(TopicView::new(self, self.layout.find(name)?))
+    }
+
+    /// The members, in the order of their ids.
+    pub fn members(&self) -> impl ExactSizeIterator<Item = MemberView<'_>> + Clone {
+        (0..self.member_count()).map(|member| MemberView::new(self, member))
+    }
+
+    /// The member with this id.
+    pub fn member(&self, id: &str) -> Option<MemberView<'_>> {
+        Some(MemberView::new(self, self.find_member(id)?))
+    }
+}
+
+impl fmt::Debug for Group {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Group")
+            .field("topics", &self.topics().collect::<Vec<_>>())
+            .field("members", &self.members().collect::<Vec<_>>())
+            .finish()
+    }
+}
+
 /// A topic of a [`Group`].
 #[derive(Clone, Copy)]
 pub struct TopicView<'a> {
@@ -12,7 +43,7 @@ pub struct TopicView<'a> {
 }
 
 impl<'a> TopicView<'a> {
-    pub(super) fn new(group: &'a Group, topic: u32) -> Self {
+    fn new(group: &'a Group, topic: u32) -> Self {
         Self { group, topic }
     }
 
@@ -62,7 +93,7 @@ pub struct MemberView<'a> {
 }
 
 impl<'a> MemberView<'a> {
-    pub(super) fn new(group: &'a Group, member: u32) -> Self {
+    fn new(group: &'a Group, member: u32) -> Self {
         let member = member as usize;
         Self { group, member }
     }

@@ -1,8 +1,6 @@
 //! What can go wrong between JoinGroup and SyncGroup.
 
-use std::fmt;
-
-use crate::model::TooLong;
+use crate::wire::{DecodeError, TooLong};
 
 /// An error of the consumer protocol.
 ///
@@ -121,67 +119,11 @@ pub enum Error {
 }
 
 impl From<TooLong> for Error {
-    fn from(
-        TooLong {
-            field,
-            length,
-            limit,
-        }: TooLong,
-    ) -> Self {
+    fn from(error: TooLong) -> Self {
         Self::TooLong {
-            field,
-            length,
-            limit,
-        }
-    }
-}
-
-/// Bytes that are not a subscription or an assignment. Names the field and its place.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the {field} at byte {offset} {problem}")]
-pub struct DecodeError {
-    field: &'static str,
-    offset: usize,
-    problem: Problem,
-}
-
-impl DecodeError {
-    pub(super) fn new(field: &'static str, offset: usize, problem: Problem) -> Self {
-        Self {
-            field,
-            offset,
-            problem,
-        }
-    }
-
-    /// The field that could not be read, such as `topic name`.
-    pub fn field(&self) -> &str {
-        self.field
-    }
-
-    /// Where that field starts, in bytes from the start of the message.
-    pub fn offset(&self) -> usize {
-        self.offset
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Problem {
-    CutOff,
-    Negative(i32),
-    Overlong { length: usize, left: usize },
-    NotUtf8,
-}
-
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::CutOff => f.write_str("is cut off"),
-            Self::Negative(value) => write!(f, "starts with a negative number, {value}"),
-            Self::Overlong { length, left } => {
-                write!(f, "has length {length}, but only {left} bytes follow")
-            }
-            Self::NotUtf8 => f.write_str("is not UTF-8"),
+            field: error.field,
+            length: error.length,
+            limit: error.limit,
         }
     }
 }

@@ -1,10 +1,8 @@
 //! The bytes that a member receives in SyncGroup.
 
-use super::lists::PartitionList;
-use super::reader::Reader;
 use super::{DecodeError, Error, Version};
 use crate::Partitions;
-use crate::model::Writer;
+use crate::wire::{PartitionList, Reader, Writer};
 
 /// What one member receives in SyncGroup: Kafka's `ConsumerProtocolAssignment`.
 ///

@@ -2,13 +2,13 @@
 
 use std::mem;
 
-use super::history::UNKNOWN_GENERATION;
 use super::revoke::{keeps_through_join, reconcile};
 use super::{Error, MemberAssignment, Strategies, Subscription, Version};
 use crate::model::sorted_set;
+use crate::wire::UNKNOWN_GENERATION;
 use crate::{Assignor, LastAssignment, Partitions, RebalanceProtocol};
 
-/// One consumer's place in its group: what it offers, what it subscribes to and what it owns.
+/// One consumer's part in its group: what it offers, what it subscribes to and what it owns.
 ///
 /// Call [`join`](Self::join) before each JoinGroup request and [`sync`](Self::sync) after each
 /// SyncGroup response, and do what they return. The same two calls serve eager and cooperative
@@ -16,7 +16,7 @@ use crate::{Assignor, LastAssignment, Partitions, RebalanceProtocol};
 #[derive(Clone, Debug)]
 pub struct Membership {
     strategies: Strategies,
-    /// Sorted, with no repeats.
+    /// The topics are sorted, with no repeats.
     topics: Vec<String>,
     rack: String,
     version: Version,

@@ -1,9 +1,9 @@
 //! The SyncGroup bytes of a whole group.
 
-use super::history::Dialect;
+use super::dialect::Dialect;
 use super::{Error, Version};
 use crate::Share;
-use crate::model::Writer;
+use crate::wire::{Writer, sticky};
 
 /// One assignment for each member, end to end in one buffer.
 #[derive(Clone, Debug)]
@@ -30,10 +30,13 @@ impl Messages {
         generation: i32,
     ) -> Result<(), Error> {
         version.write(&mut self.writer);
-        let partitions = self.writer.partitions(share.topics())?;
+        self.writer.partitions(share.topics())?;
         match (share.user_data(), dialect) {
             // A sarama member keeps no history. It sends back whatever its assignment carried.
-            (None, Dialect::Sticky) => self.writer.sticky_user_data(partitions, generation)?,
+            (None, Dialect::Sticky) => {
+                let history = sticky::write_history(share.topics(), generation)?;
+                self.writer.user_data(Some(history.bytes()))?;
+            }
             (user_data, _) => self.writer.user_data(user_data)?,
         }
         self.starts.push(self.writer.bytes().len());
@@ -50,6 +53,6 @@ impl Messages {
     }
 
     pub(super) fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
-        (self.starts.array_windows()).map(|&[start, end]| &self.writer.bytes()[start..end])
+        (self.starts.windows(2)).map(|bounds| &self.writer.bytes()[bounds[0]..bounds[1]])
     }
 }

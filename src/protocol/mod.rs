@@ -35,14 +35,12 @@
 //! # Ok::<(), assignor::protocol::Error>(())
 //! ```
 
+mod dialect;
 mod error;
-mod history;
-mod lists;
 mod member_assignment;
 mod membership;
 mod messages;
 mod plan;
-mod reader;
 pub(crate) mod revoke;
 mod round;
 mod strategies;
@@ -51,7 +49,8 @@ mod topic_table;
 mod version;
 mod vote;
 
-pub use error::{DecodeError, Error};
+pub use crate::wire::DecodeError;
+pub use error::Error;
 pub use member_assignment::MemberAssignment;
 pub use membership::{Change, Join, Membership};
 pub use plan::Plan;

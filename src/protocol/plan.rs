@@ -14,13 +14,13 @@ use crate::{Assignment, Group, Topic, TopicView};
 /// every topic.
 #[derive(Clone, Debug)]
 pub struct Plan {
-    /// Sorted. Unlike the group, it has the subscribed topics that do not exist yet.
+    /// The names are sorted. Unlike the group, they include the subscribed topics that do not exist yet.
     topics: Vec<Box<str>>,
     group: Group,
     assignment: Assignment,
     /// The ids of the members that are not in `group`, since they could not be read.
     skipped: Vec<Box<str>>,
-    /// For the members of `group` and then for `skipped`, or for nobody.
+    /// The messages are for the members of `group` and then for `skipped`, or for nobody.
     messages: Messages,
 }
 

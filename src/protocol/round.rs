@@ -6,14 +6,15 @@
 use std::borrow::Borrow;
 use std::fmt;
 
-use super::history::Dialect;
-use super::lists::TopicList;
+use super::dialect::Dialect;
 use super::messages::Messages;
 use super::subscription::RawSubscription;
 use super::topic_table::{Cursor, TopicTable};
 use super::{DecodeError, Error, Plan};
 use crate::model::{ClaimResolver, GroupBuilder, MemberEntry};
-use crate::{Assignment, Assignor, Group, Topic, limits, verify};
+use crate::strategy::round::{self, Failure};
+use crate::wire::TopicList;
+use crate::{Assignment, Assignor, Group, Topic, limits};
 
 /// One entry in the member list of the leader's JoinGroup response.
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +59,7 @@ impl<'a> JoinedMember<'a> {
 pub struct Round<'a> {
     strategy: &'a dyn Assignor,
     generation: i32,
-    /// In the order of their ids, as in a `Group`.
+    /// The members are in the order of their ids, as in a `Group`.
     members: Vec<Subscriber<'a>>,
     skipped: Vec<(&'a str, DecodeError)>,
     table: TopicTable<'a>,
@@ -154,7 +155,7 @@ impl<'a> Round<'a> {
         self.topics.iter().copied()
     }
 
-    /// Runs the strategy, [verifies](verify) its result, and writes every member's bytes.
+    /// Runs the strategy, [verifies](crate::verify) its result, and writes every member's bytes.
     ///
     /// `metadata` describes the round's [`topics`](Self::topics). Leave out one that does not
     /// exist. Other topics are ignored, so a client's whole cache will do.
@@ -168,14 +169,12 @@ impl<'a> Round<'a> {
             .group(metadata)
             .map_err(|cause| Error::Group { cause })?;
         let previous = self.previous(&group, &numbers);
-        let label = || self.strategy.label().to_owned();
-        let assignment = self.strategy.assign(&group, &previous).map_err(|cause| {
-            let strategy = label();
-            Error::Assignor { strategy, cause }
-        })?;
-        verify(&group, &previous, &assignment, self.strategy.protocol()).map_err(|cause| {
-            let strategy = label();
-            Error::InvalidAssignment { strategy, cause }
+        let assignment = round::lead(self.strategy, &group, &previous).map_err(|failure| {
+            let strategy = self.strategy.label().to_owned();
+            match failure {
+                Failure::Assignor(cause) => Error::Assignor { strategy, cause },
+                Failure::Invalid(cause) => Error::InvalidAssignment { strategy, cause },
+            }
         })?;
         let messages = self.messages(&assignment)?;
         Ok(self.plan(group, assignment, messages))

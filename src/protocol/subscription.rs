@@ -1,10 +1,9 @@
 //! The bytes that a member sends in JoinGroup.
 
-use super::history::{Dialect, UNKNOWN_GENERATION};
-use super::lists::{PartitionList, TopicList, text};
-use super::reader::Reader;
+use super::dialect::Dialect;
 use super::{DecodeError, Error, Version};
-use crate::model::{Writer, sorted_set};
+use crate::model::sorted_set;
+use crate::wire::{PartitionList, Reader, TopicList, UNKNOWN_GENERATION, Writer, text};
 use crate::{Assignor, Claim, Partitions};
 
 /// What a member sends for one strategy in JoinGroup: Kafka's `ConsumerProtocolSubscription`.
@@ -26,7 +25,7 @@ use crate::{Assignor, Claim, Partitions};
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Subscription {
-    /// Sorted, with no repeats.
+    /// The topics are sorted, with no repeats.
     topics: Vec<String>,
     user_data: Option<Vec<u8>>,
     owned: Partitions,

@@ -1,7 +1,7 @@
 //! The topics of one round's subscriptions, numbered before any metadata is known.
 
-use super::lists::{TopicList, text};
 use crate::model::{Lists, Numbered};
+use crate::wire::{TopicList, text};
 
 /// Numbers topic names, and lists of them, in the order they first came.
 ///
@@ -14,7 +14,7 @@ pub(super) struct TopicTable<'a> {
     lists: Lists,
 }
 
-/// A place in a walk through one list of names.
+/// A position in a walk through one list of names.
 ///
 /// Lists often run in the table's own order, and while one does, its names need no hashing. Once
 /// it has skipped, trying the next number would mostly be a wasted comparison.

@@ -1,8 +1,6 @@
 //! The number that every subscription and assignment starts with.
 
-use super::error::{DecodeError, Problem};
-use super::reader::Reader;
-use crate::model::Writer;
+use crate::wire::{DecodeError, Problem, Reader, Writer};
 
 /// A version of the consumer protocol. Each adds a field to the end of a subscription; an
 /// assignment is laid out alike in all of them.

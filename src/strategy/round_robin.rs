@@ -4,7 +4,7 @@
 //! audience. Hash order adds a sort of the partitions. The cursor passes over members that do not
 //! subscribe and owes them nothing, so unequal subscriptions can end up far from balanced.
 
-use super::{Assignor, seats};
+use super::Assignor;
 use crate::model::{Assignment, Error, Group, Lists, ListsFiller, NONE, java_order};
 
 /// `roundrobin`: deals the partitions of all topics to the members in turn.
@@ -56,7 +56,7 @@ impl Assignor for RoundRobin {
 }
 
 fn deal_by_name(group: &Group) -> Lists {
-    let seats = seats(group, &group.kafka_order);
+    let ranks = group.audience_ranks(&group.kafka_order);
     let mut topics: Vec<u32> = (0..group.layout.topic_count()).collect();
     topics.sort_by(|&a, &b| java_order(group.layout.name(a), group.layout.name(b)));
 
@@ -64,22 +64,22 @@ fn deal_by_name(group: &Group) -> Lists {
     let mut entries = vec![0; topics.len()];
     let mut cursor = 0;
     for topic in topics {
-        let seats = &seats[group.audiences.of_topic[topic as usize]];
-        if !seats.is_empty() {
-            let entry = seats.partition_point(|&seat| seat < cursor);
-            cursor = seats[(entry + group.layout.size(topic) as usize - 1) % seats.len()] + 1;
+        let ranks = &ranks[group.audiences.of_topic[topic as usize]];
+        if !ranks.is_empty() {
+            let entry = ranks.partition_point(|&rank| rank < cursor);
+            cursor = ranks[(entry + group.layout.size(topic) as usize - 1) % ranks.len()] + 1;
             entries[topic as usize] = entry;
         }
     }
 
     let mut loads = vec![0; group.ids.len()];
-    for_each_hand(group, &seats, &entries, |member, hand| {
+    for_each_hand(group, &ranks, &entries, |member, hand| {
         loads[member as usize] += hand.count
     });
     let mut slots = ListsFiller::new(loads);
-    for_each_hand(group, &seats, &entries, |member, hand| {
-        for (place, turn) in slots.claim(member, hand.count).iter_mut().zip(0..) {
-            *place = hand.first + turn * hand.step;
+    for_each_hand(group, &ranks, &entries, |member, hand| {
+        for (entry, turn) in slots.claim(member, hand.count).iter_mut().zip(0..) {
+            *entry = hand.first + turn * hand.step;
         }
     });
     slots.finish()
@@ -94,21 +94,21 @@ struct Hand {
 
 fn for_each_hand(
     group: &Group,
-    seats: &Lists,
+    ranks: &Lists,
     entries: &[usize],
     mut visit: impl FnMut(u32, Hand),
 ) {
     for (&audience, topic) in group.audiences.of_topic.iter().zip(0..) {
-        let (size, step) = (group.layout.size(topic), seats[audience].len() as u32);
+        let (size, step) = (group.layout.size(topic), ranks[audience].len() as u32);
         let Some(each) = size.checked_div(step) else {
             continue;
         };
         let (start, extras) = (group.layout.slots(topic).start, size % step);
-        let (passed, ahead) = seats[audience].split_at(entries[topic as usize]);
-        for (&seat, turn) in ahead.iter().chain(passed).zip(0..size) {
+        let (passed, ahead) = ranks[audience].split_at(entries[topic as usize]);
+        for (&rank, turn) in ahead.iter().chain(passed).zip(0..size) {
             let (first, count) = (start + turn, each + u32::from(turn < extras));
             visit(
-                group.kafka_order[seat as usize],
+                group.kafka_order[rank as usize],
                 Hand { first, step, count },
             );
         }
@@ -122,20 +122,20 @@ fn deal_by_hash(group: &Group) -> Lists {
         let name = instance_id.unwrap_or(&group.ids[member as usize]);
         (java_hash(0, name.encode_utf16()), name)
     });
-    let seats = seats(group, &order);
+    let ranks = group.audience_ranks(&order);
     let mut owners = vec![NONE; group.layout.slot_count() as usize];
     let mut cursor = 0;
     for slot in slots_by_hash(group) {
-        let seats = &seats[group.audiences.of_topic[group.layout.topic_of(slot) as usize]];
-        let everyone = seats.len() == order.len();
+        let ranks = &ranks[group.audiences.of_topic[group.layout.topic_of(slot) as usize]];
+        let everyone = ranks.len() == order.len();
         let next = if everyone {
             cursor
         } else {
-            seats.partition_point(|&seat| (seat as usize) < cursor)
+            ranks.partition_point(|&rank| (rank as usize) < cursor)
         };
-        let seat = *seats.get(next).unwrap_or(&seats[0]) as usize;
-        owners[slot as usize] = order[seat];
-        cursor = seat + 1;
+        let rank = *ranks.get(next).unwrap_or(&ranks[0]) as usize;
+        owners[slot as usize] = order[rank];
+        cursor = rank + 1;
     }
     Lists::positions(&owners, group.member_count())
 }

@@ -5,7 +5,7 @@
 
 mod racks;
 
-use super::{Assignor, seats};
+use super::Assignor;
 use crate::model::{Assignment, Error, Group, Lists, ListsFiller};
 
 /// `range`, Kafka's default: topic by topic, each subscriber gets a run of partitions, and the front
@@ -31,38 +31,38 @@ impl Assignor for Range {
     }
 
     fn assign(&self, group: &Group, _previous: &Assignment) -> Result<Assignment, Error> {
-        let seats = seats(group, &group.kafka_order);
-        let slots = racks::assign(group, &seats).unwrap_or_else(|| without_racks(group, &seats));
+        let ranks = group.audience_ranks(&group.kafka_order);
+        let slots = racks::assign(group, &ranks).unwrap_or_else(|| without_racks(group, &ranks));
         Ok(Assignment::from_slots(group, slots))
     }
 }
 
-fn without_racks(group: &Group, seats: &Lists) -> Lists {
+fn without_racks(group: &Group, ranks: &Lists) -> Lists {
     let mut loads = vec![0; group.ids.len()];
-    for_each_run(group, seats, |member, _, length| {
+    for_each_run(group, ranks, |member, _, length| {
         loads[member as usize] += length
     });
     let mut slots = ListsFiller::new(loads);
-    for_each_run(group, seats, |member, first, length| {
-        for (place, slot) in slots.claim(member, length).iter_mut().zip(first..) {
-            *place = slot;
+    for_each_run(group, ranks, |member, first, length| {
+        for (entry, slot) in slots.claim(member, length).iter_mut().zip(first..) {
+            *entry = slot;
         }
     });
     slots.finish()
 }
 
 /// Visits each run, in slot order, as its member, first slot and length.
-fn for_each_run(group: &Group, seats: &Lists, mut visit: impl FnMut(u32, u32, u32)) {
+fn for_each_run(group: &Group, ranks: &Lists, mut visit: impl FnMut(u32, u32, u32)) {
     for (&audience, topic) in group.audiences.of_topic.iter().zip(0..) {
-        let (seats, size) = (&seats[audience], group.layout.size(topic));
-        let Some(each) = size.checked_div(seats.len() as u32) else {
+        let (ranks, size) = (&ranks[audience], group.layout.size(topic));
+        let Some(each) = size.checked_div(ranks.len() as u32) else {
             continue;
         };
-        let extras = size % seats.len() as u32;
+        let extras = size % ranks.len() as u32;
         let mut first = group.layout.slots(topic).start;
-        for (&seat, position) in seats.iter().zip(0..size) {
+        for (&rank, position) in ranks.iter().zip(0..size) {
             let length = each + u32::from(position < extras);
-            visit(group.kafka_order[seat as usize], first, length);
+            visit(group.kafka_order[rank as usize], first, length);
             first += length;
         }
     }

@@ -10,14 +10,14 @@ use foldhash::{HashMap, HashSet};
 use crate::model::{Group, Lists, NONE};
 
 /// Each member's slots, or `None` if racks make no difference to any topic.
-pub(super) fn assign(group: &Group, seats: &Lists) -> Option<Lists> {
+pub(super) fn assign(group: &Group, ranks: &Lists) -> Option<Lists> {
     if group.racks.set_of_slot.is_empty() {
         return None;
     }
     let members_of = |audience| {
-        seats[audience]
+        ranks[audience]
             .iter()
-            .map(|&seat| group.kafka_order[seat as usize])
+            .map(|&rank| group.kafka_order[rank as usize])
     };
     let mut needs_racks = vec![false; group.audiences.of_topic.len()];
     for (topics, audience) in group.audiences.topics.iter().zip(0..) {
@@ -64,7 +64,7 @@ fn racks_matter(group: &Group, topic: u32, member_racks: &HashSet<u32>) -> bool 
 struct Split<'a> {
     group: &'a Group,
     topics: &'a [u32],
-    /// The subscribers in Kafka's order. A *seat* is a position among them.
+    /// The subscribers in Kafka's order. A member's *rank* is its index here.
     members: &'a [u32],
     owners: &'a mut [u32],
     size: u32,
@@ -76,52 +76,52 @@ struct Split<'a> {
 
 impl<'a> Split<'a> {
     fn new(group: &'a Group, topics: &'a [u32], members: &'a [u32], owners: &'a mut [u32]) -> Self {
-        let (size, seats) = (group.layout.size(topics[0]), members.len() as u32);
+        let (size, count) = (group.layout.size(topics[0]), members.len() as u32);
         Self {
             group,
             topics,
             members,
             owners,
             size,
-            each: size / seats,
-            extras: size % seats,
+            each: size / count,
+            extras: size % count,
             held: vec![0; members.len()],
         }
     }
 
-    fn rack(&self, seat: usize) -> u32 {
-        self.group.racks.of_member[self.members[seat] as usize]
+    fn rack(&self, rank: usize) -> u32 {
+        self.group.racks.of_member[self.members[rank] as usize]
     }
 
     fn slot(&self, topic: u32, partition: u32) -> u32 {
         self.group.layout.slots(topic).start + partition
     }
 
-    /// Once false for a seat, it stays false.
-    fn has_room(&self, seat: usize) -> bool {
-        self.held[seat] < self.each + u32::from(self.extras > 0)
+    /// Once this is false for a member, it stays false.
+    fn has_room(&self, rank: usize) -> bool {
+        self.held[rank] < self.each + u32::from(self.extras > 0)
     }
 
-    fn give(&mut self, seat: usize, partition: u32) {
+    fn give(&mut self, rank: usize, partition: u32) {
         for &topic in self.topics {
-            self.owners[self.slot(topic, partition) as usize] = self.members[seat];
+            self.owners[self.slot(topic, partition) as usize] = self.members[rank];
         }
-        self.held[seat] += 1;
-        self.extras -= u32::from(self.held[seat] > self.each);
+        self.held[rank] += 1;
+        self.extras -= u32::from(self.held[rank] > self.each);
     }
 
-    /// Fills a seat with the first free ones of `partitions`.
-    fn fill(&mut self, seat: usize, partitions: &mut impl Iterator<Item = u32>) {
-        while self.has_room(seat)
+    /// Gives the member of this rank the first free ones of `partitions`.
+    fn fill(&mut self, rank: usize, partitions: &mut impl Iterator<Item = u32>) {
+        while self.has_room(rank)
             && let Some(partition) = partitions.next()
         {
             if self.owners[self.slot(self.topics[0], partition) as usize] == NONE {
-                self.give(seat, partition);
+                self.give(rank, partition);
             }
         }
     }
 
-    /// For a lone topic: each member in turn takes the lowest partitions in its rack.
+    /// In a lone topic, each member in turn takes the lowest partitions in its rack.
     /// A member without a rack matches every partition.
     fn local_runs(&mut self, topic: u32) {
         let mut in_rack: HashMap<u32, VecDeque<u32>> = HashMap::default();
@@ -131,18 +131,18 @@ impl<'a> Split<'a> {
             }
         }
         in_rack.insert(NONE, (0..self.size).collect());
-        for seat in 0..self.members.len() {
-            if let Some(partitions) = in_rack.get_mut(&self.rack(seat)) {
-                self.fill(seat, &mut std::iter::from_fn(|| partitions.pop_front()));
+        for rank in 0..self.members.len() {
+            if let Some(partitions) = in_rack.get_mut(&self.rack(rank)) {
+                self.fill(rank, &mut std::iter::from_fn(|| partitions.pop_front()));
             }
         }
     }
 
-    /// For several topics: a partition number goes to the first member that is local to it in all.
+    /// With several topics, a partition number goes to the first member that is local to it in all.
     fn local_columns(&mut self) {
         let mut in_rack: HashMap<u32, VecDeque<usize>> = HashMap::default();
-        for seat in 0..self.members.len() {
-            in_rack.entry(self.rack(seat)).or_default().push_back(seat);
+        for rank in 0..self.members.len() {
+            in_rack.entry(self.rack(rank)).or_default().push_back(rank);
         }
         for partition in 0..self.size {
             let racks = |&topic: &u32| self.group.racks.of_slot(self.slot(topic, partition));
@@ -153,22 +153,22 @@ impl<'a> Split<'a> {
             };
             let shared = racks(&self.topics[0]).iter().filter(in_all);
             let candidates = shared.chain([&NONE]).filter_map(|rack| {
-                let seats = in_rack.get_mut(rack)?;
-                while !self.has_room(*seats.front()?) {
-                    seats.pop_front();
+                let ranks = in_rack.get_mut(rack)?;
+                while !self.has_room(*ranks.front()?) {
+                    ranks.pop_front();
                 }
-                seats.front().copied()
+                ranks.front().copied()
             });
-            if let Some(seat) = candidates.min() {
-                self.give(seat, partition);
+            if let Some(rank) = candidates.min() {
+                self.give(rank, partition);
             }
         }
     }
 
     fn hand_out_rest(&mut self) {
         let mut partitions = 0..self.size;
-        for seat in 0..self.members.len() {
-            self.fill(seat, &mut partitions);
+        for rank in 0..self.members.len() {
+            self.fill(rank, &mut partitions);
         }
     }
 }

@@ -5,21 +5,21 @@
 
 use super::error::DecodeError;
 use super::reader::Reader;
-use crate::Partitions;
+use crate::model::Partitions;
 
 const COUNT_SIZE: usize = size_of::<i32>();
 const EMPTY_NAME_SIZE: usize = size_of::<i16>();
 
 /// An array of topic names, with its count in front.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct TopicList<'a>(&'a [u8]);
+pub(crate) struct TopicList<'a>(&'a [u8]);
 
 impl<'a> TopicList<'a> {
-    pub(super) const EMPTY: Self = Self(&[0; COUNT_SIZE]);
+    pub(crate) const EMPTY: Self = Self(&[0; COUNT_SIZE]);
 
     /// Reads a list. One that equals `likely` costs a single comparison: a list says where it
     /// ends, so bytes that start with `likely` hold exactly that list.
-    pub(super) fn read(reader: &mut Reader<'a>, likely: Self) -> Result<Self, DecodeError> {
+    pub(crate) fn read(reader: &mut Reader<'a>, likely: Self) -> Result<Self, DecodeError> {
         if reader.skip_prefix(likely.0) {
             return Ok(likely);
         }
@@ -31,11 +31,11 @@ impl<'a> TopicList<'a> {
     }
 
     /// Whether both are the very same bytes in memory, as when [`Self::read`] guessed right.
-    pub(super) fn is(self, other: Self) -> bool {
+    pub(crate) fn is(self, other: Self) -> bool {
         std::ptr::eq(self.0, other.0)
     }
 
-    pub(super) fn names(self) -> impl Iterator<Item = &'a [u8]> {
+    pub(crate) fn names(self) -> impl Iterator<Item = &'a [u8]> {
         let mut rest = &self.0[COUNT_SIZE..];
         std::iter::from_fn(move || split_name(&mut rest))
     }
@@ -44,12 +44,12 @@ impl<'a> TopicList<'a> {
 /// An array of topics, each with an array of partition numbers, with its count in front.
 /// Topics and numbers come in any order, and may repeat.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct PartitionList<'a>(&'a [u8]);
+pub(crate) struct PartitionList<'a>(&'a [u8]);
 
 impl<'a> PartitionList<'a> {
-    pub(super) const EMPTY: Self = Self(&[0; COUNT_SIZE]);
+    pub(crate) const EMPTY: Self = Self(&[0; COUNT_SIZE]);
 
-    pub(super) fn read(reader: &mut Reader<'a>, field: &'static str) -> Result<Self, DecodeError> {
+    pub(crate) fn read(reader: &mut Reader<'a>, field: &'static str) -> Result<Self, DecodeError> {
         let start = reader.rest();
         for _ in 0..reader.count(field, EMPTY_NAME_SIZE + COUNT_SIZE)? {
             reader.skip_string("topic name")?;
@@ -58,19 +58,19 @@ impl<'a> PartitionList<'a> {
         Ok(Self(reader.since(start)))
     }
 
-    pub(super) fn topics(self) -> impl Iterator<Item = (&'a [u8], impl Iterator<Item = i32>)> {
+    pub(crate) fn topics(self) -> impl Iterator<Item = (&'a [u8], impl Iterator<Item = i32>)> {
         let mut rest = &self.0[COUNT_SIZE..];
         std::iter::from_fn(move || Some((split_name(&mut rest)?, split_numbers(&mut rest)?)))
     }
 
-    pub(super) fn to_partitions(self) -> Partitions {
+    pub(crate) fn to_partitions(self) -> Partitions {
         let topics = self.topics();
         Partitions::from_topics(topics.map(|(name, list)| (text(name).into(), list.collect())))
     }
 }
 
 /// A name from one of the lists, as text.
-pub(super) fn text(name: &[u8]) -> &str {
+pub(crate) fn text(name: &[u8]) -> &str {
     str::from_utf8(name).expect("names are checked when their list is read")
 }
 

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Assignment, Claim, Error, Group, Member, Partitions, Topic, limits};
+use crate::model::{Assignment, Claim, Error, Group, Member, Partitions, Topic, limits};
+use crate::strategy::{Assignor, round};
 
 /// A group at one moment: its topics, its members, and what each member owns.
 ///
@@ -70,7 +71,7 @@ pub struct GroupState {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct TopicState {
     pub topic: Topic,
-    /// Only for partitions that the topic has.
+    /// Only partitions that the topic has can have a lag.
     pub lag: BTreeMap<i32, u64>,
 }
 
@@ -221,6 +222,21 @@ impl GroupState {
     /// Those of [`group`](Self::group).
     pub fn previous(&self) -> Result<Assignment, Error> {
         self.resolve_claims(&self.group()?)
+    }
+
+    /// Runs one round of `assignor` and checks its result with [`verify`](crate::verify). The
+    /// state does not change until you [`adopt`](Self::adopt) that result.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`group`](Self::group), the assignor's own, or a rule that its result breaks.
+    pub fn assign(&self, assignor: &dyn Assignor) -> Result<Assignment, Error> {
+        let group = self.group()?;
+        Ok(round::lead(
+            assignor,
+            &group,
+            &self.resolve_claims(&group)?,
+        )?)
     }
 
     /// Ends a round: each member now owns its part of `result`, in the next generation, and has

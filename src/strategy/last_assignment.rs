@@ -1,6 +1,7 @@
 //! What a member remembers of its last round.
 
-use crate::model::{Partitions, Writer};
+use crate::model::Partitions;
+use crate::wire::sticky;
 
 /// The last assignment that a member received: the input of [`Assignor::user_data`](super::Assignor::user_data).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,11 +44,9 @@ impl LastAssignment {
     }
 
     /// The user data of Java's `sticky`: the partitions by topic, then the generation.
-    /// `None` if the wire cannot carry them, which reads as a member without history.
+    /// It is `None` if the wire cannot carry them, which reads as a member without history.
     pub(super) fn to_sticky_bytes(&self) -> Option<Vec<u8>> {
-        let mut writer = Writer::default();
-        writer.partitions(self.partitions.topics()).ok()?;
-        writer.i32(self.generation);
-        Some(writer.finish())
+        let history = sticky::write_history(self.partitions.topics(), self.generation);
+        Some(history.ok()?.finish())
     }
 }

@@ -5,13 +5,13 @@ use super::error::{DecodeError, Problem};
 
 /// A position in one message. Each method takes the name of the field, for its error.
 #[derive(Clone, Debug)]
-pub(super) struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     rest: &'a [u8],
     total: usize,
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(bytes: &'a [u8]) -> Self {
+    pub(crate) fn new(bytes: &'a [u8]) -> Self {
         Self {
             rest: bytes,
             total: bytes.len(),
@@ -19,35 +19,35 @@ impl<'a> Reader<'a> {
     }
 
     /// The bytes not yet read.
-    pub(super) fn rest(&self) -> &'a [u8] {
+    pub(crate) fn rest(&self) -> &'a [u8] {
         self.rest
     }
 
     /// The bytes read since `earlier` was [`Self::rest`].
-    pub(super) fn since(&self, earlier: &'a [u8]) -> &'a [u8] {
+    pub(crate) fn since(&self, earlier: &'a [u8]) -> &'a [u8] {
         &earlier[..earlier.len() - self.rest.len()]
     }
 
     /// Passes over `expected` if that is what comes next.
-    pub(super) fn skip_prefix(&mut self, expected: &[u8]) -> bool {
+    pub(crate) fn skip_prefix(&mut self, expected: &[u8]) -> bool {
         let rest = self.rest.strip_prefix(expected);
         self.rest = rest.unwrap_or(self.rest);
         rest.is_some()
     }
 
     #[inline]
-    pub(super) fn i16(&mut self, field: &'static str) -> Result<i16, DecodeError> {
+    pub(crate) fn i16(&mut self, field: &'static str) -> Result<i16, DecodeError> {
         self.fixed(field).map(i16::from_be_bytes)
     }
 
     #[inline]
-    pub(super) fn i32(&mut self, field: &'static str) -> Result<i32, DecodeError> {
+    pub(crate) fn i32(&mut self, field: &'static str) -> Result<i32, DecodeError> {
         self.fixed(field).map(i32::from_be_bytes)
     }
 
     /// The length of an array whose items take `item_size` bytes or more. Null counts as empty.
     #[inline]
-    pub(super) fn count(
+    pub(crate) fn count(
         &mut self,
         field: &'static str,
         item_size: usize,
@@ -63,7 +63,7 @@ impl<'a> Reader<'a> {
 
     /// Passes over an array of `i32`.
     #[inline]
-    pub(super) fn skip_numbers(&mut self, field: &'static str) -> Result<(), DecodeError> {
+    pub(crate) fn skip_numbers(&mut self, field: &'static str) -> Result<(), DecodeError> {
         let count = self.count(field, size_of::<i32>())?;
         self.rest = &self.rest[count * size_of::<i32>()..];
         Ok(())
@@ -71,7 +71,7 @@ impl<'a> Reader<'a> {
 
     /// Passes over a string that may not be null, and checks that it is text.
     #[inline(always)]
-    pub(super) fn skip_string(&mut self, field: &'static str) -> Result<(), DecodeError> {
+    pub(crate) fn skip_string(&mut self, field: &'static str) -> Result<(), DecodeError> {
         let length = self.i16(field)?;
         let Ok(length) = usize::try_from(length) else {
             return Err(self.error(field, size_of::<i16>(), Problem::Negative(length.into())));
@@ -84,7 +84,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    pub(super) fn nullable_string(
+    pub(crate) fn nullable_string(
         &mut self,
         field: &'static str,
     ) -> Result<Option<&'a str>, DecodeError> {
@@ -95,7 +95,7 @@ impl<'a> Reader<'a> {
         self.text(field, bytes).map(Some)
     }
 
-    pub(super) fn nullable_bytes(
+    pub(crate) fn nullable_bytes(
         &mut self,
         field: &'static str,
     ) -> Result<Option<&'a [u8]>, DecodeError> {

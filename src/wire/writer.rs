@@ -1,9 +1,6 @@
 //! Writing of Kafka's big-endian types. A length that does not fit its prefix is an error.
-//!
-//! It is here because both the protocol's messages and a strategy's user data list partitions.
 
 use std::borrow::Borrow;
-use std::ops::Range;
 
 /// A length that its prefix cannot hold.
 #[derive(Clone, Copy, Debug)]
@@ -13,7 +10,7 @@ pub(crate) struct TooLong {
     pub limit: usize,
 }
 
-/// Messages in the making. Methods that can fail take the name of the field.
+/// A buffer that messages are written into. Methods that can fail take the name of the field.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Writer(Vec<u8>);
 
@@ -75,11 +72,11 @@ impl Writer {
         Ok(())
     }
 
-    /// Writes topics with their partition numbers, and returns where that list lies.
+    /// Writes topics with their partition numbers.
     pub fn partitions<'a, N>(
         &mut self,
         mut topics: impl Iterator<Item = (&'a str, N)>,
-    ) -> Result<Range<usize>, TooLong>
+    ) -> Result<(), TooLong>
     where
         N: IntoIterator<Item: Borrow<i32>, IntoIter: ExactSizeIterator>,
     {
@@ -96,18 +93,6 @@ impl Writer {
         })?;
         let count = long_length("list of partitions", count)?.to_be_bytes();
         self.0[start..start + count.len()].copy_from_slice(&count);
-        Ok(start..self.0.len())
-    }
-
-    /// Writes sticky user data that repeats a list already written.
-    pub fn sticky_user_data(
-        &mut self,
-        partitions: Range<usize>,
-        generation: i32,
-    ) -> Result<(), TooLong> {
-        self.count("user data", partitions.len() + size_of::<i32>())?;
-        self.0.extend_from_within(partitions);
-        self.i32(generation);
         Ok(())
     }
 }

@@ -1,0 +1,113 @@
+//! Shapes of stored values that serde's derives do not give.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, MapAccess, Unexpected, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::model::{limits, unique_map};
+
+/// A struct that must be written as a map. Serde would also take a list, by position, and so read
+/// `[["orders"], ...]` as a member.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub(super) struct Object<T>(pub T);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(ObjectVisitor(PhantomData))
+    }
+}
+
+struct ObjectVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for ObjectVisitor<T> {
+    type Value = Object<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object, with keys such as \"topics\"")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+        T::deserialize(MapAccessDeserializer::new(map)).map(Object)
+    }
+}
+
+/// A topic is a bare count or an object. A derived reader would hide what is wrong with either.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(super) enum CountOr<T> {
+    Count(i32),
+    Details(T),
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for CountOr<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(TopicVisitor(PhantomData))
+    }
+}
+
+struct TopicVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for TopicVisitor<T> {
+    type Value = CountOr<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let limit = limits::PARTITIONS;
+        write!(
+            f,
+            "a partition count up to the limit of {limit}, or an object with \"partitions\""
+        )
+    }
+
+    fn visit_i64<E: de::Error>(self, count: i64) -> Result<Self::Value, E> {
+        let too_large = |_| E::invalid_value(Unexpected::Signed(count), &self);
+        i32::try_from(count).map(CountOr::Count).map_err(too_large)
+    }
+
+    fn visit_u64<E: de::Error>(self, count: u64) -> Result<Self::Value, E> {
+        let too_large = |_| E::invalid_value(Unexpected::Unsigned(count), &self);
+        i32::try_from(count).map(CountOr::Count).map_err(too_large)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+        T::deserialize(MapAccessDeserializer::new(map)).map(CountOr::Details)
+    }
+}
+
+/// Lags by partition. The keys are written as text, the only kind that every format has.
+#[derive(Default, PartialEq)]
+pub(super) struct Lags(pub BTreeMap<i32, u64>);
+
+impl Lags {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl Serialize for Lags {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(key, lag)| (key.to_string(), lag)))
+    }
+}
+
+impl<'de> Deserialize<'de> for Lags {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let lags = unique_map(input, "partition", "a map from partition numbers to lags")?;
+        // Only the plain spelling is read, or "1" and "01" would be one key given twice.
+        let entry = |(key, lag): (String, u64)| match key.parse::<i32>() {
+            Ok(partition) if partition.to_string() == key => Ok((partition, lag)),
+            _ => Err(de::Error::invalid_value(
+                Unexpected::Str(&key),
+                &"a partition number",
+            )),
+        };
+        lags.into_iter()
+            .map(entry)
+            .collect::<Result<_, _>>()
+            .map(Self)
+    }
+}

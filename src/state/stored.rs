@@ -1,0 +1,191 @@
+//! The stored form of a [`GroupState`]. Users keep such files, so a key never changes its meaning.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use super::group_state::{GroupProtocol, GroupState, MemberState, TopicState};
+use super::shapes::{CountOr, Lags, Object};
+use crate::model::{Claim, Error, Member, Partitions, Topic, limits, unique_map};
+
+type StoredTopics<'a> = BTreeMap<String, CountOr<StoredTopic<'a>>>;
+type StoredMembers<'a> = BTreeMap<String, Object<StoredMember<'a>>>;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredGroup<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    group: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    state: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    strategy: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    protocol: Option<GroupProtocol>,
+    #[serde(deserialize_with = "topics")]
+    topics: StoredTopics<'a>,
+    #[serde(default, deserialize_with = "members")]
+    members: StoredMembers<'a>,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredTopic<'a> {
+    partitions: i32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    racks: Option<Vec<Vec<Cow<'a, str>>>>,
+    #[serde(default, skip_serializing_if = "Lags::is_empty")]
+    lag: Lags,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredMember<'a> {
+    topics: Option<Cow<'a, [String]>>,
+    owned: Option<Cow<'a, Partitions>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    generation: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target: Option<Partitions>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    instance_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rack: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    user_data: Option<Vec<u8>>,
+}
+
+fn topics<'de, 'a, D: Deserializer<'de>>(input: D) -> Result<StoredTopics<'a>, D::Error> {
+    unique_map(input, "topic", "a map from topic names to partition counts")
+}
+
+fn members<'de, 'a, D: Deserializer<'de>>(input: D) -> Result<StoredMembers<'a>, D::Error> {
+    unique_map(input, "member", "a map from member ids to members")
+}
+
+impl Serialize for GroupState {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let topics = self
+            .topics
+            .iter()
+            .map(|(name, it)| (name.clone(), StoredTopic::of(it)));
+        let members = self
+            .members
+            .iter()
+            .map(|(id, it)| (id.clone(), Object(StoredMember::of(it))));
+        let stored = StoredGroup {
+            group: self.name.clone(),
+            state: self.status.clone(),
+            strategy: self.strategy.clone(),
+            protocol: self.protocol,
+            topics: topics.collect(),
+            members: members.collect(),
+        };
+        stored.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for GroupState {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Object(stored) = Object::<StoredGroup<'_>>::deserialize(deserializer)?;
+        stored.into_state().map_err(de::Error::custom)
+    }
+}
+
+impl StoredGroup<'_> {
+    fn into_state(self) -> Result<GroupState, Error> {
+        self.check_subscriptions()?;
+        let mut state = GroupState {
+            name: self.group,
+            status: self.state,
+            strategy: self.strategy,
+            protocol: self.protocol,
+            ..GroupState::default()
+        };
+        for (name, stored) in self.topics {
+            match stored {
+                CountOr::Count(partitions) => state.set_topic(Topic::new(name, partitions)),
+                CountOr::Details(stored) => stored.add_to(&mut state, &name)?,
+            }
+        }
+        let on_all_topics = Member::new("", state.topics.keys());
+        for (id, Object(stored)) in self.members {
+            state.insert_member(stored.into_state(&id, &on_all_topics))?;
+        }
+        state.group()?;
+        Ok(state)
+    }
+
+    /// "All topics" takes no room in a file, so it is counted before any work is done on it.
+    fn check_subscriptions(&self) -> Result<(), Error> {
+        let (mut pairs, most) = (0, limits::MEMBER_TOPIC_PAIRS);
+        self.members.iter().try_for_each(|(id, Object(member))| {
+            pairs += member
+                .topics
+                .as_deref()
+                .map_or(self.topics.len(), <[_]>::len);
+            limits::check(pairs, most, "member-topic pairs", || {
+                format!("member {id:?}")
+            })
+        })
+    }
+}
+
+impl<'a> StoredTopic<'a> {
+    fn of(TopicState { topic, lag }: &'a TopicState) -> CountOr<Self> {
+        let partitions = topic.partition_count();
+        let racks_of = |partition| topic.racks(partition as i32).map(Cow::from).collect();
+        let stored = Self {
+            partitions,
+            racks: (topic.racks.as_ref()).map(|it| (0..it.set_of.len()).map(racks_of).collect()),
+            lag: Lags(lag.clone()),
+        };
+        let bare = Self {
+            partitions,
+            ..Self::default()
+        };
+        if stored == bare {
+            return CountOr::Count(partitions);
+        }
+        CountOr::Details(stored)
+    }
+
+    fn add_to(self, state: &mut GroupState, name: &str) -> Result<(), Error> {
+        let topic = Topic::new(name, self.partitions);
+        state.set_topic(self.racks.into_iter().fold(topic, Topic::with_racks));
+        (self.lag.0.into_iter())
+            .try_for_each(|(partition, lag)| state.set_lag(name, partition, lag))
+    }
+}
+
+impl<'a> StoredMember<'a> {
+    fn of(state: &'a MemberState) -> Self {
+        let MemberState { member, claim, .. } = state;
+        Self {
+            topics: Some(Cow::Borrowed(&member.topics)),
+            owned: Some(Cow::Borrowed(claim.partitions())),
+            generation: Some(claim.generation()).filter(|generation| *generation >= 0),
+            target: state.target.clone(),
+            instance_id: member.instance_id().map(String::from),
+            rack: member.rack().map(String::from),
+            user_data: member.user_data().map(Vec::from),
+        }
+    }
+
+    fn into_state(self, id: &str, on_all_topics: &Member) -> MemberState {
+        let mut member = match self.topics {
+            Some(topics) => Member::new(id, &*topics),
+            None => on_all_topics.clone().with_id(id),
+        };
+        member = (self.instance_id.into_iter()).fold(member, Member::with_instance_id);
+        member = self.rack.into_iter().fold(member, Member::with_rack);
+        member = (self.user_data.into_iter()).fold(member, Member::with_user_data);
+        let owned = self.owned.unwrap_or_default().into_owned();
+        MemberState {
+            member,
+            claim: Claim::new(owned, self.generation.unwrap_or(-1)),
+            target: self.target,
+        }
+    }
+}
