@@ -121,6 +121,7 @@ impl<'a> Leader<'a> {
                 id: &actor.id,
                 instance_id: actor.instance_id.as_deref(),
                 rack: template.rack(),
+                capacity: template.capacity(),
                 user_data: template.user_data().or(user_data.as_deref()),
                 subscription,
             })?;

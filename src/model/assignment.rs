@@ -96,6 +96,11 @@ impl Assignment {
         Self::from_parts(group.layout.clone(), group.ids.clone(), slots)
     }
 
+    /// Every member of `group`, with no partitions.
+    pub(crate) fn nothing_of(group: &Group) -> Self {
+        Self::from_slots(group, Lists::positions(&[], group.member_count()))
+    }
+
     fn from_parts(layout: Arc<Layout>, ids: Arc<Names>, slots: Lists) -> Self {
         debug_assert_eq!(slots.len() as usize, ids.len());
         debug_assert!(slots.iter().all(|list| list.is_sorted_by(|a, b| a < b)));

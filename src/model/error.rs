@@ -122,6 +122,47 @@ pub enum Error {
     Custom {
         cause: Box<dyn std::error::Error + Send + Sync>,
     },
+
+    /// A topic has a list of weights or of rates, but not one for each partition.
+    #[error("topic {topic:?} has {partitions} partitions, but {length} {what}")]
+    #[non_exhaustive]
+    ListLengthMismatch {
+        topic: String,
+        partitions: i32,
+        what: &'static str,
+        length: usize,
+    },
+
+    /// A stored weight is negative, too large or not whole.
+    #[error(
+        "partition {partition} of {topic:?} has weight {weight}, \
+         but a weight is a whole number from 0 to 2^64 - 1"
+    )]
+    #[non_exhaustive]
+    InvalidWeight {
+        topic: String,
+        partition: i32,
+        weight: f64,
+    },
+
+    /// A rate is negative, not a number, or past [`limits::RATE`](crate::limits::RATE).
+    #[error(
+        "partition {partition} of {topic:?} has rate {rate:?}, but a rate is a number from 0 to 1e15"
+    )]
+    #[non_exhaustive]
+    InvalidRate {
+        topic: String,
+        partition: i32,
+        rate: f64,
+    },
+
+    /// A capacity is zero, or a stored one is negative, too large or not whole.
+    #[error(
+        "member {member:?} has capacity {capacity}, \
+         but a capacity is a whole number from 1 to 2^32 - 1"
+    )]
+    #[non_exhaustive]
+    InvalidCapacity { member: String, capacity: f64 },
 }
 
 impl Error {

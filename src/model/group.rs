@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Layout, Lists, Names};
+use super::{Layout, Lists, Names, Weights};
 
 /// The topics and the members of a consumer group: what an [`Assignor`](crate::Assignor) reads.
 ///
@@ -27,6 +27,8 @@ pub struct Group {
     pub(crate) subscriptions: Subscriptions,
     pub(crate) audiences: Audiences,
     pub(crate) racks: Racks,
+    pub(crate) weights: Weights,
+    pub(crate) capacities: Vec<u32>,
 }
 
 /// The distinct sets of topics that members subscribe to, numbered by their first member.

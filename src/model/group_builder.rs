@@ -8,7 +8,9 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::group::{Audiences, Racks, Subscriptions};
-use super::{Error, Group, Layout, Lists, Member, NONE, Names, Numbered, Topic, intern, limits};
+use super::{
+    Error, Group, Layout, Lists, Member, NONE, Names, Numbered, Topic, Weights, intern, limits,
+};
 
 impl Group {
     /// Checks and indexes a group. The order of the topics and of the members does not matter.
@@ -18,8 +20,9 @@ impl Group {
     ///
     /// # Errors
     ///
-    /// A repeated topic, member id or instance id, a negative partition count, racks for another
-    /// number of partitions than the topic has, or a group past the [`limits`].
+    /// A repeated topic, member id or instance id, a negative partition count, racks, weights or
+    /// rates for another number of partitions than the topic has, a rate that is negative or not a
+    /// number, a capacity of 0, or a group past the [`limits`].
     pub fn new(
         topics: impl IntoIterator<Item: Borrow<Topic>>,
         members: impl IntoIterator<Item: Borrow<Member>>,
@@ -38,6 +41,7 @@ impl Group {
                 instance_id: member.instance_id(),
                 rack: member.rack(),
                 user_data: member.user_data(),
+                capacity: member.capacity(),
                 subscription,
             })?;
         }
@@ -65,6 +69,7 @@ pub(crate) struct MemberEntry<'a> {
     pub instance_id: Option<&'a str>,
     pub rack: Option<&'a str>,
     pub user_data: Option<&'a [u8]>,
+    pub capacity: u32,
     pub subscription: SubscriptionId,
 }
 
@@ -133,6 +138,13 @@ impl<'a> GroupBuilder<'a> {
         limits::check_name("member id", member.id)?;
         limits::check_name("instance id", member.instance_id.unwrap_or_default())?;
         limits::check_name("rack", member.rack.unwrap_or_default())?;
+        if member.capacity == 0 {
+            let member = member.id.into();
+            return Err(Error::InvalidCapacity {
+                member,
+                capacity: 0.0,
+            });
+        }
         let place = || format!("member {:?}", member.id);
         let (distinct, most) = (self.subscriptions.len(), limits::DISTINCT_SUBSCRIPTIONS);
         limits::check(distinct, most, "distinct subscriptions", place)?;
@@ -166,6 +178,8 @@ impl<'a> GroupBuilder<'a> {
             audiences: find_audiences(&subscriptions, self.layout.topic_count()),
             subscriptions,
             racks: self.number_racks(),
+            weights: Weights::new(&self.topics, &self.layout),
+            capacities: members.iter().map(|member| member.capacity).collect(),
             layout: Arc::new(self.layout),
         })
     }
@@ -244,6 +258,7 @@ fn check_topic(topic: &Topic) -> Result<(), Error> {
         let topic = topic.name().into();
         return Err(Error::NegativePartitionCount { topic, partitions });
     }
+    topic.traffic.check(topic.name(), partitions)?;
     let Some(racks) = &topic.racks else {
         return Ok(());
     };

@@ -17,6 +17,8 @@ pub const DISTINCT_SUBSCRIPTIONS: usize = 20_000;
 pub const MEMBER_TOPIC_PAIRS: usize = 50_000_000;
 /// The length in bytes of a topic name, member id, instance id or rack: what the wire can carry.
 pub const NAME_BYTES: usize = i16::MAX as usize;
+/// The records a second of one partition.
+pub const RATE: f64 = 1e15;
 
 /// Refuses a `count` of `what` above `limit`. `place` says where the count passed it.
 pub(crate) fn check(

@@ -1,9 +1,17 @@
 //! How good one assignment is.
 
-use super::{Assignment, Group, Holdings, NONE};
+use std::fmt;
+
+use serde::ser::SerializeStruct;
+use serde::{Serialize, Serializer};
+
+use super::{Assignment, Float, Group, Holdings, NONE};
 
 /// The balance, locality and topic spread of an assignment. A member's *load* is its number of
-/// partitions.
+/// partitions, and its *utilization* is their weight over its capacity.
+///
+/// Its `Display` is one line, and in serde it is a map with a key for each method. Both show
+/// utilization only for a group that [is weighted](Group::is_weighted).
 ///
 /// ```
 /// use assignor::{Assignment, Assignor, Group, Member, Quality, Range, Topic};
@@ -13,6 +21,10 @@ use super::{Assignment, Group, Holdings, NONE};
 /// let group = Group::new(topics, members)?;
 /// let quality = Quality::of(&group, &Range::new().assign(&group, &Assignment::default())?);
 /// assert_eq!((quality.min_load(), quality.max_load()), (4, 6));
+/// assert_eq!(
+///     quality.to_string(),
+///     "load 4-6, squared loads 68, idle 0, local 0, cross-rack 0, clumping 0.0%"
+/// );
 /// # Ok::<(), assignor::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,6 +37,8 @@ pub struct Quality {
     cross_rack: usize,
     clumped: usize,
     assigned: usize,
+    /// The lowest and the highest utilization, if the group is weighted.
+    utilization: Option<(Float, Float)>,
 }
 
 impl Quality {
@@ -49,7 +63,19 @@ impl Quality {
         let runs = holdings.iter().flat_map(|slots| group.layout.runs(slots));
         let excess =
             runs.map(|(topic, run)| run.len().saturating_sub(shares[topic as usize] as usize));
+        let utilization = group.is_weighted().then(|| {
+            let each = holdings
+                .iter()
+                .zip(&group.capacities)
+                .map(|(slots, &capacity)| {
+                    group.weights.total(slots.iter().copied()) / f64::from(capacity)
+                });
+            let each: Vec<f64> = each.collect();
+            let extreme = |pick| Float(each.iter().copied().reduce(pick).unwrap_or(0.0));
+            (extreme(f64::min as fn(_, _) -> _), extreme(f64::max))
+        });
         Self {
+            utilization,
             min_load: loads().min().unwrap_or(0),
             max_load: loads().max().unwrap_or(0),
             sum_of_squared_loads: loads().map(|load| (load as u64).pow(2)).sum(),
@@ -76,6 +102,19 @@ impl Quality {
         self.sum_of_squared_loads
     }
 
+    /// The highest utilization, which a weighted strategy keeps low. Without weights and
+    /// capacities it is the highest load.
+    pub fn peak(&self) -> f64 {
+        self.utilization
+            .map_or(self.max_load as f64, |(_, peak)| peak.0)
+    }
+
+    /// The lowest utilization, or 0 in a group with no members.
+    pub fn least_utilization(&self) -> f64 {
+        self.utilization
+            .map_or(self.min_load as f64, |(least, _)| least.0)
+    }
+
     /// The members that have no partition.
     pub fn idle_members(&self) -> usize {
         self.idle_members
@@ -96,5 +135,42 @@ impl Quality {
     /// of their topic: its partitions over its subscribers, rounded up.
     pub fn clumping(&self) -> f64 {
         self.clumped as f64 / self.assigned.max(1) as f64
+    }
+}
+
+impl fmt::Display for Quality {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "load {}-{}, ", self.min_load, self.max_load)?;
+        if let Some((Float(least), Float(peak))) = self.utilization {
+            write!(f, "utilization {least:.2}-{peak:.2}, ")?;
+        }
+        write!(
+            f,
+            "squared loads {}, idle {}, local {}, cross-rack {}, clumping {:.1}%",
+            self.sum_of_squared_loads,
+            self.idle_members,
+            self.local,
+            self.cross_rack,
+            100.0 * self.clumping()
+        )
+    }
+}
+
+impl Serialize for Quality {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let fields = if self.utilization.is_some() { 9 } else { 7 };
+        let mut map = serializer.serialize_struct("Quality", fields)?;
+        map.serialize_field("min_load", &self.min_load)?;
+        map.serialize_field("max_load", &self.max_load)?;
+        map.serialize_field("sum_of_squared_loads", &self.sum_of_squared_loads)?;
+        map.serialize_field("idle_members", &self.idle_members)?;
+        map.serialize_field("local", &self.local)?;
+        map.serialize_field("cross_rack", &self.cross_rack)?;
+        map.serialize_field("clumping", &self.clumping())?;
+        if let Some((Float(least), Float(peak))) = self.utilization {
+            map.serialize_field("least_utilization", &least)?;
+            map.serialize_field("peak", &peak)?;
+        }
+        map.end()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Group, NONE};
+use super::{Group, Member, NONE, Topic};
 
 impl Group {
     /// The topics that have partitions, in name order.
@@ -23,6 +23,18 @@ impl Group {
     /// The member with this id.
     pub fn member(&self, id: &str) -> Option<MemberView<'_>> {
         Some(MemberView::new(self, self.find_member(id)?))
+    }
+
+    /// Whether any partition has a weight or a rate, or any member a capacity other than 1.
+    pub fn is_weighted(&self) -> bool {
+        self.weights.are_known() || self.capacities.iter().any(|&capacity| capacity != 1)
+    }
+
+    /// The sum of the [effective weights](TopicView::effective_weight) of some partitions, such as
+    /// a [`Share`](crate::Share). Those that the group does not have count for nothing.
+    pub fn weight_of<'p>(&self, partitions: impl IntoIterator<Item = (&'p str, i32)>) -> f64 {
+        let slot = |(topic, partition)| self.layout.slot(self.layout.find(topic)?, partition);
+        self.weights.total(partitions.into_iter().filter_map(slot))
     }
 }
 
@@ -65,6 +77,38 @@ impl<'a> TopicView<'a> {
         set.iter().map(|&rack| &*racks.names[rack as usize])
     }
 
+    /// The weight that a partition was given.
+    pub fn weight(self, partition: i32) -> Option<u64> {
+        self.group.layout.slot(self.topic, partition)?;
+        self.group
+            .weights
+            .given(self.topic)?
+            .weights
+            .get(partition as usize)
+    }
+
+    /// The records a second that are produced to a partition.
+    pub fn rate(self, partition: i32) -> Option<f64> {
+        self.group.layout.slot(self.topic, partition)?;
+        Some(
+            self.group
+                .weights
+                .given(self.topic)?
+                .rates
+                .get(partition as usize)?
+                .0,
+        )
+    }
+
+    /// The weight that a partition counts as, to a thousandth: its weight or, if the topic has
+    /// none, its rate. An unknown one is the mean of the known ones in the topic, or else in the
+    /// group, or else 1. A partition that the topic does not have weighs 0.
+    pub fn effective_weight(self, partition: i32) -> f64 {
+        self.group
+            .weights
+            .total(self.group.layout.slot(self.topic, partition))
+    }
+
     /// The members that subscribe to the topic, in the order of their ids. There may be none.
     pub fn subscribers(self) -> impl ExactSizeIterator<Item = MemberView<'a>> + Clone {
         let audience = self.group.audiences.of_topic[self.topic as usize];
@@ -73,6 +117,24 @@ impl<'a> TopicView<'a> {
         members
             .into_iter()
             .map(move |member| MemberView::new(self.group, member))
+    }
+}
+
+/// Copies the topic with its racks, weights and rates, to build another group from it.
+impl From<TopicView<'_>> for Topic {
+    fn from(view: TopicView<'_>) -> Self {
+        let mut topic = Self::new(view.name(), view.partition_count());
+        topic.traffic = view
+            .group
+            .weights
+            .given(view.topic)
+            .cloned()
+            .unwrap_or_default();
+        let racks = (0..view.partition_count()).map(|partition| view.racks(partition));
+        match racks.clone().flatten().next() {
+            Some(_) => topic.with_racks(racks),
+            None => topic,
+        }
     }
 }
 
@@ -119,6 +181,11 @@ impl<'a> MemberView<'a> {
         self.group.user_data[self.member].as_deref()
     }
 
+    /// How much the member can handle, beside the others.
+    pub fn capacity(self) -> u32 {
+        self.group.capacities[self.member]
+    }
+
     /// The group's topics that the member subscribes to, in name order.
     pub fn topics(self) -> impl ExactSizeIterator<Item = TopicView<'a>> + Clone {
         let subscriptions = &self.group.subscriptions;
@@ -126,6 +193,24 @@ impl<'a> MemberView<'a> {
         topics
             .iter()
             .map(move |&topic| TopicView::new(self.group, topic))
+    }
+}
+
+/// Copies all that the group knows of the member. It knows neither the host and client id, nor of
+/// subscriptions to topics that have no partitions.
+impl From<MemberView<'_>> for Member {
+    fn from(view: MemberView<'_>) -> Self {
+        let mut member = Self::new(view.id(), view.topics().map(TopicView::name));
+        member = view
+            .instance_id()
+            .into_iter()
+            .fold(member, Self::with_instance_id);
+        member = view.rack().into_iter().fold(member, Self::with_rack);
+        member = view
+            .user_data()
+            .into_iter()
+            .fold(member, Self::with_user_data);
+        member.with_capacity(view.capacity())
     }
 }
 

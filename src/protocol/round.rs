@@ -234,6 +234,7 @@ impl<'a> Round<'a> {
                 instance_id: member.instance_id,
                 rack: member.subscription.rack,
                 user_data: member.subscription.user_data,
+                capacity: 1,
                 subscription,
             })?;
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Assignment, Claim, Error, Group, Member, Partitions, Topic, limits};
-use crate::strategy::{Assignor, round};
+use crate::strategy::{Assignor, LastAssignment, round};
 
 /// A group at one moment: its topics, its members, and what each member owns.
 ///
@@ -40,12 +40,14 @@ use crate::strategy::{Assignor, round};
 ///   "group": "billing", "state": "stable", "strategy": "uniform", "protocol": "consumer",
 ///   "topics": {
 ///     "orders": 7,
+///     "clicks": {"partitions": 3, "weights": [60, 5, null], "rates": [58.2, 4.9, null]},
 ///     "refunds": {"partitions": 2, "racks": [["a", "b"], ["b", "c"]], "lag": {"1": 870}}
 ///   },
 ///   "members": {
 ///     "C0": {
 ///       "topics": ["orders"], "owned": {"orders": [0, 1]}, "generation": 5,
-///       "target": {"orders": [0]}, "instance_id": "pod-0", "rack": "a", "user_data": [0, 1]
+///       "target": {"orders": [0]}, "instance_id": "pod-0", "rack": "a", "user_data": [0, 1],
+///       "assignment_user_data": [2], "capacity": 2, "host": "/10.0.0.7", "client_id": "billing-0"
 ///     },
 ///     "C1": {}
 ///   }
@@ -54,7 +56,8 @@ use crate::strategy::{Assignor, round};
 /// # assert_eq!(state.lag("refunds", 1), Some(870));
 /// ```
 ///
-/// A member without `topics` subscribes to all the topics in the file. An unknown or repeated key
+/// A member without `topics` subscribes to all the topics in the file. `weights` and `rates` can
+/// also be one number for all partitions, and `null` is an unknown one. An unknown or repeated key
 /// is an error, and so is whatever [`Group::new`] refuses.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct GroupState {
@@ -80,6 +83,17 @@ pub(super) struct MemberState {
     pub member: Member,
     pub claim: Claim,
     pub target: Option<Partitions>,
+    /// The bytes that the leader sent with the member's last assignment.
+    pub assignment_user_data: Option<Vec<u8>>,
+}
+
+impl MemberState {
+    fn last_assignment(&self) -> Option<LastAssignment> {
+        let last = LastAssignment::new(self.claim.partitions().clone(), self.claim.generation());
+        let last =
+            (self.assignment_user_data.iter().cloned()).fold(last, LastAssignment::with_user_data);
+        (self.claim != Claim::default()).then_some(last)
+    }
 }
 
 /// Who assigns a group's partitions: the consumers' `group.protocol` setting.
@@ -157,6 +171,7 @@ impl GroupState {
             member,
             claim: Claim::default(),
             target: None,
+            assignment_user_data: None,
         })
     }
 
@@ -227,16 +242,18 @@ impl GroupState {
     /// Runs one round of `assignor` and checks its result with [`verify`](crate::verify). The
     /// state does not change until you [`adopt`](Self::adopt) that result.
     ///
+    /// The assignor sees what it would in a real group. A member with no stored user data sends
+    /// what [`Assignor::user_data`] gives it, and an eager strategy finds `previous` empty unless
+    /// it [wants its history](Assignor::wants_history).
+    ///
     /// # Errors
     ///
     /// Those of [`group`](Self::group), the assignor's own, or a rule that its result breaks.
     pub fn assign(&self, assignor: &dyn Assignor) -> Result<Assignment, Error> {
-        let group = self.group()?;
-        Ok(round::lead(
-            assignor,
-            &group,
-            &self.resolve_claims(&group)?,
-        )?)
+        let mut group = self.group()?;
+        let previous = self.resolve_claims(&group)?;
+        let last = self.members.values().map(MemberState::last_assignment);
+        Ok(round::play(assignor, &mut group, &previous, last)?)
     }
 
     /// Ends a round: each member now owns its part of `result`, in the next generation, and has
@@ -245,7 +262,9 @@ impl GroupState {
         let generations = self.members.values().map(|entry| entry.claim.generation());
         let generation = generations.fold(0, i32::max).saturating_add(1);
         for (id, entry) in &mut self.members {
-            let owned = result.member(id).map(|share| share.to_partitions());
+            let share = result.member(id);
+            entry.assignment_user_data = share.and_then(|share| share.user_data().map(Vec::from));
+            let owned = share.map(|share| share.to_partitions());
             entry.claim = Claim::new(owned.unwrap_or_default(), generation);
             entry.target = None;
         }

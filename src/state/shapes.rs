@@ -8,7 +8,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::model::{limits, unique_map};
+use crate::model::{Error, PerPartition, limits, unique_map};
 
 /// A struct that must be written as a map. Serde would also take a list, by position, and so read
 /// `[["orders"], ...]` as a member.
@@ -109,5 +109,74 @@ impl<'de> Deserialize<'de> for Lags {
             .map(entry)
             .collect::<Result<_, _>>()
             .map(Self)
+    }
+}
+
+/// Any number is read, so that the error for a wrong one can name its topic or its member.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(
+    untagged,
+    expecting = "a weight, a rate or a capacity must be a number"
+)]
+pub(super) enum Number {
+    Whole(u64),
+    Other(f64),
+}
+
+impl Number {
+    pub fn whole(self) -> Option<u64> {
+        match self {
+            Self::Whole(number) => Some(number),
+            Self::Other(number) => {
+                let fits = (0.0..u64::MAX as f64).contains(&number);
+                (fits && number.fract() == 0.0).then_some(number as u64)
+            }
+        }
+    }
+
+    pub fn float(self) -> f64 {
+        match self {
+            Self::Whole(number) => number as f64,
+            Self::Other(number) => number,
+        }
+    }
+}
+
+/// One number for all partitions, or a list with a number or a null for each.
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(
+    untagged,
+    expecting = "weights and rates must be one number, or a list with a number for each partition"
+)]
+pub(super) enum OneOrEach {
+    One(Number),
+    Each(Vec<Option<Number>>),
+}
+
+impl OneOrEach {
+    pub fn of<T: Copy>(figures: &PerPartition<T>, number: fn(T) -> Number) -> Option<Self> {
+        match figures {
+            PerPartition::Unknown => None,
+            PerPartition::Same(figure) => Some(Self::One(number(*figure))),
+            PerPartition::Each(figures) => Some(Self::Each(
+                figures.iter().map(|it| it.map(number)).collect(),
+            )),
+        }
+    }
+
+    /// `figure` reads the number of one partition.
+    pub fn read<T>(
+        stored: Option<Self>,
+        figure: impl Fn(i32, Number) -> Result<T, Error>,
+    ) -> Result<PerPartition<T>, Error> {
+        Ok(match stored {
+            None => PerPartition::Unknown,
+            Some(Self::One(number)) => PerPartition::Same(figure(0, number)?),
+            Some(Self::Each(numbers)) => {
+                let numbers = numbers.into_iter().zip(0..);
+                let figures = numbers.map(|(it, at)| it.map(|it| figure(at, it)).transpose());
+                PerPartition::Each(figures.collect::<Result<_, _>>()?)
+            }
+        })
     }
 }

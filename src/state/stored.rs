@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::group_state::{GroupProtocol, GroupState, MemberState, TopicState};
-use super::shapes::{CountOr, Lags, Object};
-use crate::model::{Claim, Error, Member, Partitions, Topic, limits, unique_map};
+use super::shapes::{CountOr, Lags, Number, Object, OneOrEach};
+use crate::model::{Claim, Error, Float, Member, Partitions, Topic, limits, unique_map};
 
 type StoredTopics<'a> = BTreeMap<String, CountOr<StoredTopic<'a>>>;
 type StoredMembers<'a> = BTreeMap<String, Object<StoredMember<'a>>>;
@@ -37,6 +37,10 @@ struct StoredTopic<'a> {
     racks: Option<Vec<Vec<Cow<'a, str>>>>,
     #[serde(default, skip_serializing_if = "Lags::is_empty")]
     lag: Lags,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    weights: Option<OneOrEach>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rates: Option<OneOrEach>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,6 +58,14 @@ struct StoredMember<'a> {
     rack: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     user_data: Option<Vec<u8>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    assignment_user_data: Option<Vec<u8>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    capacity: Option<Number>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    host: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    client_id: Option<String>,
 }
 
 fn topics<'de, 'a, D: Deserializer<'de>>(input: D) -> Result<StoredTopics<'a>, D::Error> {
@@ -111,7 +123,7 @@ impl StoredGroup<'_> {
         }
         let on_all_topics = Member::new("", state.topics.keys());
         for (id, Object(stored)) in self.members {
-            state.insert_member(stored.into_state(&id, &on_all_topics))?;
+            state.insert_member(stored.into_state(&id, &on_all_topics)?)?;
         }
         state.group()?;
         Ok(state)
@@ -140,6 +152,8 @@ impl<'a> StoredTopic<'a> {
             partitions,
             racks: (topic.racks.as_ref()).map(|it| (0..it.set_of.len()).map(racks_of).collect()),
             lag: Lags(lag.clone()),
+            weights: OneOrEach::of(&topic.traffic.weights, Number::Whole),
+            rates: OneOrEach::of(&topic.traffic.rates, |Float(rate)| Number::Other(rate)),
         };
         let bare = Self {
             partitions,
@@ -152,7 +166,15 @@ impl<'a> StoredTopic<'a> {
     }
 
     fn add_to(self, state: &mut GroupState, name: &str) -> Result<(), Error> {
-        let topic = Topic::new(name, self.partitions);
+        let mut topic = Topic::new(name, self.partitions);
+        topic.traffic.weights = OneOrEach::read(self.weights, |partition, weight| {
+            weight.whole().ok_or_else(|| Error::InvalidWeight {
+                topic: name.into(),
+                partition,
+                weight: weight.float(),
+            })
+        })?;
+        topic.traffic.rates = OneOrEach::read(self.rates, |_, rate| Ok(Float(rate.float())))?;
         state.set_topic(self.racks.into_iter().fold(topic, Topic::with_racks));
         (self.lag.0.into_iter())
             .try_for_each(|(partition, lag)| state.set_lag(name, partition, lag))
@@ -170,10 +192,14 @@ impl<'a> StoredMember<'a> {
             instance_id: member.instance_id().map(String::from),
             rack: member.rack().map(String::from),
             user_data: member.user_data().map(Vec::from),
+            assignment_user_data: state.assignment_user_data.clone(),
+            capacity: (member.capacity() != 1).then(|| Number::Whole(member.capacity().into())),
+            host: member.host().map(String::from),
+            client_id: member.client_id().map(String::from),
         }
     }
 
-    fn into_state(self, id: &str, on_all_topics: &Member) -> MemberState {
+    fn into_state(self, id: &str, on_all_topics: &Member) -> Result<MemberState, Error> {
         let mut member = match self.topics {
             Some(topics) => Member::new(id, &*topics),
             None => on_all_topics.clone().with_id(id),
@@ -181,11 +207,24 @@ impl<'a> StoredMember<'a> {
         member = (self.instance_id.into_iter()).fold(member, Member::with_instance_id);
         member = self.rack.into_iter().fold(member, Member::with_rack);
         member = (self.user_data.into_iter()).fold(member, Member::with_user_data);
+        member = self.host.into_iter().fold(member, Member::with_host);
+        member = self
+            .client_id
+            .into_iter()
+            .fold(member, Member::with_client_id);
+        if let Some(capacity) = self.capacity {
+            let whole = capacity.whole().and_then(|whole| whole.try_into().ok());
+            member = member.with_capacity(whole.ok_or_else(|| Error::InvalidCapacity {
+                member: id.into(),
+                capacity: capacity.float(),
+            })?);
+        }
         let owned = self.owned.unwrap_or_default().into_owned();
-        MemberState {
+        Ok(MemberState {
             member,
             claim: Claim::new(owned, self.generation.unwrap_or(-1)),
             target: self.target,
-        }
+            assignment_user_data: self.assignment_user_data,
+        })
     }
 }

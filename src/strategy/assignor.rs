@@ -46,14 +46,20 @@ pub trait Assignor: Send + Sync {
         RebalanceProtocol::Eager
     }
 
+    /// Whether an eager strategy needs `previous`. If so, each member sends its last assignment
+    /// when it joins, beside the strategy's own [`user_data`](Self::user_data). A cooperative
+    /// strategy gets `previous` anyway.
+    ///
+    /// The default is no, except under the name `sticky`, whose members do that in every client.
+    fn wants_history(&self) -> bool {
+        self.name() == "sticky"
+    }
+
     /// Decides one round. `previous` is what the members own, and may be of a group with other
     /// members, topics or partition counts. The result should pass [`verify`](crate::verify).
     ///
-    /// **In a real [`Round`](crate::protocol::Round), an eager strategy finds `previous` empty**,
-    /// since its members give everything up before they join. Only one named `sticky` has its
-    /// history read from their user data. The simulator and [`GroupState`](crate::GroupState) do
-    /// pass the last assignment, so they will not show this. To rely on `previous`, wrap the
-    /// strategy in [`Cooperative`]; or send the history as [`user_data`](Self::user_data).
+    /// An eager strategy finds `previous` empty, since its members give everything up before they
+    /// join, unless it [wants its history](Self::wants_history).
     ///
     /// # Errors
     ///
@@ -81,6 +87,10 @@ macro_rules! forward_assignor {
 
             fn protocol(&self) -> RebalanceProtocol {
                 (**self).protocol()
+            }
+
+            fn wants_history(&self) -> bool {
+                (**self).wants_history()
             }
 
             fn assign(&self, subscriptions: &Group, previous: &Assignment) -> Result<Assignment, Error> {
