@@ -43,13 +43,13 @@ mod stage;
 mod timeline;
 mod uuid;
 
-pub use advice::{Advice, AdviceKind};
+pub use advice::{Advice, AdviceKind, Comparison};
 pub use backlog::Backlog;
 pub use error::Error;
 pub use event::Event;
 pub use figures::{Figures, Outcome};
 pub use options::{Allowance, Options, Rollout, Shutdown, Traffic};
-pub use simulation::{Comparison, Simulation};
+pub use simulation::Simulation;
 pub use timeline::{Timeline, Track};
 
 /// The most work that a simulation takes on for one strategy: the estimated rebalances of all its

@@ -3,9 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use fastrand::Rng;
-use serde::Serialize;
 
-use super::advice::{self, Advice, Evidence, StaticStops};
 use super::backlog::Lag;
 use super::coordinator::Coordinator;
 use super::leader::Leader;
@@ -14,7 +12,7 @@ use super::script::{Action, Script, check_work};
 use super::stage::Stage;
 use super::timeline::Recorder;
 use super::{Error, Event, Figures, MAX_WORK, Options, Outcome, Shutdown, Timeline, Traffic};
-use crate::{Assignor, GroupProtocol, GroupState, Range};
+use crate::{Assignor, GroupState, Range};
 
 /// The default numbers of runs, each with the most work for one run at which it is used.
 const DEFAULT_RUNS: [(u32, u64); 2] = [(9, MAX_WORK / 500), (3, MAX_WORK / 100)];
@@ -24,6 +22,7 @@ const DEFAULT_RUNS: [(u32, u64); 2] = [(9, MAX_WORK / 500), (3, MAX_WORK / 100)]
 /// See the [module](super) for an example.
 #[derive(Clone, Debug)]
 pub struct Simulation {
+    state: Arc<GroupState>,
     stage: Arc<Stage>,
     events: Vec<Event>,
     options: Options,
@@ -31,8 +30,6 @@ pub struct Simulation {
     typical_run: OnceLock<u32>,
     /// The starts, stops and other actions in one run.
     actions: usize,
-    current_strategy: Option<String>,
-    broker_assigns: bool,
 }
 
 impl Simulation {
@@ -66,8 +63,7 @@ impl Simulation {
             options,
             runs,
             typical_run: OnceLock::new(),
-            current_strategy: state.strategy().map(str::to_owned),
-            broker_assigns: state.protocol() == Some(GroupProtocol::Consumer),
+            state: Arc::new(state.clone()),
         })
     }
 
@@ -96,55 +92,6 @@ impl Simulation {
     /// The assignor fails, returns a result that [`verify`](crate::verify) rejects, or never settles.
     pub fn run(&self, assignor: &dyn Assignor) -> Result<Outcome, Error> {
         self.run_counting(assignor, &mut || {})
-    }
-
-    /// [Runs](Self::run) each of `assignors` through the same events, and draws advice from that.
-    ///
-    /// # Errors
-    ///
-    /// The first that a run gives.
-    pub fn compare(&self, assignors: &[impl Assignor]) -> Result<Comparison, Error> {
-        self.compare_with_progress(assignors, |_| {})
-    }
-
-    /// Like [`compare`](Self::compare), and tells `progress` the share that is done, from 0 to 1.
-    ///
-    /// # Errors
-    ///
-    /// The first that a run gives.
-    pub fn compare_with_progress(
-        &self,
-        assignors: &[impl Assignor],
-        mut progress: impl FnMut(f64),
-    ) -> Result<Comparison, Error> {
-        let total = (self.actions + 1) * self.runs as usize * assignors.len();
-        let mut done = 0;
-        let mut count = || {
-            done += 1;
-            progress(f64::from(done) / total as f64);
-        };
-        let outcomes = assignors
-            .iter()
-            .map(|assignor| self.run_counting(assignor, &mut count));
-        let outcomes = outcomes.collect::<Result<Vec<_>, _>>()?;
-        let evidence = Evidence {
-            stage: &self.stage,
-            events: &self.events,
-            options: &self.options,
-            outcomes: &outcomes,
-            current_strategy: self.current_strategy.as_deref(),
-            broker_assigns: self.broker_assigns,
-            static_stops: self.static_stops()?,
-        };
-        let best = evidence.best();
-        let if_static = evidence.worth_trying_static();
-        // The figures stand without this advice, so a failure here costs only the advice.
-        let if_static = if_static.and_then(|place| self.run_all_static(&assignors[place]).ok());
-        Ok(Comparison {
-            advice: advice::advise(&evidence, if_static.as_ref()),
-            recommended: best.map(|best| outcomes[best].strategy().to_owned()),
-            strategies: outcomes,
-        })
     }
 
     /// Plays a typical run, the same one for every assignor, and records each event for at most
@@ -212,30 +159,34 @@ impl Simulation {
         Ok(*self.typical_run.get_or_init(|| nearest.unwrap_or(0)))
     }
 
-    /// Static members get no surge, so their rollout can be far more work than the one checked.
-    fn run_all_static(&self, assignor: &dyn Assignor) -> Result<Outcome, Error> {
-        let mut simulation = self.clone();
-        simulation.options.static_membership = true;
-        let (script, _) = simulation.script(0)?;
-        check_work(script.rebalances * u64::from(self.runs), script.size)?;
-        simulation.run(assignor)
+    pub(super) fn state(&self) -> &GroupState {
+        &self.state
     }
 
-    fn static_stops(&self) -> Result<StaticStops, Error> {
-        let mut stops = StaticStops::default();
+    /// How often [`run_counting`](Self::run_counting) counts.
+    pub(super) fn steps(&self) -> usize {
+        (self.actions + 1) * self.runs as usize
+    }
+
+    /// The same group, events and number of runs under other options, which may be more work.
+    pub(super) fn with_options(&self, mut options: Options) -> Result<Self, Error> {
+        options.runs = Some(self.runs);
+        Self::new(&self.state, self.events.clone(), options)
+    }
+
+    /// Each event in which a static member stops in some run, with the way in which it stops.
+    pub(super) fn static_stops(&self) -> Result<Vec<(&Event, Shutdown)>, Error> {
+        let mut stops = Vec::new();
         for run in 0..self.runs {
             let (script, _) = self.script(run)?;
-            for (place, event) in self.events.iter().enumerate() {
-                for shutdown in script.static_stops(place) {
-                    stops.restarts |= event.is_restart();
-                    stops.leaves |= !event.is_restart() && shutdown == Shutdown::Clean;
-                }
+            for (index, event) in self.events.iter().enumerate() {
+                stops.extend(script.static_stops(index).map(|how| (event, how)));
             }
         }
         Ok(stops)
     }
 
-    fn run_counting(
+    pub(super) fn run_counting(
         &self,
         assignor: &dyn Assignor,
         count: &mut dyn FnMut(),
@@ -291,30 +242,5 @@ impl Simulation {
             .traffic
             .map(|traffic| Lag::new(traffic, stage, cast.len()));
         Ok((coordinator, figures))
-    }
-}
-
-/// Several strategies through the same events, and what follows from their figures.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Comparison {
-    strategies: Vec<Outcome>,
-    recommended: Option<String>,
-    advice: Vec<Advice>,
-}
-
-impl Comparison {
-    /// The outcome for each assignor, in the order they were given.
-    pub fn outcomes(&self) -> &[Outcome] {
-        &self.strategies
-    }
-
-    /// The label of the strategy that the advice recommends, if it recommends one.
-    pub fn recommended(&self) -> Option<&str> {
-        self.recommended.as_deref()
-    }
-
-    /// What to change and what to beware of, the most important first.
-    pub fn advice(&self) -> &[Advice] {
-        &self.advice
     }
 }

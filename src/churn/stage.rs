@@ -27,7 +27,6 @@ pub(super) struct Stage {
     pub owned: Vec<Vec<Slot>>,
     /// The lag of those partitions that have any.
     pub lag: Vec<(Slot, u64)>,
-    pub has_racks: bool,
     subscribed_topics: u64,
 }
 
@@ -56,8 +55,6 @@ impl Stage {
         Ok(Self {
             lag: lag.collect(),
             owned: shares(&state.previous()?, &layout),
-            has_racks: topics.iter().any(Topic::has_racks)
-                && members.iter().any(|member| member.rack().is_some()),
             subscribed_topics: group.subscriptions.topics.items().len() as u64,
             subscription_of: group.subscriptions.of_member,
             topics,
@@ -79,10 +76,6 @@ impl Stage {
         let topic = self.layout.find(topic);
         let first = topic.map_or(0, |topic| self.layout.slots(topic).start);
         first + from as Slot..first + to as Slot
-    }
-
-    pub fn subscribes_alike(&self) -> bool {
-        self.subscription_of.iter().all(|&number| number == 0)
     }
 }
 

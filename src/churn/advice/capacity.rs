@@ -1,6 +1,7 @@
 //! Whether the group keeps up, and whether more consumers would help.
 
-use super::{Evidence, counted, rounded};
+use super::evidence::Evidence;
+use super::words::{counted, rounded};
 use crate::churn::backlog::TOLERANCE;
 use crate::churn::{Backlog, Figures, Traffic};
 

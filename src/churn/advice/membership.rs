@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use super::evidence::Evidence;
 use super::strategy::ALIKE;
-use super::{Evidence, StaticStops, counted, percent, rounded};
+use super::words::{counted, percent, rounded};
+use crate::Member;
 use crate::churn::{Event, Figures, Outcome, Rollout, Shutdown};
 
 fn seconds(time: Duration) -> String {
@@ -40,16 +42,21 @@ fn static_effect(dynamic: &Outcome, if_static: &Outcome) -> String {
 }
 
 impl Evidence<'_> {
+    /// An empty group counts as one member, since those that join it are all alike.
+    fn members(&self) -> usize {
+        self.state.members().len().max(1)
+    }
+
     fn static_members(&self) -> usize {
-        let is_static = |member: &&crate::Member| {
-            self.options.static_membership || member.instance_id().is_some()
-        };
-        self.stage.templates.iter().filter(is_static).count()
+        match self.options.static_membership {
+            true => self.members(),
+            false => self.state.members().filter_map(Member::instance_id).count(),
+        }
     }
 
     /// The place of the outcome to try again with static members, if that could change anything.
     pub fn worth_trying_static(&self) -> Option<usize> {
-        let has_dynamic = self.static_members() < self.stage.templates.len();
+        let has_dynamic = self.static_members() < self.members();
         let unchanged = self.baseline().or(self.ranked().first().copied());
         let place = self.best().or(unchanged.map(|(place, _)| place))?;
         let restarts_rebalance = in_restarts(&self.outcomes[place], rebalances) > 0.0;
@@ -67,11 +74,13 @@ impl Evidence<'_> {
             let effect = static_effect(dynamic, if_static);
             return Some(format!("{effect}. {terms}.{}", self.slow_restarts()));
         }
-        let StaticStops { restarts, leaves } = self.static_stops;
+        let stops = || self.static_stops.iter();
+        let restarts = stops().any(|(event, _)| event.is_restart());
+        let leaves = stops().any(|(event, how)| !event.is_restart() && *how == Shutdown::Clean);
         if !restarts && !leaves {
             return None;
         }
-        let share = match (self.static_members(), self.stage.templates.len()) {
+        let share = match (self.static_members(), self.members()) {
             (some, all) if some < all => format!(" for {some} of {all} members"),
             _ => String::new(),
         };
@@ -112,7 +121,7 @@ impl Evidence<'_> {
             .iter()
             .any(|event| matches!(event, Event::Crash(_)));
         let kills = self.options.shutdown == Shutdown::Kill
-            && self.static_members() < self.stage.templates.len()
+            && self.static_members() < self.members()
             && self
                 .events
                 .iter()

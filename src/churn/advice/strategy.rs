@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Evidence, percent};
+use super::evidence::Evidence;
+use super::words::percent;
+use crate::Topic;
 use crate::churn::{Backlog, Outcome};
 use crate::strategy::java_class;
 
@@ -198,10 +200,11 @@ impl Evidence<'_> {
             return None;
         }
         let mut by_count = HashMap::new();
-        let (first, second) =
-            self.stage.topics.iter().find_map(|topic| {
-                Some((by_count.insert(topic.partition_count(), topic)?, topic))
-            })?;
+        let (first, second) = self
+            .group
+            .topics()
+            .filter(|topic| topic.subscribers().len() > 0 || self.state.members().len() == 0)
+            .find_map(|topic| Some((by_count.insert(topic.partition_count(), topic)?, topic)))?;
         Some(format!(
             "Leaving range breaks joins across topics with equal partition counts, such as {:?} and \
              {:?}: only range gives partition N of both to the same member.",
@@ -212,7 +215,10 @@ impl Evidence<'_> {
 
     pub(super) fn other_clients(&self) -> Option<String> {
         let sticky = (self.shows("sticky") || self.shows(COOPERATIVE)).then(|| {
-            let verdict = match self.stage.subscribes_alike() && !self.stage.has_racks {
+            let has_racks = self.state.topics().any(Topic::has_racks)
+                && self.state.members().any(|member| member.rack().is_some());
+            let alike = self.group.subscriptions.of_member.iter().all(|&it| it == 0);
+            let verdict = match alike && !has_racks {
                 true => "Check that this holds: a describe output shows neither.",
                 false => "Here they may move more or balance worse.",
             };

@@ -1,0 +1,48 @@
+//! One piece of advice, and its kinds.
+
+use std::fmt::{self, Display};
+
+use serde::Serialize;
+
+/// One piece of advice, in a sentence or three. The wording may change between releases.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Advice {
+    pub(super) kind: AdviceKind,
+    pub(super) text: String,
+}
+
+impl Advice {
+    /// What it is about.
+    pub fn kind(&self) -> AdviceKind {
+        self.kind
+    }
+}
+
+impl Display for Advice {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.text)
+    }
+}
+
+/// What a piece of [`Advice`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum AdviceKind {
+    /// The group uses the KIP-848 protocol, so the figures do not hold for it.
+    BrokerAssigns,
+    /// Partitions are left with no member to read them.
+    Unread,
+    /// The group cannot keep up with its traffic, or cannot catch up.
+    Capacity,
+    /// The strategies in order of pause, and the setting to change.
+    Strategy,
+    /// Leaving range would break joins across topics.
+    CoPartitioning,
+    /// What static membership would save, or what it takes.
+    StaticMembership,
+    /// Members that die without a word are waited for.
+    SessionTimeout,
+    /// Which rows hold for other clients.
+    OtherClients,
+}
