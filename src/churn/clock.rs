@@ -1,5 +1,6 @@
-//! The virtual clock's unit.
+//! The virtual clock, and the timers that run on it.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 /// A time since the start of an event, or a length of time, in milliseconds.
@@ -12,4 +13,41 @@ pub(super) fn millis(duration: Duration) -> Millis {
 
 pub(super) fn seconds(time: Millis) -> f64 {
     time as f64 / 1000.0
+}
+
+/// The time, and at most one timer for each index. Timers that are due together fire in the order
+/// of their indices.
+#[derive(Default)]
+pub(super) struct Clock {
+    pub now: Millis,
+    queue: BTreeSet<(Millis, usize)>,
+    timers: Vec<Option<Millis>>,
+}
+
+impl Clock {
+    /// Sets a timer to fire after `delay`, in place of any earlier setting.
+    pub fn set(&mut self, timer: usize, delay: Millis) {
+        self.cancel(timer);
+        self.timers.resize(self.timers.len().max(timer + 1), None);
+        self.timers[timer] = Some(self.now + delay);
+        self.queue.insert((self.now + delay, timer));
+    }
+
+    pub fn cancel(&mut self, timer: usize) {
+        if let Some(at) = self.timers.get_mut(timer).and_then(Option::take) {
+            self.queue.remove(&(at, timer));
+        }
+    }
+
+    /// Returns the time at which the next timer fires.
+    pub fn next(&self) -> Option<Millis> {
+        self.queue.first().map(|&(at, _)| at)
+    }
+
+    /// Takes the first timer whose time has come.
+    pub fn take_due(&mut self) -> Option<usize> {
+        let &(_, timer) = self.queue.first().filter(|(at, _)| *at <= self.now)?;
+        self.cancel(timer);
+        Some(timer)
+    }
 }

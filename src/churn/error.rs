@@ -2,6 +2,11 @@
 
 use super::Event;
 
+/// The most work that a simulation takes on for one strategy: the estimated rebalances of all its
+/// runs, times the group's size. The size is the partitions, plus 25 for each member, plus the
+/// topics of each distinct subscription.
+pub(super) const MAX_WORK: u64 = 1_000_000_000;
+
 /// Why a simulation was refused or had to stop.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -41,7 +46,7 @@ pub enum Error {
     #[error(
         "too large to simulate: the rebalances of all runs, times the group's size, go past the \
          limit of {}; try fewer events or runs, or a rollout that restarts more members at a time",
-        super::MAX_WORK
+        MAX_WORK
     )]
     #[non_exhaustive]
     TooLarge,

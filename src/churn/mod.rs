@@ -23,36 +23,23 @@
 //! # Ok::<(), assignor::churn::Error>(())
 //! ```
 
-// A `stage` is the input, a `script` is one run's timed actions by its `cast`, the `coordinator`
-// plays it with the `leader`, and the `ledger` counts what that does to each partition.
+// A scenario turns the events into timed actions. The engine plays those against a protocol, which
+// tells the ledger in `measure` who reads what. A simulation repeats that for each run.
 mod advice;
-mod backlog;
-mod cast;
+mod classic;
 mod clock;
-mod coordinator;
+mod engine;
 mod error;
 mod event;
-mod figures;
-mod leader;
-mod ledger;
+mod event_text;
+mod measure;
 mod options;
-mod rollout;
-mod script;
+mod scenario;
 mod simulation;
-mod stage;
-mod timeline;
-mod uuid;
 
 pub use advice::{Advice, AdviceKind, Comparison};
-pub use backlog::Backlog;
 pub use error::Error;
 pub use event::Event;
-pub use figures::{Figures, Outcome};
+pub use measure::{Backlog, Figures, Outcome, Timeline, Track};
 pub use options::{Allowance, Options, Rollout, Shutdown, Traffic};
 pub use simulation::Simulation;
-pub use timeline::{Timeline, Track};
-
-/// The most work that a simulation takes on for one strategy: the estimated rebalances of all its
-/// runs, times the group's size. The size is the partitions, plus 25 for each member, plus the
-/// topics of each distinct subscription.
-const MAX_WORK: u64 = 1_000_000_000;

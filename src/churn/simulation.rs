@@ -4,14 +4,13 @@ use std::sync::{Arc, OnceLock};
 
 use fastrand::Rng;
 
-use super::backlog::Lag;
-use super::coordinator::Coordinator;
-use super::leader::Leader;
-use super::ledger::Ledger;
-use super::script::{Action, Script, check_work};
-use super::stage::Stage;
-use super::timeline::Recorder;
-use super::{Error, Event, Figures, MAX_WORK, Options, Outcome, Shutdown, Timeline, Traffic};
+use super::classic::Classic;
+use super::clock::Clock;
+use super::engine::{Engine, Protocol};
+use super::error::MAX_WORK;
+use super::measure::{Lag, Ledger, Recorder};
+use super::scenario::{Action, InitialGroup, Scenario, check_work};
+use super::{Error, Event, Figures, Options, Outcome, Shutdown, Timeline, Traffic};
 use crate::{Assignor, GroupState, Range};
 
 /// The default numbers of runs, each with the most work for one run at which it is used.
@@ -23,7 +22,7 @@ const DEFAULT_RUNS: [(u32, u64); 2] = [(9, MAX_WORK / 500), (3, MAX_WORK / 100)]
 #[derive(Clone, Debug)]
 pub struct Simulation {
     state: Arc<GroupState>,
-    stage: Arc<Stage>,
+    initial: Arc<InitialGroup>,
     events: Vec<Event>,
     options: Options,
     runs: u32,
@@ -46,19 +45,19 @@ impl Simulation {
     ) -> Result<Self, Error> {
         options.check()?;
         let events: Vec<Event> = events.into_iter().collect();
-        let stage = Stage::new(state, &events)?;
-        let script = Script::new(&stage, &events, &options, Rng::with_seed(options.seed))?;
+        let initial = InitialGroup::new(state, &events)?;
+        let scenario = Scenario::new(&initial, &events, &options, Rng::with_seed(options.seed))?;
         let affordable = DEFAULT_RUNS
             .iter()
-            .find(|(_, work)| script.rebalances * script.size <= *work);
+            .find(|(_, work)| scenario.rebalances * scenario.size <= *work);
         let runs = options
             .runs
             .or(affordable.map(|(runs, _)| *runs))
             .unwrap_or(1);
-        check_work(script.rebalances * u64::from(runs), script.size)?;
+        check_work(scenario.rebalances * u64::from(runs), scenario.size)?;
         Ok(Self {
-            actions: script.actions(),
-            stage: Arc::new(stage),
+            actions: scenario.actions(),
+            initial: Arc::new(initial),
             events,
             options,
             runs,
@@ -112,10 +111,11 @@ impl Simulation {
     ) -> Result<Vec<Timeline>, Error> {
         let mut drawn = self.clone();
         drawn.options.traffic = example_load.or(self.options.traffic);
-        let (script, random) = drawn.script(self.typical_run()?)?;
-        let (mut coordinator, _) = drawn.switch(assignor, &script, random, &mut || {})?;
-        let ledger = coordinator.ledger();
-        ledger.recorder = Some(Recorder::new(&self.stage, most_partitions));
+        let (scenario, random) = drawn.scenario(self.typical_run()?)?;
+        let (mut engine, mut protocol, _) =
+            drawn.switch(assignor, &scenario, random, &mut || {})?;
+        let ledger = &mut engine.ledger;
+        ledger.recorder = Some(Recorder::new(&self.initial, most_partitions));
         if let Some(lag) = &mut ledger.lag {
             lag.curve = Some(Vec::new());
             if example_load.is_some() {
@@ -124,15 +124,15 @@ impl Simulation {
             }
         }
         let mut timelines = Vec::new();
-        for (event, acts) in self.events.iter().zip(&script.events) {
-            let duration = coordinator.play(acts, &mut || {})?.duration();
-            let Ledger { lag, recorder, .. } = coordinator.ledger();
+        for (event, steps) in self.events.iter().zip(&scenario.events) {
+            let duration = engine.play(&mut *protocol, steps, &mut || {})?.duration();
+            let Ledger { lag, recorder, .. } = &mut engine.ledger;
             let curve = lag
                 .as_ref()
                 .and_then(|lag| lag.curve.as_deref())
                 .unwrap_or_default();
             let take = |recorder: &mut Recorder| {
-                recorder.take(event, duration, curve, &self.stage, &script.cast)
+                recorder.take(event, duration, curve, &self.initial, &scenario.roster)
             };
             timelines.extend(recorder.as_mut().map(take));
         }
@@ -178,9 +178,9 @@ impl Simulation {
     pub(super) fn static_stops(&self) -> Result<Vec<(&Event, Shutdown)>, Error> {
         let mut stops = Vec::new();
         for run in 0..self.runs {
-            let (script, _) = self.script(run)?;
+            let (scenario, _) = self.scenario(run)?;
             for (index, event) in self.events.iter().enumerate() {
-                stops.extend(script.static_stops(index).map(|how| (event, how)));
+                stops.extend(scenario.static_stops(index).map(|how| (event, how)));
             }
         }
         Ok(stops)
@@ -203,44 +203,50 @@ impl Simulation {
     ) -> Result<Vec<Vec<Figures>>, Error> {
         let mut runs = Vec::new();
         for run in 0..self.runs {
-            let (script, random) = self.script(run)?;
-            let (mut coordinator, switch) = self.switch(assignor, &script, random, count)?;
+            let (scenario, random) = self.scenario(run)?;
+            let (mut engine, mut protocol, switch) =
+                self.switch(assignor, &scenario, random, count)?;
             let mut figures = vec![switch];
-            for acts in &script.events {
-                figures.push(coordinator.play(acts, count)?);
+            for steps in &scenario.events {
+                figures.push(engine.play(&mut *protocol, steps, count)?);
             }
             runs.push(figures);
         }
         Ok(runs)
     }
 
-    /// The script of a run, and the source of the heartbeats' order in it.
-    fn script(&self, run: u32) -> Result<(Script<'_>, Rng), Error> {
+    /// The scenario of a run, and the source of the heartbeats' order in it.
+    fn scenario(&self, run: u32) -> Result<(Scenario<'_>, Rng), Error> {
         let mut seeds = Rng::with_seed(self.options.seed);
         (0..run).for_each(|_| drop(seeds.fork()));
         let mut random = seeds.fork();
-        let script = Script::new(&self.stage, &self.events, &self.options, random.fork())?;
-        Ok((script, random))
+        let scenario = Scenario::new(&self.initial, &self.events, &self.options, random.fork())?;
+        Ok((scenario, random))
     }
 
     /// Settles the input's group under `assignor`. Lag starts from the input's only after that.
     fn switch<'a>(
         &'a self,
         assignor: &'a dyn Assignor,
-        script: &'a Script<'a>,
+        scenario: &'a Scenario<'a>,
         random: Rng,
         count: &mut dyn FnMut(),
-    ) -> Result<(Coordinator<'a>, Figures), Error> {
-        let (stage, cast) = (&*self.stage, &script.cast);
-        let leader = Leader::new(assignor, stage, cast);
-        let shares = cast.ids().zip(stage.owned.iter().cloned()).collect();
-        let mut coordinator =
-            Coordinator::new(&self.options, leader, Ledger::new(stage), shares, random);
-        let figures = coordinator.play(&[vec![(0, Action::Rebalance)]], count)?;
-        coordinator.ledger().lag = self
-            .options
-            .traffic
-            .map(|traffic| Lag::new(traffic, stage, cast.len()));
-        Ok((coordinator, figures))
+    ) -> Result<(Engine, Box<dyn Protocol + 'a>, Figures), Error> {
+        let (initial, roster) = (&*self.initial, &scenario.roster);
+        let mut protocol = Box::new(Classic::new(
+            assignor,
+            initial,
+            roster,
+            &self.options,
+            random,
+        ));
+        let mut engine = Engine {
+            clock: Clock::default(),
+            ledger: Ledger::new(initial),
+        };
+        let figures = engine.play(&mut *protocol, &[vec![(0, Action::Rebalance)]], count)?;
+        let lag = |traffic| Lag::new(traffic, initial, roster.len());
+        engine.ledger.lag = self.options.traffic.map(lag);
+        Ok((engine, protocol, figures))
     }
 }

@@ -13,7 +13,6 @@ mod partition;
 mod show;
 mod table;
 mod usage;
-#[path = "../../churn/uuid.rs"]
 mod uuid;
 
 use std::io::{self, BufWriter, Write};

@@ -2,7 +2,7 @@
 
 use super::evidence::Evidence;
 use super::words::{counted, rounded};
-use crate::churn::backlog::TOLERANCE;
+use crate::churn::measure::TOLERANCE;
 use crate::churn::{Backlog, Figures, Traffic};
 
 fn growth(figures: &Figures) -> f64 {

@@ -1,23 +1,23 @@
 //! When a Kubernetes Deployment stops its old pods and when the new ones arrive.
 //!
 //! The controller keeps two bounds: at most `members + surge` pods exist, and at least
-//! `members - unavailable` are ready. It acts as soon as they allow. A pod counts as ready when it
+//! `members - unavailable` are ready. It goes on as soon as they allow. A pod counts as ready when it
 //! asks to join, so the schedule does not depend on the strategy.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::clock::Millis;
+use crate::churn::clock::Millis;
 
 /// The times at which the first, second, ... pod stops, and at which its replacement arrives.
 #[derive(Debug, Default, PartialEq)]
-pub(super) struct Schedule {
+pub struct Schedule {
     pub stops: Vec<Millis>,
     pub arrivals: Vec<Millis>,
 }
 
 /// Replaces `members` pods. `start_up` gives the time that each new one takes.
-pub(super) fn schedule(
+pub fn schedule(
     members: usize,
     surge: usize,
     unavailable: usize,

@@ -2,22 +2,24 @@
 
 use std::collections::BTreeSet;
 
-use super::ledger::Slot;
-use super::{Error, Event};
+use crate::churn::{Error, Event};
 use crate::model::Layout;
 use crate::{Assignment, Group, GroupState, Member, Topic};
+
+/// A partition's number in [`InitialGroup::layout`].
+pub type Slot = u32;
 
 /// A member costs a round about as much time as this many partitions.
 const MEMBER_WEIGHT: u64 = 25;
 
 /// The input group, less the topics that nobody subscribes to.
 #[derive(Debug)]
-pub(super) struct Stage {
-    /// In name order.
+pub struct InitialGroup {
+    /// The topics, in name order.
     pub topics: Vec<Topic>,
-    /// In id order.
+    /// The members, in the order of their ids.
     pub members: Vec<Member>,
-    /// What new members are modelled on: the input's, or one for all topics if there are none.
+    /// New members are modelled on these: the input's members, or one for all topics if it has none.
     pub templates: Vec<Member>,
     /// For each template, a number that it shares with those that subscribe alike.
     pub subscription_of: Vec<u32>,
@@ -30,7 +32,7 @@ pub(super) struct Stage {
     subscribed_topics: u64,
 }
 
-impl Stage {
+impl InitialGroup {
     pub fn new(state: &GroupState, events: &[Event]) -> Result<Self, Error> {
         let members: Vec<Member> = state.members().cloned().collect();
         let mut templates = members.clone();
@@ -64,7 +66,7 @@ impl Stage {
         })
     }
 
-    /// The cost of one round with this many members, as [`MAX_WORK`](super::MAX_WORK) counts it.
+    /// The cost of one round with this many members, as the limit on work counts it.
     pub fn size(&self, members: usize) -> u64 {
         u64::from(self.layout.slot_count())
             + MEMBER_WEIGHT * members as u64
@@ -80,7 +82,7 @@ impl Stage {
 }
 
 /// Each member's slots in `layout`, in id order.
-pub(super) fn shares(assignment: &Assignment, layout: &Layout) -> Vec<Vec<Slot>> {
+pub fn shares(assignment: &Assignment, layout: &Layout) -> Vec<Vec<Slot>> {
     assignment.slots_in(layout).iter().map(Vec::from).collect()
 }
 

@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::Traffic;
-use super::clock::{Millis, seconds};
-use super::figures::median_by;
-use super::ledger::Reading;
-use super::stage::Stage;
+use super::median::median_by;
+use super::reading::Reading;
+use crate::churn::Traffic;
+use crate::churn::clock::{Millis, seconds};
+use crate::churn::scenario::InitialGroup;
 
 /// Rates that differ by less than this share are equal, but for rounding.
-pub(super) const TOLERANCE: f64 = 1e-9;
+pub const TOLERANCE: f64 = 1e-9;
 /// Between two changes, a curve has a point for at most this many members that catch up.
 const CURVE_BENDS: usize = 12;
 
@@ -45,7 +45,7 @@ impl Backlog {
     }
 
     /// This event followed by `next`. Lag that this one never drains is left to the next.
-    pub(super) fn then(&self, next: &Self) -> Self {
+    pub(in crate::churn) fn then(&self, next: &Self) -> Self {
         let longest = |last: f64| last.max(self.drain_seconds.unwrap_or(0.0));
         Self {
             peak_lag: self.peak_lag.max(next.peak_lag),
@@ -54,7 +54,7 @@ impl Backlog {
         }
     }
 
-    pub(super) fn median(runs: &[&Self]) -> Self {
+    pub(in crate::churn) fn median(runs: &[&Self]) -> Self {
         let median = |figure: fn(&Self) -> f64| median_by(runs, |run| figure(run), f64::total_cmp);
         let drain = median(|run| run.drain_seconds.unwrap_or(f64::INFINITY));
         Self {
@@ -89,7 +89,7 @@ impl Queue {
 
 /// The whole group at one moment.
 struct Flow {
-    /// By actor.
+    /// By consumer.
     queues: Vec<Queue>,
     /// The partitions that nobody reads.
     unread: Queue,
@@ -107,9 +107,9 @@ impl Flow {
 }
 
 /// The lag of every partition during a run.
-pub(super) struct Lag {
+pub struct Lag {
     traffic: Traffic,
-    actors: usize,
+    consumers: usize,
     /// By slot.
     records: Vec<f64>,
     peak: f64,
@@ -119,14 +119,14 @@ pub(super) struct Lag {
 }
 
 impl Lag {
-    pub fn new(traffic: Traffic, stage: &Stage, actors: usize) -> Self {
-        let mut records = vec![0.0; stage.layout.slot_count() as usize];
-        for &(slot, lag) in &stage.lag {
+    pub fn new(traffic: Traffic, initial: &InitialGroup, consumers: usize) -> Self {
+        let mut records = vec![0.0; initial.layout.slot_count() as usize];
+        for &(slot, lag) in &initial.lag {
             records[slot as usize] = lag as f64;
         }
         Self {
             traffic,
-            actors,
+            consumers,
             records,
             peak: 0.0,
             now: 0.0,
@@ -151,8 +151,8 @@ impl Lag {
             match reading {
                 Reading::NotYet => {}
                 Reading::Paused { .. } => *lag += flow.rate_per_partition * time,
-                Reading::By(actor) => {
-                    let queue = &flow.queues[actor.index()];
+                Reading::By(consumer) => {
+                    let queue = &flow.queues[consumer.index()];
                     if queue.net_rate >= 0.0 {
                         *lag += queue.net_rate * time / queue.partitions;
                     } else if queue.lag > 0.0 {
@@ -173,7 +173,8 @@ impl Lag {
             Some(longest.max(queue.drains_in()?))
         });
         for (lag, reading) in self.records.iter_mut().zip(slots) {
-            if matches!(reading, Reading::By(actor) if flow.queues[actor.index()].net_rate < 0.0) {
+            if matches!(reading, Reading::By(consumer) if flow.queues[consumer.index()].net_rate < 0.0)
+            {
                 *lag = 0.0;
             }
         }
@@ -186,13 +187,13 @@ impl Lag {
     }
 
     fn flow(&self, slots: &[Reading]) -> Flow {
-        let (mut queues, mut unread) = (vec![Queue::default(); self.actors], Queue::default());
+        let (mut queues, mut unread) = (vec![Queue::default(); self.consumers], Queue::default());
         let mut partitions = 0_u32;
         for (lag, reading) in self.records.iter().zip(slots) {
             let queue = match reading {
                 Reading::NotYet => continue,
                 Reading::Paused { .. } => &mut unread,
-                Reading::By(actor) => &mut queues[actor.index()],
+                Reading::By(consumer) => &mut queues[consumer.index()],
             };
             queue.partitions += 1.0;
             queue.lag += lag;

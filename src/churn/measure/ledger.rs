@@ -2,30 +2,15 @@
 
 use std::ops::Range;
 
-use super::backlog::{Backlog, Lag};
-use super::cast::ActorId;
-use super::clock::Millis;
-use super::stage::Stage;
+use super::lag::{Backlog, Lag};
+use super::reading::Reading;
 use super::timeline::Recorder;
-
-/// A partition's number in [`Stage::layout`].
-pub(super) type Slot = u32;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Reading {
-    /// A later event will create the partition.
-    NotYet,
-    By(ActorId),
-    Paused {
-        since: Millis,
-        /// Who read it last.
-        owner: Option<ActorId>,
-    },
-}
+use crate::churn::clock::Millis;
+use crate::churn::scenario::{ConsumerId, InitialGroup, Slot};
 
 /// The counts of one event.
 #[derive(Debug, Default)]
-pub(super) struct Tally {
+pub struct Tally {
     pub rebalances: u64,
     pub moved: u64,
     pub revoked: u64,
@@ -44,7 +29,7 @@ impl Tally {
     }
 }
 
-pub(super) struct Ledger {
+pub struct Ledger {
     slots: Vec<Reading>,
     /// Its `duration` is the time now.
     tally: Tally,
@@ -53,16 +38,19 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    /// The stage's partitions, with nobody reading.
-    pub fn new(stage: &Stage) -> Self {
+    /// Starts with the group's partitions, each read by its owner in the input.
+    pub fn new(initial: &InitialGroup) -> Self {
         let mut ledger = Self {
-            slots: vec![Reading::NotYet; stage.layout.slot_count() as usize],
+            slots: vec![Reading::NotYet; initial.layout.slot_count() as usize],
             tally: Tally::default(),
             lag: None,
             recorder: None,
         };
-        for topic in &stage.topics {
-            ledger.create(stage.slots(topic.name(), 0, topic.partition_count()));
+        for topic in &initial.topics {
+            ledger.create(initial.slots(topic.name(), 0, topic.partition_count()));
+        }
+        for (index, share) in initial.owned.iter().enumerate() {
+            ledger.resume(ConsumerId::new(index), share);
         }
         ledger
     }
@@ -112,28 +100,28 @@ impl Ledger {
     }
 
     /// A member that stays in the group gives partitions up.
-    pub fn revoke(&mut self, actor: ActorId, slots: &[Slot]) {
+    pub fn revoke(&mut self, consumer: ConsumerId, slots: &[Slot]) {
         self.tally.revoked += slots.len() as u64;
-        self.pause(actor, slots);
+        self.pause(consumer, slots);
     }
 
     /// A member stops reading those of `slots` that it was reading.
-    pub fn pause(&mut self, actor: ActorId, slots: &[Slot]) {
-        let (since, owner) = (self.tally.duration, Some(actor));
+    pub fn pause(&mut self, consumer: ConsumerId, slots: &[Slot]) {
+        let (since, owner) = (self.tally.duration, Some(consumer));
         for &slot in slots {
-            if self.slots[slot as usize] == Reading::By(actor) {
+            if self.slots[slot as usize] == Reading::By(consumer) {
                 self.set(slot, Reading::Paused { since, owner });
             }
         }
     }
 
-    pub fn resume(&mut self, actor: ActorId, slots: &[Slot]) {
+    pub fn resume(&mut self, consumer: ConsumerId, slots: &[Slot]) {
         for &slot in slots {
             if let Reading::Paused { since, owner } = self.slots[slot as usize] {
                 self.tally.end_pause(since);
-                self.tally.moved += u64::from(owner.is_some_and(|owner| owner != actor));
+                self.tally.moved += u64::from(owner.is_some_and(|owner| owner != consumer));
             }
-            self.set(slot, Reading::By(actor));
+            self.set(slot, Reading::By(consumer));
         }
     }
 

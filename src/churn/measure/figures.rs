@@ -1,13 +1,14 @@
 //! What a simulation reports.
 
-use std::cmp::Ordering;
 use std::time::Duration;
 
 use serde::{Serialize, Serializer};
 
-use super::clock::{Millis, seconds};
+use super::lag::Backlog;
 use super::ledger::Tally;
-use super::{Backlog, Event};
+use super::median::{median, median_by};
+use crate::churn::Event;
+use crate::churn::clock::{Millis, seconds};
 use crate::{Assignor, Quality};
 
 /// The cost of one event or of several, and the state that the group is left in.
@@ -117,7 +118,7 @@ impl Figures {
         self.backlog.as_ref()
     }
 
-    pub(super) fn new(
+    pub(in crate::churn) fn new(
         tally: &Tally,
         members: usize,
         quality: Option<&Quality>,
@@ -195,28 +196,13 @@ impl Figures {
     }
 }
 
-fn median<R, T: Ord>(runs: &[R], figure: impl Fn(&R) -> T) -> T {
-    median_by(runs, figure, T::cmp)
-}
-
-/// Of an even number, the higher of the middle two: a figure that some run had.
-pub(super) fn median_by<R, T>(
-    runs: &[R],
-    figure: impl Fn(&R) -> T,
-    order: impl Fn(&T, &T) -> Ordering,
-) -> T {
-    let mut values: Vec<T> = runs.iter().map(figure).collect();
-    values.sort_by(order);
-    values.swap_remove(runs.len() / 2)
-}
-
 /// What the events cost under one strategy. Each figure is the median over the runs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Outcome {
     strategy: String,
     /// The assignor's name on the wire.
     #[serde(skip)]
-    pub(super) name: String,
+    pub(in crate::churn) name: String,
     #[serde(flatten)]
     total: Figures,
     switch: Figures,
@@ -232,13 +218,17 @@ struct EventFigures {
 
 impl Outcome {
     /// Each of `runs` has the figures of the switch, and then those of each event.
-    pub(super) fn new(assignor: &dyn Assignor, events: &[Event], runs: &[Vec<Figures>]) -> Self {
+    pub(in crate::churn) fn new(
+        assignor: &dyn Assignor,
+        events: &[Event],
+        runs: &[Vec<Figures>],
+    ) -> Self {
         let median =
-            |place: usize| Figures::median(&Vec::from_iter(runs.iter().map(|run| &run[place])));
+            |index: usize| Figures::median(&Vec::from_iter(runs.iter().map(|run| &run[index])));
         let switch = median(0);
-        let events = events.iter().zip(1..).map(|(event, place)| EventFigures {
+        let events = events.iter().zip(1..).map(|(event, index)| EventFigures {
             event: event.clone(),
-            figures: median(place),
+            figures: median(index),
         });
         let events: Vec<_> = events.collect();
         Self {

@@ -7,99 +7,102 @@ use std::collections::HashMap;
 
 use fastrand::Rng;
 
-use super::cast::{ActorId, Cast, below, shuffle};
-use super::clock::{Millis, millis};
-use super::stage::Stage;
-use super::{Allowance, Error, Event, MAX_WORK, Options, Rollout, Shutdown, rollout};
+use super::deployment;
+use super::initial::InitialGroup;
+use super::roster::{ConsumerId, Roster, below, shuffle};
+use crate::churn::clock::{Millis, millis};
+use crate::churn::error::MAX_WORK;
+use crate::churn::{Allowance, Error, Event, Options, Rollout, Shutdown};
 use crate::limits;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Action {
+pub enum Action {
     /// A process asks to join.
-    Start(ActorId),
-    Stop(ActorId, Shutdown),
+    Start(ConsumerId),
+    Stop(ConsumerId, Shutdown),
     /// The leader rejoins though nothing has changed.
     Rebalance,
-    /// One of [`Stage::topics`] grows.
+    /// One of [`InitialGroup::topics`] grows.
     Grow {
         topic: usize,
         partitions: i32,
     },
 }
 
-/// Actions that do not wait for the group, each with its time from the act's start, in order.
-pub(super) type Act = Vec<(Millis, Action)>;
+/// A step is a list of actions that do not wait for the group, each with its time from the step's
+/// start, in order. The next step begins once the group has settled.
+pub type Step = Vec<(Millis, Action)>;
 
-/// One run.
-pub(super) struct Script<'a> {
-    pub cast: Cast<'a>,
-    /// The acts of each event.
-    pub events: Vec<Vec<Act>>,
+/// What happens in one run, whatever the strategy.
+pub struct Scenario<'a> {
+    pub roster: Roster<'a>,
+    /// The steps of each event.
+    pub events: Vec<Vec<Step>>,
     /// A generous estimate of the rounds that one strategy needs.
     pub rebalances: u64,
-    /// [`Stage::size`] when the group is largest.
+    /// [`InitialGroup::size`] when the group is largest.
     pub size: u64,
 }
 
-impl<'a> Script<'a> {
+impl<'a> Scenario<'a> {
     pub fn new(
-        stage: &'a Stage,
+        initial: &'a InitialGroup,
         events: &[Event],
         options: &Options,
         random: Rng,
     ) -> Result<Self, Error> {
-        let cast = Cast::new(stage, options.static_membership);
+        let roster = Roster::new(initial, options.static_membership);
         let named = events
             .iter()
             .enumerate()
-            .filter_map(|(place, event)| Some((event.member()?, place)));
-        let mut writer = Writer {
-            stage,
+            .filter_map(|(index, event)| Some((event.member()?, index)));
+        let mut planner = Planner {
+            initial,
             options,
             random,
-            present: cast.ids().collect(),
-            cast,
-            partitions: stage
+            present: roster.ids().collect(),
+            roster,
+            partitions: initial
                 .topics
                 .iter()
                 .map(|topic| topic.partition_count())
                 .collect(),
             last_named: named.collect(),
-            place: 0,
+            index: 0,
         };
         // Switching to the strategy comes first, and takes two rounds at most.
-        let (mut rebalances, mut size) = (2, stage.size(writer.present.len()));
-        let mut written = Vec::new();
-        for (place, event) in events.iter().enumerate() {
-            writer.place = place;
-            let acts = writer
-                .write(event)
+        let (mut rebalances, mut size) = (2, initial.size(planner.present.len()));
+        let mut planned = Vec::new();
+        for (index, event) in events.iter().enumerate() {
+            planner.index = index;
+            let steps = planner
+                .plan(event)
                 .map_err(|reason| Error::ImpossibleEvent {
-                    number: place + 1,
+                    number: index + 1,
                     event: event.clone(),
                     reason,
                 })?;
-            rebalances += acts
+            rebalances += steps
                 .iter()
-                .map(|act| estimate_rounds(act, options))
+                .map(|step| estimate_rounds(step, options))
                 .sum::<u64>();
-            size = size.max(stage.size(writer.present.len()));
+            size = size.max(initial.size(planner.present.len()));
             check_work(rebalances, size)?;
-            written.push(acts);
+            planned.push(steps);
         }
         Ok(Self {
-            cast: writer.cast,
-            events: written,
+            roster: planner.roster,
+            events: planned,
             rebalances,
             size,
         })
     }
 
-    /// How static members stop in the event at `place`, for each time that one does.
-    pub fn static_stops(&self, place: usize) -> impl Iterator<Item = Shutdown> {
-        let actions = self.events[place].iter().flatten();
+    /// Tells how static members stop in the event at `index`, for each time that one does.
+    pub fn static_stops(&self, index: usize) -> impl Iterator<Item = Shutdown> {
+        let actions = self.events[index].iter().flatten();
         actions.filter_map(|&(_, action)| match action {
-            Action::Stop(actor, shutdown) if self.cast.is_static(actor) => Some(shutdown),
+            Action::Stop(consumer, shutdown) if self.roster.is_static(consumer) => Some(shutdown),
             _ => None,
         })
     }
@@ -109,86 +112,86 @@ impl<'a> Script<'a> {
     }
 }
 
-pub(super) fn check_work(rebalances: u64, size: u64) -> Result<(), Error> {
+pub fn check_work(rebalances: u64, size: u64) -> Result<(), Error> {
     if rebalances.saturating_mul(size) > MAX_WORK {
         return Err(Error::TooLarge);
     }
     Ok(())
 }
 
-/// Two rounds for each moment at which something happens, unless they come too fast to have their
+/// Counts two rounds for each moment at which something happens, unless they come too fast to have their
 /// own. The backlog is worked out at each moment anyway, for about a tenth of the cost of a round.
-fn estimate_rounds(act: &Act, options: &Options) -> u64 {
-    let moments = act.chunk_by(|a, b| a.0 == b.0).count() as u64;
-    let length = act.last().map_or(0, |(at, _)| *at);
+fn estimate_rounds(step: &Step, options: &Options) -> u64 {
+    let moments = step.chunk_by(|a, b| a.0 == b.0).count() as u64;
+    let length = step.last().map_or(0, |(at, _)| *at);
     let have_time = length.checked_div(millis(options.heartbeat + options.round));
     let rounds = have_time.map_or(moments, |rounds| moments.min(rounds + 2));
     2 * rounds + options.traffic.map_or(0, |_| moments / 10)
 }
 
-struct Writer<'a, 'e> {
-    stage: &'a Stage,
+struct Planner<'a, 'e> {
+    initial: &'a InitialGroup,
     options: &'e Options,
     random: Rng,
-    cast: Cast<'a>,
-    present: Vec<ActorId>,
+    roster: Roster<'a>,
+    present: Vec<ConsumerId>,
     partitions: Vec<i32>,
-    /// The place of the last event that names each member.
+    /// The index of the last event that names each member.
     last_named: HashMap<&'e str, usize>,
-    /// The place of the event being written.
-    place: usize,
+    /// The index of the event being planned.
+    index: usize,
 }
 
-impl Writer<'_, '_> {
+impl Planner<'_, '_> {
     /// The error says why the event cannot happen.
-    fn write(&mut self, event: &Event) -> Result<Vec<Act>, String> {
-        let act = match event {
+    fn plan(&mut self, event: &Event) -> Result<Vec<Step>, String> {
+        let step = match event {
             Event::Join => self.scale(self.present.len() + 1)?,
             Event::Leave(name) => self.depart(name.as_deref(), Shutdown::Clean)?,
             Event::Crash(name) => self.depart(name.as_deref(), Shutdown::Kill)?,
             Event::Restart(name) => {
-                let place = self.choose(name.as_deref())?;
-                self.restart(place)
+                let index = self.choose(name.as_deref())?;
+                self.restart(index)
             }
             Event::Scale(members) => self.scale(*members)?,
             Event::RollingRestart => return Ok(self.rolling_restart()),
             Event::Partitions(topic, count) => self.grow(topic, *count)?,
         };
-        Ok(vec![act])
+        Ok(vec![step])
     }
 
     /// Shuffles those present, with the ones that a later event needs in front.
-    fn line_up(&mut self) {
+    fn shuffle_present(&mut self) {
         shuffle(&mut self.present, &mut self.random);
-        self.present.sort_by_key(|&actor| {
-            let last = self.last_named.get(&*self.cast[actor].name);
-            last.is_none_or(|&last| last <= self.place)
+        self.present.sort_by_key(|&consumer| {
+            let last = self.last_named.get(&*self.roster[consumer].name);
+            last.is_none_or(|&last| last <= self.index)
         });
     }
 
     fn choose(&mut self, name: Option<&str>) -> Result<usize, String> {
         let Some(name) = name else {
-            self.line_up();
+            self.shuffle_present();
             let last = self.present.len().checked_sub(1);
             return last.ok_or_else(|| "the group has no members".to_owned());
         };
-        let is_named = |actor: ActorId| &*self.cast[actor].name == name;
-        let place = self.present.iter().position(|&actor| is_named(actor));
-        place.ok_or_else(|| match self.cast.ids().any(is_named) {
+        let is_named = |consumer: ConsumerId| &*self.roster[consumer].name == name;
+        let index = self.present.iter().position(|&consumer| is_named(consumer));
+        index.ok_or_else(|| match self.roster.ids().any(is_named) {
             true => format!("member {name:?} has left by then"),
             false => format!("the group has no member {name:?}"),
         })
     }
 
-    fn depart(&mut self, name: Option<&str>, shutdown: Shutdown) -> Result<Act, String> {
-        let place = self.choose(name)?;
+    fn depart(&mut self, name: Option<&str>, shutdown: Shutdown) -> Result<Step, String> {
+        let index = self.choose(name)?;
         Ok(vec![(
             0,
-            Action::Stop(self.present.remove(place), shutdown),
+            Action::Stop(self.present.remove(index), shutdown),
         )])
     }
 
-    fn scale(&mut self, members: usize) -> Result<Act, String> {
+    fn scale(&mut self, members: usize) -> Result<Step, String> {
         if members > limits::MEMBERS {
             return Err(format!(
                 "that goes past the limit of {} members",
@@ -196,41 +199,41 @@ impl Writer<'_, '_> {
             ));
         }
         if members <= self.present.len() {
-            self.line_up();
-            let stop = |actor| (0, Action::Stop(actor, self.options.shutdown));
+            self.shuffle_present();
+            let stop = |consumer| (0, Action::Stop(consumer, self.options.shutdown));
             return Ok(self.present.drain(members..).map(stop).collect());
         }
         // Taking the templates in turn keeps the group's mix of subscriptions and racks.
-        let templates = self.stage.templates.len();
+        let templates = self.initial.templates.len();
         let first = below(templates, &mut self.random);
         let starts = (0..members - self.present.len()).map(|turn| {
-            let actor = self
-                .cast
+            let consumer = self
+                .roster
                 .newcomer((first + turn) % templates, &mut self.random);
-            self.present.push(actor);
-            (0, Action::Start(actor))
+            self.present.push(consumer);
+            (0, Action::Start(consumer))
         });
         Ok(starts.collect())
     }
 
-    fn restart(&mut self, place: usize) -> Act {
-        self.replace(place, 0, millis(self.options.restart)).into()
+    fn restart(&mut self, index: usize) -> Step {
+        self.replace(index, 0, millis(self.options.restart)).into()
     }
 
-    fn replace(&mut self, place: usize, stop: Millis, arrival: Millis) -> [(Millis, Action); 2] {
-        let old = self.present[place];
-        self.present[place] = self.cast.successor(old, &mut self.random);
+    fn replace(&mut self, index: usize, stop: Millis, arrival: Millis) -> [(Millis, Action); 2] {
+        let old = self.present[index];
+        self.present[index] = self.roster.successor(old, &mut self.random);
         [
             (stop, Action::Stop(old, self.options.shutdown)),
-            (arrival, Action::Start(self.present[place])),
+            (arrival, Action::Start(self.present[index])),
         ]
     }
 
-    fn rolling_restart(&mut self) -> Vec<Act> {
+    fn rolling_restart(&mut self) -> Vec<Step> {
         shuffle(&mut self.present, &mut self.random);
         match self.options.rollout {
             Rollout::OneByOne => (0..self.present.len())
-                .map(|place| self.restart(place))
+                .map(|index| self.restart(index))
                 .collect(),
             Rollout::Deployment {
                 max_surge,
@@ -239,33 +242,37 @@ impl Writer<'_, '_> {
         }
     }
 
-    fn deploy(&mut self, max_surge: Allowance, max_unavailable: Allowance) -> Act {
+    fn deploy(&mut self, max_surge: Allowance, max_unavailable: Allowance) -> Step {
         let members = self.present.len();
         let at_most_all = |count: u64| count.min(members as u64) as usize;
-        let surge = match self.present.iter().any(|&actor| self.cast.is_static(actor)) {
+        let surge = match self
+            .present
+            .iter()
+            .any(|&consumer| self.roster.is_static(consumer))
+        {
             true => 0,
             false => at_most_all(max_surge.hundredths(members).div_ceil(100)),
         };
         let unavailable = at_most_all(max_unavailable.hundredths(members) / 100);
         let (restart, jitter) = (millis(self.options.restart), millis(self.options.jitter));
         let start_up = || restart + self.random.u64(..=jitter);
-        let schedule = rollout::schedule(members, surge, unavailable, start_up);
+        let schedule = deployment::schedule(members, surge, unavailable, start_up);
         let times = schedule
             .stops
             .into_iter()
             .zip(schedule.arrivals)
             .enumerate();
-        let mut act: Act = times
-            .flat_map(|(place, (stop, arrival))| self.replace(place, stop, arrival))
+        let mut step: Step = times
+            .flat_map(|(index, (stop, arrival))| self.replace(index, stop, arrival))
             .collect();
         // The sort is stable, so a static member with an instant restart still stops first.
-        act.sort_by_key(|(at, _)| *at);
-        act
+        step.sort_by_key(|(at, _)| *at);
+        step
     }
 
-    fn grow(&mut self, name: &str, partitions: i32) -> Result<Act, String> {
+    fn grow(&mut self, name: &str, partitions: i32) -> Result<Step, String> {
         let topic = self
-            .stage
+            .initial
             .topics
             .binary_search_by(|topic| topic.name().cmp(name));
         let topic = topic.map_err(|_| format!("the group subscribes to no topic {name:?}"))?;

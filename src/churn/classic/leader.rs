@@ -3,10 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::Error;
-use super::cast::{ActorId, Cast};
-use super::ledger::Slot;
-use super::stage::{Stage, shares};
+use crate::churn::Error;
+use crate::churn::scenario::{ConsumerId, InitialGroup, Roster, Slot, shares};
 use crate::model::{ClaimResolver, GroupBuilder, MemberEntry};
 use crate::{
     Assignment, Assignor, Group, LastAssignment, Partitions, Quality, RebalanceProtocol, Topic,
@@ -14,44 +12,48 @@ use crate::{
 };
 
 /// The slots that each member is given.
-pub(super) type Shares = Vec<(ActorId, Vec<Slot>)>;
+pub(super) type Shares = Vec<(ConsumerId, Vec<Slot>)>;
 
 /// A member in a round, and its last share if it knows of one.
-pub(super) type Joined<'s> = (ActorId, Option<&'s [Slot]>);
+pub(super) type Joined<'s> = (ConsumerId, Option<&'s [Slot]>);
 
 pub(super) struct Leader<'a> {
     assignor: &'a dyn Assignor,
-    stage: &'a Stage,
-    cast: &'a Cast<'a>,
+    initial: &'a InitialGroup,
+    roster: &'a Roster<'a>,
     topics: Cow<'a, [Topic]>,
     generation: i32,
     last_round: Option<(Group, Assignment)>,
 }
 
 impl<'a> Leader<'a> {
-    pub fn new(assignor: &'a dyn Assignor, stage: &'a Stage, cast: &'a Cast<'a>) -> Self {
+    pub fn new(
+        assignor: &'a dyn Assignor,
+        initial: &'a InitialGroup,
+        roster: &'a Roster<'a>,
+    ) -> Self {
         Self {
             assignor,
-            stage,
-            cast,
-            topics: Cow::Borrowed(&stage.topics),
+            initial,
+            roster,
+            topics: Cow::Borrowed(&initial.topics),
             generation: 0,
             last_round: None,
         }
     }
 
-    pub fn cast(&self) -> &'a Cast<'a> {
-        self.cast
+    pub fn roster(&self) -> &'a Roster<'a> {
+        self.roster
     }
 
     pub fn label(&self) -> &str {
         self.assignor.label()
     }
 
-    /// The cost of the last round, as [`MAX_WORK`](super::MAX_WORK) counts it.
+    /// The cost of the last round, as the limit on work counts it.
     pub fn size(&self) -> u64 {
         let last = self.last_round.as_ref();
-        self.stage
+        self.initial
             .size(last.map_or(0, |(group, _)| group.members().len()))
     }
 
@@ -73,7 +75,7 @@ impl<'a> Leader<'a> {
     pub fn grow(&mut self, topic: usize, partitions: i32) -> Range<Slot> {
         let old = &self.topics[topic];
         let added = self
-            .stage
+            .initial
             .slots(old.name(), old.partition_count(), partitions);
         let mut grown = Topic::new(old.name(), partitions);
         if old.has_racks() {
@@ -87,7 +89,7 @@ impl<'a> Leader<'a> {
 
     pub fn assign(&mut self, mut members: Vec<Joined<'_>>) -> Result<Shares, Error> {
         // A group numbers its members in the order of their ids.
-        members.sort_unstable_by_key(|&(actor, _)| &self.cast[actor].id);
+        members.sort_unstable_by_key(|&(consumer, _)| &self.roster[consumer].id);
         let group = self.group(&members)?;
         let previous = self.previous(&group, &members);
         let checked = |result| verify(&group, &previous, &result, self.protocol()).map(|()| result);
@@ -96,8 +98,10 @@ impl<'a> Leader<'a> {
             strategy: self.label().to_owned(),
             cause,
         })?;
-        let actors = members.iter().map(|&(actor, _)| actor);
-        let shares = actors.zip(shares(&result, &self.stage.layout)).collect();
+        let consumers = members.iter().map(|&(consumer, _)| consumer);
+        let shares = consumers
+            .zip(shares(&result, &self.initial.layout))
+            .collect();
         self.generation += 1;
         self.last_round = Some((group, result));
         Ok(shares)
@@ -109,17 +113,17 @@ impl<'a> Leader<'a> {
             .map(|&member| self.user_data(member))
             .collect();
         let mut builder = GroupBuilder::new(self.topics.iter())?;
-        let mut subscriptions = vec![None; self.stage.templates.len()];
-        for (&(actor, _), user_data) in members.iter().zip(&user_data) {
-            let actor = &self.cast[actor];
-            let template = &self.stage.templates[actor.template];
+        let mut subscriptions = vec![None; self.initial.templates.len()];
+        for (&(consumer, _), user_data) in members.iter().zip(&user_data) {
+            let consumer = &self.roster[consumer];
+            let template = &self.initial.templates[consumer.template];
             let subscription =
-                &mut subscriptions[self.stage.subscription_of[actor.template] as usize];
+                &mut subscriptions[self.initial.subscription_of[consumer.template] as usize];
             let subscription =
                 *subscription.get_or_insert_with(|| builder.subscription(template.topics()));
             builder.member(MemberEntry {
-                id: &actor.id,
-                instance_id: actor.instance_id.as_deref(),
+                id: &consumer.id,
+                instance_id: consumer.instance_id.as_deref(),
                 rack: template.rack(),
                 capacity: template.capacity(),
                 user_data: template.user_data().or(user_data.as_deref()),
@@ -130,8 +134,8 @@ impl<'a> Leader<'a> {
     }
 
     /// What the assignor has a member send, given what the last round told it.
-    fn user_data(&self, (actor, share): Joined<'_>) -> Option<Vec<u8>> {
-        let layout = &self.stage.layout;
+    fn user_data(&self, (consumer, share): Joined<'_>) -> Option<Vec<u8>> {
+        let layout = &self.initial.layout;
         let last = share
             .filter(|share| self.generation > 0 || !share.is_empty())
             .map(|share| {
@@ -142,7 +146,9 @@ impl<'a> Leader<'a> {
                 });
                 let last = LastAssignment::new(Partitions::from_topics(topics), self.generation);
                 let result = self.last_round.as_ref().map(|(_, result)| result);
-                match result.and_then(|result| result.member(&self.cast[actor].id)?.user_data()) {
+                match result
+                    .and_then(|result| result.member(&self.roster[consumer].id)?.user_data())
+                {
                     Some(bytes) => last.with_user_data(bytes),
                     None => last,
                 }
@@ -151,7 +157,7 @@ impl<'a> Leader<'a> {
     }
 
     fn previous(&self, group: &Group, members: &[Joined<'_>]) -> Assignment {
-        let (ours, theirs) = (&self.stage.layout, &*group.layout);
+        let (ours, theirs) = (&self.initial.layout, &*group.layout);
         let is_full_grown = ours.matches(theirs);
         let in_group = |&slot: &Slot| {
             if is_full_grown {

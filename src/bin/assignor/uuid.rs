@@ -1,6 +1,4 @@
 //! The UUID with which a broker ends a member id.
-//!
-//! The command compiles this file too, so that both follow one rule that is no public API.
 
 const UUID_LENGTH: usize = 36;
 

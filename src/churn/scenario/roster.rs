@@ -1,4 +1,4 @@
-//! Everyone who takes part in a run, and the ids that newcomers get.
+//! Every consumer that takes part in a run, and the ids that newcomers get.
 
 use std::collections::HashSet;
 use std::ops::Index;
@@ -6,56 +6,59 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::stage::Stage;
-use super::uuid::before_uuid;
+use super::initial::InitialGroup;
 use crate::Member;
 
-/// An actor's place in the [`Cast`]. Earlier actors have been in the group for longer.
+/// A consumer's index in the [`Roster`]. Earlier consumers have been in the group for longer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct ActorId(u32);
+pub struct ConsumerId(u32);
 
-impl ActorId {
+impl ConsumerId {
+    pub fn new(index: usize) -> Self {
+        Self(index as u32)
+    }
+
     pub fn index(self) -> usize {
         self.0 as usize
     }
 }
 
-/// A member as the coordinator knows it. A dynamic member that restarts becomes a new actor with
-/// the same name, while a static one stays the same actor.
-pub(super) struct Actor {
-    /// What events and timelines call it.
+/// A member as the coordinator knows it. A dynamic member that restarts becomes a new consumer with
+/// the same name, while a static one stays the same consumer.
+pub struct Consumer {
+    /// Events and timelines call it by this name.
     pub name: Arc<str>,
     pub id: String,
     pub instance_id: Option<String>,
-    /// The one of [`Stage::templates`] whose subscription, rack and user data it has.
+    /// The one of [`InitialGroup::templates`] whose subscription, rack and user data it has.
     pub template: usize,
 }
 
-pub(super) struct Cast<'a> {
-    stage: &'a Stage,
+pub struct Roster<'a> {
+    initial: &'a InitialGroup,
     all_static: bool,
-    actors: Vec<Actor>,
-    /// What the input's members sort by, in order.
+    consumers: Vec<Consumer>,
+    /// These are the ids that the input's members sort by, in order.
     sort_keys: Vec<&'a str>,
     newcomers: usize,
 }
 
-impl<'a> Cast<'a> {
-    /// The input's members, in order.
-    pub fn new(stage: &'a Stage, all_static: bool) -> Self {
-        let keys = stage
+impl<'a> Roster<'a> {
+    /// Starts with the input's members, in order.
+    pub fn new(initial: &'a InitialGroup, all_static: bool) -> Self {
+        let keys = initial
             .members
             .iter()
             .map(|member| member.instance_id().unwrap_or(member.id()));
         let mut sort_keys: Vec<&str> = keys.collect();
         sort_keys.sort_unstable();
-        let given = stage.members.iter().filter_map(Member::instance_id);
+        let given = initial.members.iter().filter_map(Member::instance_id);
         let mut taken: HashSet<String> = given.map(str::to_owned).collect();
-        let actors = stage
+        let consumers = initial
             .members
             .iter()
             .enumerate()
-            .map(|(template, member)| Actor {
+            .map(|(template, member)| Consumer {
                 name: member.id().into(),
                 id: member.id().to_owned(),
                 instance_id: match member.instance_id() {
@@ -65,33 +68,33 @@ impl<'a> Cast<'a> {
                 template,
             });
         Self {
-            stage,
+            initial,
             all_static,
-            actors: actors.collect(),
+            consumers: consumers.collect(),
             sort_keys,
             newcomers: 0,
         }
     }
 
     pub fn len(&self) -> usize {
-        self.actors.len()
+        self.consumers.len()
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = ActorId> + use<> {
-        (0..self.actors.len() as u32).map(ActorId)
+    pub fn ids(&self) -> impl Iterator<Item = ConsumerId> + use<> {
+        (0..self.consumers.len() as u32).map(ConsumerId)
     }
 
-    pub fn is_static(&self, actor: ActorId) -> bool {
-        self[actor].instance_id.is_some()
+    pub fn is_static(&self, consumer: ConsumerId) -> bool {
+        self[consumer].instance_id.is_some()
     }
 
     /// Adds a member that was not there before.
-    pub fn newcomer(&mut self, template: usize, random: &mut Rng) -> ActorId {
-        let model = &self.stage.templates[template];
+    pub fn newcomer(&mut self, template: usize, random: &mut Rng) -> ConsumerId {
+        let model = &self.initial.templates[template];
         let id = self.new_id(model.instance_id().unwrap_or(model.id()), random);
         let is_static = self.all_static || model.instance_id().is_some();
         let name = self.new_name().into();
-        self.add(Actor {
+        self.add(Consumer {
             name,
             instance_id: is_static.then(|| id.clone()),
             id,
@@ -99,30 +102,30 @@ impl<'a> Cast<'a> {
         })
     }
 
-    /// Who `actor` is once it has restarted.
-    pub fn successor(&mut self, actor: ActorId, random: &mut Rng) -> ActorId {
-        if self.is_static(actor) {
-            return actor;
+    /// Returns the consumer that `consumer` is once it has restarted.
+    pub fn successor(&mut self, consumer: ConsumerId, random: &mut Rng) -> ConsumerId {
+        if self.is_static(consumer) {
+            return consumer;
         }
-        let template = self[actor].template;
-        self.add(Actor {
-            name: self[actor].name.clone(),
-            id: self.new_id(self.stage.templates[template].id(), random),
+        let template = self[consumer].template;
+        self.add(Consumer {
+            name: self[consumer].name.clone(),
+            id: self.new_id(self.initial.templates[template].id(), random),
             instance_id: None,
             template,
         })
     }
 
-    fn add(&mut self, actor: Actor) -> ActorId {
-        self.actors.push(actor);
-        ActorId(self.actors.len() as u32 - 1)
+    fn add(&mut self, consumer: Consumer) -> ConsumerId {
+        self.consumers.push(consumer);
+        ConsumerId(self.consumers.len() as u32 - 1)
     }
 
     /// A broker makes an id from the client id and a new UUID, so a real id keeps its front. Any
-    /// other id is made to sort at a random place among the input's.
+    /// other id is made to sort at a random position among the input's.
     fn new_id(&self, like: &str, random: &mut Rng) -> String {
         let number = random.u128(..);
-        if let Some(client) = before_uuid(like) {
+        if let Some(client) = client_id_of(like) {
             let hex = format!("{number:032x}");
             let blocks = [
                 &hex[..8],
@@ -133,16 +136,16 @@ impl<'a> Cast<'a> {
             ];
             return format!("{client}{}", blocks.join("-"));
         }
-        let place = below(self.sort_keys.len() + 1, random);
-        let after = place
+        let index = below(self.sort_keys.len() + 1, random);
+        let after = index
             .checked_sub(1)
-            .map_or("", |place| self.sort_keys[place]);
+            .map_or("", |index| self.sort_keys[index]);
         format!("{after}+{number:032x}")
     }
 
     /// C0, C1 and C2 are joined by C3; other groups by new-1.
     fn new_name(&mut self) -> String {
-        let members = &self.stage.members;
+        let members = &self.initial.members;
         let has = |name: &str| {
             members
                 .binary_search_by(|member| member.id().cmp(name))
@@ -162,15 +165,22 @@ impl<'a> Cast<'a> {
     }
 }
 
-impl Index<ActorId> for Cast<'_> {
-    type Output = Actor;
+impl Index<ConsumerId> for Roster<'_> {
+    type Output = Consumer;
 
-    fn index(&self, actor: ActorId) -> &Actor {
-        &self.actors[actor.index()]
+    fn index(&self, consumer: ConsumerId) -> &Consumer {
+        &self.consumers[consumer.index()]
     }
 }
 
-/// The member's id, so that it sorts where it did, lengthened until no other member has it.
+/// Returns what a broker put before the UUID in a member id, or `None` for any other id.
+fn client_id_of(id: &str) -> Option<&str> {
+    let (client, uuid) = id.split_at_checked(id.len().checked_sub(36)?)?;
+    let blocks = uuid.split(|c: char| !c.is_ascii_hexdigit()).map(str::len);
+    blocks.eq([8, 4, 4, 4, 12]).then_some(client)
+}
+
+/// Returns the member's id, so that it sorts where it did, lengthened until no other member has it.
 fn free_instance_id(id: &str, taken: &mut HashSet<String>) -> String {
     let mut instance_id = id.to_owned();
     while !taken.insert(instance_id.clone()) {
@@ -180,11 +190,11 @@ fn free_instance_id(id: &str, taken: &mut HashSet<String>) -> String {
 }
 
 /// A random index. It is drawn as a `u32`, since a `usize` would differ between platforms.
-pub(super) fn below(count: usize, random: &mut Rng) -> usize {
+pub fn below(count: usize, random: &mut Rng) -> usize {
     random.u32(..count as u32) as usize
 }
 
-pub(super) fn shuffle<T>(items: &mut [T], random: &mut Rng) {
+pub fn shuffle<T>(items: &mut [T], random: &mut Rng) {
     for last in 1..items.len() {
         items.swap(last, below(last + 1, random));
     }

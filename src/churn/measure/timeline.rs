@@ -3,11 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Event;
-use super::cast::{ActorId, Cast};
-use super::clock::Millis;
-use super::ledger::{Reading, Slot};
-use super::stage::Stage;
+use super::reading::Reading;
+use crate::churn::Event;
+use crate::churn::clock::Millis;
+use crate::churn::scenario::{ConsumerId, InitialGroup, Roster, Slot};
 
 /// One event of one run, moment by moment. Times count from the start of the event.
 #[derive(Clone, Debug, PartialEq)]
@@ -73,16 +72,16 @@ impl Track {
     }
 }
 
-/// Follows every so-manieth partition.
-pub(super) struct Recorder {
+/// Records who reads an evenly spaced sample of the partitions, one in every `stride`.
+pub struct Recorder {
     stride: usize,
-    tracks: Vec<Vec<(Millis, Option<ActorId>)>>,
+    tracks: Vec<Vec<(Millis, Option<ConsumerId>)>>,
     rebalances: Vec<Millis>,
 }
 
 impl Recorder {
-    pub fn new(stage: &Stage, most_partitions: usize) -> Self {
-        let partitions = stage.layout.slot_count() as usize;
+    pub fn new(initial: &InitialGroup, most_partitions: usize) -> Self {
+        let partitions = initial.layout.slot_count() as usize;
         let stride = partitions.div_ceil(most_partitions.max(1)).max(1);
         Self {
             stride,
@@ -100,7 +99,7 @@ impl Recorder {
     pub fn record(&mut self, slot: Slot, at: Millis, reading: Reading) {
         let reader = match reading {
             Reading::NotYet => return,
-            Reading::By(actor) => Some(actor),
+            Reading::By(consumer) => Some(consumer),
             Reading::Paused { .. } => None,
         };
         if (slot as usize).is_multiple_of(self.stride)
@@ -120,13 +119,13 @@ impl Recorder {
         event: &Event,
         duration: Duration,
         curve: &[(f64, f64)],
-        stage: &Stage,
-        cast: &Cast<'_>,
+        initial: &InitialGroup,
+        roster: &Roster<'_>,
     ) -> Timeline {
-        let named = |(at, reader): (Millis, Option<ActorId>)| {
+        let named = |(at, reader): (Millis, Option<ConsumerId>)| {
             (
                 Duration::from_millis(at),
-                reader.map(|actor| cast[actor].name.clone()),
+                reader.map(|consumer| roster[consumer].name.clone()),
             )
         };
         let tracks = self
@@ -134,7 +133,7 @@ impl Recorder {
             .iter_mut()
             .zip((0..).step_by(self.stride))
             .map(|(track, slot)| {
-                let (topic, partition) = stage.layout.locate(slot);
+                let (topic, partition) = initial.layout.locate(slot);
                 Track {
                     topic: topic.to_owned(),
                     partition,

@@ -1,0 +1,6 @@
+//! Kafka's classic group protocol, in which one of the members assigns.
+
+mod coordinator;
+mod leader;
+
+pub(super) use coordinator::Classic;

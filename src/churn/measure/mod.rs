@@ -1,0 +1,16 @@
+//! What a run costs: the ledger that follows each partition, and the figures that come of it.
+
+mod figures;
+mod lag;
+mod ledger;
+mod median;
+mod reading;
+mod timeline;
+
+pub use figures::{Figures, Outcome};
+pub use lag::Backlog;
+pub use timeline::{Timeline, Track};
+
+pub(super) use lag::{Lag, TOLERANCE};
+pub(super) use ledger::Ledger;
+pub(super) use timeline::Recorder;
