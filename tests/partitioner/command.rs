@@ -197,7 +197,7 @@ fn bad_arguments_are_refused_with_their_cause() {
         ("--partitions 7 --hex abc", "key \"abc\": --hex needs two"),
         (
             "--partitions 7 --keys no-such-file",
-            "cannot open no-such-file",
+            "cannot read no-such-file",
         ),
         ("--partitions 2147483647 --keys -", "limit of 1000000"),
     ] {

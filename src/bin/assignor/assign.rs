@@ -8,7 +8,7 @@ use assignor::{Partitions, Quality, RebalanceProtocol, verify};
 use serde::Serialize;
 
 use crate::detail::DetailArgs;
-use crate::input::{Input, InputArgs};
+use crate::input::InputArgs;
 use crate::member_ids::ShortIds;
 use crate::output::{self, Format, FormatArgs, count, note};
 use crate::table::Table;
@@ -54,11 +54,8 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
         .map(assignor::strategy)
         .transpose()
         .map_err(misuse)?;
-    let Input {
-        state,
-        group,
-        previous,
-    } = args.input.read()?;
+    let input = args.input.read()?;
+    let (state, group, previous) = (input.state, input.group, input.previous);
     let strategy = named.map_or_else(|| own_strategy(&state), Ok)?;
     if state.protocol() == Some(GroupProtocol::Consumer) {
         note("the broker assigns a KIP-848 group; this is what a classic group's leader would do");

@@ -12,6 +12,7 @@ mod output;
 mod partition;
 mod show;
 mod table;
+mod text;
 mod usage;
 mod uuid;
 

@@ -37,10 +37,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
 }
 
 fn headline(state: &GroupState) -> String {
-    let partitions = state
-        .topics()
-        .map(|topic| topic.partition_count() as usize)
-        .sum();
+    let partitions = state.topics().map(|it| it.partition_count() as usize);
     let protocol = state.protocol().map(|protocol| match protocol {
         GroupProtocol::Consumer => "KIP-848 protocol",
         _ => "classic protocol",
@@ -48,29 +45,20 @@ fn headline(state: &GroupState) -> String {
     let strategy = state.strategy().map(|name| format!("strategy {name}"));
     let about = [state.status(), strategy.as_deref(), protocol];
     let about = about.into_iter().flatten().collect::<Vec<_>>().join(", ");
+    let name = state.name().map(|name| format!("Group {name}: "));
+    let about = (!about.is_empty()).then(|| format!(" ({about})"));
     format!(
         "{}{}, {} in {}{}",
-        state
-            .name()
-            .map(|name| format!("Group {name}: "))
-            .unwrap_or_default(),
+        name.unwrap_or_default(),
         count(state.members().len(), "member"),
-        count(partitions, "partition"),
+        count(partitions.sum(), "partition"),
         count(state.topics().len(), "topic"),
-        if about.is_empty() {
-            about
-        } else {
-            format!(" ({about})")
-        },
+        about.unwrap_or_default(),
     )
 }
 
 fn topics(input: &Input, detail: DetailArgs) -> Table {
-    let Input {
-        state,
-        group,
-        previous,
-    } = input;
+    let (state, group, previous) = (&input.state, &input.group, &input.previous);
     let mut held = BTreeMap::<&str, Vec<i32>>::new();
     for (topic, partitions) in previous.members().flat_map(|share| share.topics()) {
         held.entry(topic).or_default().extend(partitions);
@@ -106,11 +94,7 @@ fn topics(input: &Input, detail: DetailArgs) -> Table {
 }
 
 fn members(input: &Input, detail: DetailArgs) -> Table {
-    let Input {
-        state,
-        group,
-        previous,
-    } = input;
+    let (state, group, previous) = (&input.state, &input.group, &input.previous);
     let short = ShortIds::new(state.members().map(Member::id));
     let first = state.members().next();
     let is_uniform = state

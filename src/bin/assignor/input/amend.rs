@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 use assignor::{GroupState, Member, Topic};
 
-use super::check_size;
+use super::size::check_size;
 use crate::output::count;
 use crate::usage::misuse;
 
@@ -16,10 +16,14 @@ pub fn set_topics(state: &mut GroupState, topics: &[Topic]) -> Result<()> {
         if !named.insert(topic.name()) {
             return Err(misuse(format!("--topic {:?} is given twice", topic.name())));
         }
-        let grown = state
-            .topic(topic.name())
-            .map(|old| grow(old, topic.partition_count()));
-        state.set_topic(grown.transpose()?.unwrap_or_else(|| topic.clone()));
+        let (name, partitions) = (topic.name(), topic.partition_count());
+        let old = state.topic(name).unwrap_or(topic);
+        let shown = old.partition_count();
+        ensure!(
+            partitions >= shown,
+            "--topic {name}={partitions} is too few: the input shows {shown} partitions"
+        );
+        state.set_topic(old.clone().with_partition_count(partitions));
     }
     for topic in state.members().flat_map(Member::topics) {
         named.remove(topic);
@@ -34,19 +38,6 @@ pub fn set_topics(state: &mut GroupState, topics: &[Topic]) -> Result<()> {
         state.set_member(member.clone().with_topics(topics))?;
     }
     Ok(())
-}
-
-fn grow(old: &Topic, partitions: i32) -> Result<Topic> {
-    let (name, shown) = (old.name(), old.partition_count());
-    ensure!(
-        partitions >= shown,
-        "--topic {name}={partitions} is too few: the input shows {shown} partitions"
-    );
-    let topic = Topic::new(name, partitions);
-    if !old.has_racks() {
-        return Ok(topic);
-    }
-    Ok(topic.with_racks((0..partitions).map(|partition| old.racks(partition))))
 }
 
 /// Adds members until there are `wanted`, and returns their ids. They subscribe to what any other

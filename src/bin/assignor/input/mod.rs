@@ -1,19 +1,22 @@
 //! INPUT, as `show`, `assign` and `compare` take it: files, options, or both.
 
 mod amend;
-mod describe;
+mod json;
+mod note;
 mod oddities;
+mod paste;
+mod size;
+mod snapshot;
 mod source;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use assignor::{Assignment, Group, GroupState, Topic, limits};
 use same_file::Handle;
 
-use self::describe::Described;
-use self::source::Source;
-use crate::output::{count, note, some_of};
+use self::{note::Note, size::check_size, snapshot::Snapshot, source::Source};
+use crate::output::{count, some_of};
 
 /// The arguments that name a group, for a subcommand to flatten into its own.
 #[derive(Debug, clap::Args)]
@@ -65,84 +68,59 @@ impl InputArgs {
         open(path).is_some_and(|wanted| inputs.any(|input| input == wanted))
     }
 
-    /// The group that the arguments describe. What had to be assumed goes to standard error.
+    /// Reads the group that the arguments describe. What was assumed goes to standard error.
     pub fn read(&self) -> Result<Input> {
+        let mut notes = Vec::new();
+        let snapshot = self.snapshot(&mut notes);
+        let input = snapshot.and_then(|snapshot| self.complete(snapshot, &mut notes));
+        notes.iter().for_each(Note::tell);
+        input
+    }
+
+    fn snapshot(&self, notes: &mut Vec<Note>) -> Result<Snapshot> {
         let sources = self.files.iter().map(|path| Source::read(path));
         let sources = sources.collect::<Result<Vec<_>>>()?;
-        let (mut state, stated_members) = match sources.iter().find(|it| it.is_json()) {
-            _ if sources.is_empty() => (GroupState::default(), None),
-            Some(json) if sources.len() == 1 => (self.read_json(json)?, None),
-            Some(json) => bail!(
-                "{} is a whole group in JSON, and merges with no other file",
-                json.name
-            ),
-            None => self.read_described(&sources)?,
-        };
+        match sources.iter().find(|it| it.is_json()) {
+            _ if sources.is_empty() => Ok(Snapshot::default()),
+            Some(json) if sources.len() == 1 => json::read(json, self.group.as_deref()),
+            Some(Source { name, .. }) => {
+                bail!("{name} is a whole group in JSON, and merges with no other file")
+            }
+            None => paste::read(&sources, self.group.as_deref(), notes),
+        }
+    }
+
+    /// Applies the options to a snapshot, and checks the result.
+    fn complete(&self, mut snapshot: Snapshot, notes: &mut Vec<Note>) -> Result<Input> {
+        notes.append(&mut snapshot.notes);
+        let (mut state, stated) = (snapshot.state, snapshot.member_count);
+        let listed = state.members().len();
+        if stated.or(self.members).is_none() && listed > 0 {
+            let text = "the offsets view hides idle members; if there are any, --members N gives the total";
+            notes.push(Note::Info(text.into()));
+        }
         amend::set_topics(&mut state, &self.topics)?;
-        if let Some(wanted) = self.members.or(stated_members) {
+        if let Some(wanted) = self.members.or(stated.filter(|stated| *stated > listed)) {
             let added = amend::add_idle_members(&mut state, wanted)?;
-            if !added.is_empty() && !sources.is_empty() {
+            if !added.is_empty() && !self.files.is_empty() {
                 let (ids, added) = (some_of(&added), count(added.len(), "idle member"));
-                note(format!(
-                    "the group has {}: added {added}, named {ids}",
-                    count(wanted, "member")
-                ));
+                let all = count(wanted, "member");
+                notes.push(Note::Info(format!(
+                    "the group has {all}: added {added}, named {ids}"
+                )));
             }
         }
         let group = state.group()?;
         let ids = state.members().map(|member| member.id());
         let claims = ids.filter_map(|id| Some((id, state.claim(id)?)));
         let previous = Assignment::from_claims(&group, claims)?;
-        oddities::report(&state, &previous);
+        oddities::report(&state, &previous, notes);
         Ok(Input {
             state,
             group,
             previous,
         })
     }
-
-    fn read_json(&self, Source { name, text }: &Source) -> Result<GroupState> {
-        let mut state: GroupState = parse_json(text).with_context(|| name.clone())?;
-        match (state.name(), &self.group) {
-            (Some(found), Some(wanted)) if found != wanted => {
-                bail!("there is no group {wanted:?}; the input holds {found:?}")
-            }
-            (None, wanted) => state.set_name(wanted.clone()),
-            (Some(_), _) => {}
-        }
-        Ok(state)
-    }
-
-    /// Also gives the number of members that a view states, if it is more than are listed.
-    fn read_described(&self, sources: &[Source]) -> Result<(GroupState, Option<usize>)> {
-        let Described {
-            state,
-            member_count,
-        } = describe::read(sources, self.group.as_deref())?;
-        let listed = state.members().len();
-        if member_count.or(self.members).is_none() && listed > 0 {
-            note(
-                "the offsets view hides idle members; if there are any, --members N gives the total",
-            );
-        }
-        Ok((state, member_count.filter(|stated| *stated > listed)))
-    }
-}
-
-fn parse_json(text: &str) -> Result<GroupState> {
-    serde_json::from_str(text).map_err(|error| {
-        if !error.is_syntax() {
-            return error.into();
-        }
-        // "Expected value" alone does not tell that the trouble is a comment or a code fence.
-        let line = text
-            .lines()
-            .nth(error.line().saturating_sub(1))
-            .unwrap_or_default();
-        let rest = &line[line.floor_char_boundary(error.column().saturating_sub(1))..];
-        let near: String = rest.chars().take(20).collect();
-        anyhow!("not valid JSON at {near:?}: {error}")
-    })
 }
 
 fn parse_topic(text: &str) -> Result<Topic> {
@@ -175,19 +153,4 @@ fn parse_members(text: &str) -> Result<usize> {
         .context("the member count is negative")?;
     check_size(count, 0)?;
     Ok(count)
-}
-
-/// Refuses `members` that each subscribe to `topics`, before that many are made.
-fn check_size(members: usize, topics: usize) -> Result<()> {
-    let limit = limits::MEMBERS;
-    ensure!(
-        members <= limit,
-        "{members} members go past the limit of {limit} members"
-    );
-    let limit = limits::MEMBER_TOPIC_PAIRS;
-    ensure!(
-        members.saturating_mul(topics) <= limit,
-        "{members} members with {topics} topics each go past the limit of {limit} member-topic pairs"
-    );
-    Ok(())
 }

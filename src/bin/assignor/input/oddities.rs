@@ -4,35 +4,35 @@ use std::collections::BTreeSet;
 
 use assignor::{Assignment, GroupState, Member, Partitions};
 
+use super::note::Note;
 use crate::detail::brief;
-use crate::output::{note, some_of, warning};
+use crate::output::some_of;
 
-/// Points out on standard error what would make a result surprising.
-pub fn report(state: &GroupState, previous: &Assignment) {
+/// Adds to `notes` what would make a result surprising.
+pub fn report(state: &GroupState, previous: &Assignment, notes: &mut Vec<Note>) {
     if state.members().len() == 0 {
-        warning("the group has no members; --members N gives it some");
+        let text = "the group has no members; --members N gives it some";
+        notes.push(Note::Warning(text.into()));
     }
     if state.status() == Some("rebalancing") {
-        warning("the group was rebalancing, so who owns what may be incomplete");
+        let text = "the group was rebalancing, so who owns what may be incomplete";
+        notes.push(Note::Warning(text.into()));
     }
     let subscribed = state.members().flat_map(Member::topics);
     let absent: BTreeSet<&str> = subscribed.filter(|it| state.topic(it).is_none()).collect();
     if !absent.is_empty() {
-        note(format!(
-            "members subscribe to topics that are not listed: {}",
-            some_of(absent)
-        ));
+        let text = "members subscribe to topics that are not listed";
+        notes.push(Note::Info(format!("{text}: {}", some_of(absent))));
     }
     let imaginary = imaginary_claims(state);
     if !imaginary.is_empty() {
-        note(format!(
-            "ignored claims on partitions that do not exist: {}",
-            brief(&imaginary)
-        ));
+        let text = "ignored claims on partitions that do not exist";
+        notes.push(Note::Info(format!("{text}: {}", brief(&imaginary))));
     }
     let contested = contested(previous);
     if !contested.is_empty() {
-        warning(format!("more than one member owns {}", brief(&contested)));
+        let list = brief(&contested);
+        notes.push(Note::Warning(format!("more than one member owns {list}")));
     }
 }
 

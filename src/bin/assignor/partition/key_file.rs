@@ -1,11 +1,9 @@
 //! Streams a file of keys, one a line.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::key::Notation;
 use crate::output;
@@ -20,11 +18,8 @@ pub fn for_each_key(
     notation: Notation,
     visit: impl FnMut(&[u8]) -> Result<()>,
 ) -> Result<()> {
-    if path == Path::new("-") {
-        return read(io::stdin().lock(), notation, visit).context("standard input");
-    }
-    let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
-    read(file, notation, visit).with_context(|| path.display().to_string())
+    let (name, text) = crate::text::open(path)?;
+    read(text, notation, visit).context(name)
 }
 
 fn read(
@@ -53,12 +48,7 @@ fn for_each_line(
     source: impl Read,
     mut visit: impl FnMut(usize, &str) -> Result<()>,
 ) -> Result<()> {
-    // Invalid UTF-8 passes through to be refused: a replacement character would change the hash.
-    let decoded = DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(source);
-    let mut reader = BufReader::new(decoded);
+    let mut reader = BufReader::new(source);
     let mut buffer = Vec::new();
     let mut number = 0;
     loop {

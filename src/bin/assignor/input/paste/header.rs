@@ -2,6 +2,8 @@
 
 use anyhow::{Result, bail};
 
+use super::cells::{DELIMITERS, delimited, words};
+
 /// What a column holds, whichever tool or version titled it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Column {
@@ -29,34 +31,31 @@ pub enum Column {
     Unknown,
 }
 
-impl Column {
-    fn titled(title: &str) -> Self {
-        match title {
-            "GROUP" => Self::Group,
-            "TOPIC" => Self::Topic,
-            "PARTITION" => Self::Partition,
-            "LAG" => Self::Lag,
-            "CONSUMER-ID" | "MEMBER-ID" => Self::MemberId,
-            "GROUP-INSTANCE-ID" | "INSTANCE-ID" => Self::InstanceId,
-            "CLIENT-ID" => Self::ClientId,
-            "HOST" => Self::Host,
-            "#PARTITIONS" => Self::PartitionCount,
-            "ASSIGNMENT" | "CURRENT-ASSIGNMENT" => Self::Assignment,
-            "CURRENT-EPOCH" | "GROUP-EPOCH" => Self::Epoch,
-            "TARGET-ASSIGNMENT" => Self::Target,
-            "TARGET-EPOCH" => Self::TargetEpoch,
-            "COORDINATOR" | "COORDINATOR-(ID)" => Self::Coordinator,
-            "ASSIGNMENT-STRATEGY" => Self::Strategy,
-            "STATE" => Self::State,
-            "#MEMBERS" => Self::MemberCount,
-            "CURRENT-OFFSET" | "LOG-START-OFFSET" | "LOG-END-OFFSET" => Self::Number,
-            "LEADER-EPOCH" | "TARGET-ASSIGNMENT-EPOCH" => Self::Number,
-            "UPGRADED" => Self::Upgraded,
-            "ERROR" => Self::Error,
-            _ => Self::Unknown,
-        }
-    }
-}
+/// These are the titles that the tools give each column.
+const TITLES: &[(Column, &[&str])] = &[
+    (Column::Group, &["GROUP"]),
+    (Column::Topic, &["TOPIC"]),
+    (Column::Partition, &["PARTITION"]),
+    (Column::Lag, &["LAG"]),
+    (Column::MemberId, &["CONSUMER-ID", "MEMBER-ID"]),
+    (Column::InstanceId, &["GROUP-INSTANCE-ID", "INSTANCE-ID"]),
+    (Column::ClientId, &["CLIENT-ID"]),
+    (Column::Host, &["HOST"]),
+    (Column::PartitionCount, &["#PARTITIONS"]),
+    (Column::Assignment, &["ASSIGNMENT", "CURRENT-ASSIGNMENT"]),
+    (Column::Epoch, &["CURRENT-EPOCH", "GROUP-EPOCH"]),
+    (Column::Target, &["TARGET-ASSIGNMENT"]),
+    (Column::TargetEpoch, &["TARGET-EPOCH"]),
+    (Column::Coordinator, &["COORDINATOR", "COORDINATOR-(ID)"]),
+    (Column::Strategy, &["ASSIGNMENT-STRATEGY"]),
+    (Column::State, &["STATE"]),
+    (Column::MemberCount, &["#MEMBERS"]),
+    (Column::Number, &["CURRENT-OFFSET", "LOG-START-OFFSET"]),
+    (Column::Number, &["LOG-END-OFFSET", "LEADER-EPOCH"]),
+    (Column::Number, &["TARGET-ASSIGNMENT-EPOCH"]),
+    (Column::Upgraded, &["UPGRADED"]),
+    (Column::Error, &["ERROR"]),
+];
 
 /// What each row of a table is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,9 +86,6 @@ pub struct Header {
     pub delimiter: Option<char>,
 }
 
-/// What a spreadsheet or a Markdown table puts between cells.
-pub const DELIMITERS: [char; 4] = ['\t', ',', ';', '|'];
-
 impl Header {
     /// The header that `line` is, if it is one.
     pub fn parse(line: &str) -> Option<Self> {
@@ -106,7 +102,7 @@ impl Header {
     fn spaced(line: &str) -> Self {
         let mut headings = Vec::new();
         let (mut start, mut counted) = (0, 0);
-        for word in super::row::words(line) {
+        for word in words(line) {
             start += line[counted..word.start].chars().count();
             counted = word.start;
             // "COORDINATOR (ID)" is the one title with a space in it.
@@ -121,7 +117,7 @@ impl Header {
     }
 
     fn delimited(line: &str, delimiter: char) -> Self {
-        let titles = super::row::delimited(line, delimiter);
+        let titles = delimited(line, delimiter);
         let mut headings: Vec<_> = titles.iter().map(|it| Heading::new(it, 0)).collect();
         // Tabs may be there to line the columns up, several in a row.
         if delimiter == '\t' && line.trim().contains("\t\t") {
@@ -141,6 +137,10 @@ impl Header {
     /// Where `column` comes among the columns.
     pub fn position(&self, column: Column) -> Option<usize> {
         self.headings.iter().position(|it| it.column == column)
+    }
+
+    pub fn title(&self, column: Column) -> &str {
+        (self.position(column)).map_or("", |at| &self.headings[at].title)
     }
 
     pub fn has(&self, column: Column) -> bool {
@@ -186,8 +186,9 @@ impl Heading {
     fn new(title: &str, start: usize) -> Self {
         let title = title.trim_matches(['"', '*', '`']);
         let title = title.to_ascii_uppercase().replace([' ', '_'], "-");
+        let known = TITLES.iter().find(|(_, titles)| titles.contains(&&*title));
         Self {
-            column: Column::titled(&title),
+            column: known.map_or(Column::Unknown, |(column, _)| *column),
             title,
             start,
         }

@@ -10,6 +10,7 @@ use std::ops::{Range, RangeInclusive};
 
 use anyhow::{Result, anyhow, bail, ensure};
 
+use super::cells::{delimited, words};
 use super::header::{Column, Header};
 use super::shapes::{is_host, is_number, is_real_member_id};
 use crate::uuid::before_uuid;
@@ -310,32 +311,4 @@ fn check_cell(header: &Header, index: usize, cell: &str) -> Result<()> {
 
 fn has_space(text: &str) -> bool {
     text.contains(char::is_whitespace)
-}
-
-/// Where each word of `line` is.
-pub fn words(line: &str) -> Vec<Range<usize>> {
-    let place = |word: &str| {
-        let start = word.as_ptr().addr() - line.as_ptr().addr();
-        start..start + word.len()
-    };
-    line.split_whitespace().map(place).collect()
-}
-
-/// The cells of a line of CSV or the like.
-pub fn delimited(line: &str, delimiter: char) -> Vec<Cow<'_, str>> {
-    if !line.contains('"') {
-        return line
-            .split(delimiter)
-            .map(|cell| cell.trim().into())
-            .collect();
-    }
-    let mut reader = csv::ReaderBuilder::new()
-        .delimiter(delimiter as u8)
-        .has_headers(false)
-        .from_reader(line.as_bytes());
-    let record = reader.records().flatten().next().unwrap_or_default();
-    record
-        .iter()
-        .map(|cell| cell.trim().to_owned().into())
-        .collect()
 }

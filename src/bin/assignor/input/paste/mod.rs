@@ -3,6 +3,7 @@
 //! `scan` turns lines into facts, with the help of `header`, `row` and `fact`. This module picks
 //! one group's facts, and `merge` makes a group of them.
 
+mod cells;
 mod fact;
 mod header;
 mod merge;
@@ -15,12 +16,11 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail, ensure};
 
 use self::fact::Statement;
-pub use self::merge::Described;
-use super::source::Source;
-use crate::output::{note, some_of};
+use super::{note::Note, snapshot::Snapshot, source::Source};
+use crate::output::some_of;
 
-/// The group called `wanted`, or else the only one, from all the views in `sources`.
-pub fn read(sources: &[Source], wanted: Option<&str>) -> Result<Described> {
+/// Reads the group called `wanted`, or else the only one, from all the views in `sources`.
+pub fn read(sources: &[Source], wanted: Option<&str>, notes: &mut Vec<Note>) -> Result<Snapshot> {
     let mut statements: Vec<Statement> = Vec::new();
     for Source { name, text } in sources {
         let first_table = statements.last().map_or(0, |last| last.table + 1);
@@ -31,21 +31,17 @@ pub fn read(sources: &[Source], wanted: Option<&str>) -> Result<Described> {
              `kafka-consumer-groups.sh --describe` or `rpk group describe` with rows in it"
         );
         if !scan.skipped.is_empty() {
-            let lines = if scan.skipped.len() == 1 {
-                "line"
-            } else {
-                "lines"
-            };
-            let numbers = some_of(&scan.skipped);
-            note(format!(
-                "{name}: skipped text that is no part of a table, on {lines} {numbers}"
-            ));
+            let plural = if scan.skipped.len() == 1 { "" } else { "s" };
+            let lines = some_of(&scan.skipped);
+            notes.push(Note::Info(format!(
+                "{name}: skipped text that is no part of a table, on line{plural} {lines}"
+            )));
         }
         if !scan.unknown_titles.is_empty() {
-            note(format!(
-                "{name}: ignored unknown columns: {}",
-                some_of(&scan.unknown_titles)
-            ));
+            let titles = some_of(&scan.unknown_titles);
+            notes.push(Note::Info(format!(
+                "{name}: ignored unknown columns: {titles}"
+            )));
         }
         statements.append(&mut scan.statements);
     }
@@ -68,24 +64,12 @@ fn choose_group(statements: &[Statement], wanted: Option<&str>) -> Result<Option
             "{place}: the input holds several groups, and this row does not say which is its own"
         );
     }
-    // All of them, since any may be the one that the user is after.
-    let list = || {
-        names
-            .iter()
-            .map(|name| format!("{name:?}"))
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
-    match wanted {
-        Some(name) if names.is_empty() || names.contains(name) => Ok(Some(name.to_owned())),
-        Some(name) => bail!("there is no group {name:?}; the input holds {}", list()),
-        None if names.len() > 1 => {
-            bail!(
-                "the input holds {} groups; pick one with --group: {}",
-                names.len(),
-                list()
-            )
-        }
-        None => Ok(names.first().map(|name| (*name).to_owned())),
+    // The message lists them all, since any may be the one that the user is after.
+    let list = Vec::from_iter(names.iter().map(|name| format!("{name:?}"))).join(", ");
+    match (wanted, names.len()) {
+        (Some(name), count) if count == 0 || names.contains(name) => Ok(Some(name.to_owned())),
+        (Some(name), _) => bail!("there is no group {name:?}; the input holds {list}"),
+        (None, 0 | 1) => Ok(names.first().map(|name| (*name).to_owned())),
+        (None, count) => bail!("the input holds {count} groups; pick one with --group: {list}"),
     }
 }

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail};
 
+use super::cells::DELIMITERS;
 use super::fact::{Fact, Place, Statement, Summary};
-use super::header::{Column, DELIMITERS, Header, View};
+use super::header::{Column, Header, View};
 use super::row::Row;
 use super::shapes::{is_remark, pieces, resembles_a_row};
 
@@ -111,11 +112,8 @@ impl<'a> Scanner<'a> {
             self.found.skipped.push(place.line);
             return Ok(());
         }
-        if let Some(summary) = self
-            .message(line)
-            .map(Ok)
-            .or_else(|| self.rpk_summary(line, next))
-        {
+        let message = self.message(line).map(Ok);
+        if let Some(summary) = message.or_else(|| self.rpk_summary(line, next)) {
             self.state(place, self.announced.clone(), Fact::Summary(summary?));
             return Ok(());
         }
@@ -135,13 +133,11 @@ impl<'a> Scanner<'a> {
     }
 
     fn start_table(&mut self, header: Header) -> Result<()> {
-        let unknown = header
-            .headings
-            .iter()
-            .filter(|it| it.column == Column::Unknown && !it.title.is_empty());
-        self.found
-            .unknown_titles
-            .extend(unknown.map(|heading| heading.title.clone()));
+        let unknown = (header.headings.iter()).filter(|it| it.column == Column::Unknown);
+        let titles = unknown
+            .map(|it| it.title.clone())
+            .filter(|it| !it.is_empty());
+        self.found.unknown_titles.extend(titles);
         self.table = Table::new(header)?;
         self.table_number += usize::from(self.has_seen_header);
         self.has_seen_header = true;
@@ -156,10 +152,8 @@ impl<'a> Scanner<'a> {
             _ => bail!("no header (GROUP TOPIC PARTITION ...) names its columns"),
         };
         let row = Row::read(&table.header, line)?;
-        let group = row
-            .get(Column::Group)
-            .or(self.group.as_deref())
-            .map(str::to_owned);
+        let group = row.get(Column::Group).or(self.group.as_deref());
+        let group = group.map(str::to_owned);
         let fact = Fact::of(table.view, &row);
         table.first_word = pieces(line).next().map(str::to_owned);
         Ok(fact.map(|fact| self.state(place, group, fact)))
@@ -207,13 +201,10 @@ impl<'a> Scanner<'a> {
         } else if is_key("BALANCER") {
             summary.set_strategy(value);
         } else if is_key("MEMBERS") {
-            match value
-                .parse()
-                .with_context(|| format!("MEMBERS cannot be {value:?}"))
-            {
-                Ok(count) => summary.member_count = Some(count),
-                Err(error) => return Some(Err(error)),
-            }
+            let Ok(count) = value.parse() else {
+                return Some(Err(anyhow::anyhow!("MEMBERS cannot be {value:?}")));
+            };
+            summary.member_count = Some(count);
         } else if !is_detail(key) {
             // A key that is new to us does not end the block; the table's header does.
             self.is_in_rpk_summary = Header::parse(line).is_none();

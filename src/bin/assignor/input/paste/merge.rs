@@ -8,18 +8,11 @@ use assignor::{Claim, GroupProtocol, GroupState, Member, Partitions, Topic};
 use super::fact::{Fact, Identity, MemberRow, PartitionRow, Place, Statement, Summary};
 use super::shapes::is_kip_848_member_id;
 use crate::detail::brief;
-use crate::input::check_size;
-use crate::output::{count, note, some_of, warning};
-
-/// A group as the tools described it.
-pub struct Described {
-    pub state: GroupState,
-    /// How many members it has, if a view says so. The offsets view lists only those with work.
-    pub member_count: Option<usize>,
-}
+use crate::input::{note::Note, size::check_size, snapshot::Snapshot};
+use crate::output::{count, some_of};
 
 /// Merges one group's statements.
-pub fn merge(name: Option<String>, statements: &[Statement]) -> Result<Described> {
+pub fn merge(name: Option<String>, statements: &[Statement]) -> Result<Snapshot> {
     let mut facts = Facts::default();
     for statement in statements {
         facts.add(statement)?;
@@ -27,13 +20,14 @@ pub fn merge(name: Option<String>, statements: &[Statement]) -> Result<Described
     facts.check_there_are_partitions(name.as_deref(), statements[0].place)?;
     let mut state = facts.state()?;
     state.set_name(name);
-    facts.report_assumptions();
-    facts.report_disagreements();
+    let assumptions = facts.assumptions().into_iter().map(Note::Info);
+    let disagreements = facts.disagreements().into_iter().map(Note::Warning);
     let has_members_view = facts.members.values().any(|member| member.listed.is_some());
     let listed = has_members_view.then_some(facts.members.len());
-    Ok(Described {
+    Ok(Snapshot {
         state,
         member_count: facts.member_count.or(listed),
+        notes: assumptions.chain(disagreements).collect(),
     })
 }
 
@@ -229,57 +223,47 @@ impl<'a> Facts<'a> {
         topics.flat_map(|(topic, seen)| seen.iter().map(|(number, facts)| (*topic, *number, facts)))
     }
 
-    fn report_assumptions(&self) {
+    fn assumptions(&self) -> Vec<String> {
         let subscription = self.subscription();
-        note(format!(
+        let mut notes = vec![format!(
             "assumed that every member subscribes to {}, and that each topic ends at its highest \
              partition shown (--topic NAME=N corrects that)",
             some_of(&subscription)
-        ));
-        let unread = self
-            .topics
-            .keys()
-            .filter(|topic| !subscription.contains(*topic));
-        if unread.clone().next().is_some() {
-            let unread = some_of(unread);
-            note(format!(
-                "no member reads {unread}: taken as leftover offsets, and not assigned"
-            ));
+        )];
+        let unread = some_of(self.topics.keys().filter(|it| !subscription.contains(*it)));
+        if !unread.is_empty() {
+            let treatment = "taken as leftover offsets, and not assigned";
+            notes.push(format!("no member reads {unread}: {treatment}"));
         }
-        let gaps = self.topics.iter().flat_map(|(topic, seen)| {
+        let gaps = Partitions::from_iter(self.topics.iter().flat_map(|(topic, seen)| {
             let unseen = (0..partition_count(seen)).filter(|it| !seen.contains_key(it));
             unseen.map(move |partition| (*topic, partition))
-        });
-        let gaps: Partitions = gaps.collect();
+        }));
         if !gaps.is_empty() {
-            note(format!(
-                "no row lists {}: taken to have no owner",
-                brief(&gaps)
-            ));
+            let gaps = brief(&gaps);
+            notes.push(format!("no row lists {gaps}: taken to have no owner"));
         }
-        let negative = self
-            .partitions()
-            .filter(|it| it.2.lag.is_some_and(i64::is_negative));
+        let negative = self.partitions().filter(|it| it.2.lag.unwrap_or(0) < 0);
         let negative: Partitions = negative.map(|it| (it.0, it.1)).collect();
         if !negative.is_empty() {
-            note(format!(
-                "the negative lag of {} is taken as 0",
-                brief(&negative)
-            ));
+            let negative = brief(&negative);
+            notes.push(format!("the negative lag of {negative} is taken as 0"));
         }
         if self.protocol.is_none() && self.has_kip_848_ids() {
-            note("the form of the member ids shows a KIP-848 group");
+            notes.push("the form of the member ids shows a KIP-848 group".into());
         }
+        notes
     }
 
-    fn report_disagreements(&self) {
+    fn disagreements(&self) -> Vec<String> {
+        let mut notes = Vec::new();
         let members = self.members.values();
         let differing = members.clone().filter_map(|member| {
             let (listed, place) = member.listed?;
             (listed != member.owned.len()).then_some((listed, member.owned.len(), place))
         });
         if let Some((listed, owned, place)) = differing.clone().next() {
-            warning(format!(
+            notes.push(format!(
                 "the views disagree on {}: the one at {place} has {}, and elsewhere {owned}",
                 count(differing.count(), "member"),
                 count(listed, "partition"),
@@ -289,10 +273,11 @@ impl<'a> Facts<'a> {
         let stated = self.member_count.or((listed > 0).then_some(listed));
         if let Some(stated) = stated.filter(|stated| *stated < self.members.len()) {
             let (stated, found) = (count(stated, "member"), self.members.len());
-            warning(format!(
+            notes.push(format!(
                 "one view has {stated}, but together they name {found}; all are kept"
             ));
         }
+        notes
     }
 }
 

@@ -146,11 +146,14 @@ impl Summary {
             self.protocol = Some(GroupProtocol::Consumer);
         }
         let is_rebalancing = is_kip_848 || state.ends_with("rebalance");
-        self.status = Some(if is_rebalancing {
-            "rebalancing".into()
-        } else {
-            state
-        });
+        self.status = Some(
+            if is_rebalancing {
+                "rebalancing"
+            } else {
+                &state
+            }
+            .into(),
+        );
     }
 
     pub fn set_strategy(&mut self, strategy: &str) {
@@ -164,12 +167,9 @@ impl Summary {
 
 /// Only a KIP-848 group has epochs; for a classic one the column holds dashes.
 fn protocol(row: &Row) -> Option<GroupProtocol> {
-    row.header()
-        .has(Column::Epoch)
-        .then(|| match row.get(Column::Epoch) {
-            Some(_) => GroupProtocol::Consumer,
-            None => GroupProtocol::Classic,
-        })
+    let epoch = row.get(Column::Epoch);
+    let protocol = epoch.map_or(GroupProtocol::Classic, |_| GroupProtocol::Consumer);
+    row.header().has(Column::Epoch).then_some(protocol)
 }
 
 fn identity(row: &Row) -> Option<Identity> {
@@ -180,15 +180,8 @@ fn identity(row: &Row) -> Option<Identity> {
 }
 
 fn number<T: FromStr>(row: &Row, column: Column) -> Result<Option<T>> {
-    let parse = |cell: &str| {
-        let headings = &row.header().headings;
-        let title = row
-            .header()
-            .position(column)
-            .map_or("", |at| &headings[at].title);
-        cell.parse()
-            .map_err(|_| anyhow!("{title} cannot be {cell}"))
-    };
+    let fault = |cell| anyhow!("{} cannot be {cell}", row.header().title(column));
+    let parse = |cell| T::from_str(cell).map_err(|_| fault(cell));
     row.get(column).map(parse).transpose()
 }
 
