@@ -2,13 +2,18 @@
 //!
 //! Run it with `cargo run --example custom_assignor`.
 
-use assignor::{Assignment, Assignor, Cooperative, Error, Group, GroupState, Member, Topic};
+use assignor::{Assignment, Assignor, Error, Group, GroupState, Member, Topic};
 
 struct Failover;
 
 impl Assignor for Failover {
     fn name(&self) -> &str {
         "failover"
+    }
+
+    /// Eager members own nothing when they join, so without this `previous` would be empty.
+    fn wants_history(&self) -> bool {
+        true
     }
 
     fn assign(&self, group: &Group, previous: &Assignment) -> Result<Assignment, Error> {
@@ -28,18 +33,25 @@ impl Assignor for Failover {
     }
 }
 
-/// Eager members own nothing when they join, so `Failover` alone would find `previous` empty.
-pub fn failover() -> impl Assignor {
-    Cooperative::new("cooperative-failover", Failover)
-}
-
 fn main() -> Result<(), Error> {
     let mut state = GroupState::new([Topic::new("orders", 3)], [])?;
     for id in ["C1", "C0"] {
         state.add_member(Member::new(id, ["orders"]))?;
-        let result = state.assign(&failover())?;
+        let result = state.assign(&Failover)?;
         println!("After {id} joins:\n{result}\n");
         state.adopt(&result);
     }
+    Ok(())
+}
+
+#[test]
+fn a_topic_stays_with_its_reader() -> Result<(), Error> {
+    let mut state = GroupState::new([Topic::new("orders", 3)], [Member::new("C1", ["orders"])])?;
+    state.adopt(&state.assign(&Failover)?);
+    state.add_member(Member::new("C0", ["orders"]))?;
+    assert_eq!(
+        state.assign(&Failover)?.to_string(),
+        "C0: -\nC1: orders[0-2]"
+    );
     Ok(())
 }

@@ -23,6 +23,9 @@ fn round(members: &mut Members, generation: i32) -> Result<bool, Error> {
     }
 
     // JoinGroup responses: the coordinator picks a strategy, and gives the leader its bytes.
+    members
+        .values_mut()
+        .for_each(|member| member.joined(generation));
     let offers = (joins.iter()).map(|(id, join)| (id, join.protocols().map(|(name, _)| name)));
     let strategy = vote(offers)?;
     let joined = joins.iter().filter_map(|(id, join)| {

@@ -61,6 +61,9 @@ impl AssignmentBuilder<'_> {
 
     /// Attaches bytes that the member receives with its partitions.
     ///
+    /// A broker refuses to move a live group to KIP-848 while any member's assignment has such
+    /// bytes, so attach none to a settled group if you can.
+    ///
     /// # Errors
     ///
     /// The group has no such member.

@@ -1,55 +1,100 @@
-//! What a member claims to have owned, in the dialect of whichever client it runs.
+//! How a strategy's members tell the leader what they owned, in the dialect of whichever client
+//! they run.
 
-use crate::wire::{PartitionList, UNKNOWN_GENERATION, sticky};
-use crate::{Assignor, RebalanceProtocol};
+use super::Version;
+use crate::wire::{PartitionList, TooLong, UNKNOWN_GENERATION, sticky};
+use crate::{Assignor, LastAssignment, Partitions, RebalanceProtocol};
 
 /// Where a strategy's members put their history.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Dialect {
-    /// It is in the user data, since an eager member owns nothing when it joins.
+    /// It is the whole user data, since an eager member owns nothing when it joins.
     Sticky,
+    /// It is in the user data, in front of the strategy's own.
+    Carried,
     /// It is in the owned field, with the generation in the user data before version 2.
     CooperativeSticky,
     /// It is in the subscription's own fields. The user data is the strategy's business.
     Plain,
 }
 
-impl Dialect {
-    pub(super) fn of(strategy: &dyn Assignor) -> Self {
-        match (strategy.name(), strategy.protocol()) {
-            ("sticky", RebalanceProtocol::Eager) => Self::Sticky,
-            ("cooperative-sticky", _) => Self::CooperativeSticky,
-            _ => Self::Plain,
-        }
-    }
-
-    /// Reads a member's history from the user data and the generation field of its subscription.
-    ///
-    /// A cooperative claim comes from the owned field alone. What the leader withholds is placed
-    /// only when its holder revokes it and rejoins, and a member revokes only what it owns.
-    pub(super) fn history(self, user_data: Option<&[u8]>, generation: i32) -> History<'_> {
-        let user_data = user_data.unwrap_or_default();
-        let (partitions, generation) = match (self, generation) {
-            (Self::Sticky, _) => match sticky::read_history(user_data) {
-                Some((partitions, generation)) => (Some(partitions), generation),
-                None => (None, Some(generation)),
-            },
-            (Self::CooperativeSticky, UNKNOWN_GENERATION) => {
-                (None, sticky::read_generation(user_data))
-            }
-            _ => (None, Some(generation)),
-        };
-        History {
-            partitions,
-            generation: generation.unwrap_or(UNKNOWN_GENERATION),
-        }
-    }
-}
-
-/// What a member claims, and in which generation.
+/// What the leader learns from a member's user data and generation.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct History<'a> {
     /// This is `None` if the claim is the subscription's owned field.
     pub(super) partitions: Option<PartitionList<'a>>,
     pub(super) generation: i32,
+    /// The user data that the strategy is to see.
+    pub(super) user_data: Option<&'a [u8]>,
+}
+
+impl Dialect {
+    /// Two names are other clients' too, and so fix the bytes.
+    pub(super) fn of(strategy: &dyn Assignor) -> Self {
+        let eager = strategy.protocol() == RebalanceProtocol::Eager;
+        match (strategy.name(), eager && strategy.wants_history()) {
+            ("sticky", true) => Self::Sticky,
+            ("cooperative-sticky", false) => Self::CooperativeSticky,
+            (_, true) => Self::Carried,
+            (_, false) => Self::Plain,
+        }
+    }
+
+    /// The user data that a member sends, given the strategy's `own` and the last assignment.
+    pub(super) fn user_data(
+        self,
+        own: Option<Vec<u8>>,
+        last: Option<&LastAssignment>,
+    ) -> Result<Option<Vec<u8>>, TooLong> {
+        let nothing = LastAssignment::new(Partitions::new(), UNKNOWN_GENERATION);
+        Ok(match self {
+            Self::Sticky => own.or_else(|| last?.to_sticky_bytes()),
+            Self::Carried => {
+                let last = last.unwrap_or(&nothing);
+                let mut writer =
+                    sticky::write_history(last.partitions().topics(), last.generation())?;
+                writer.user_data(own.as_deref())?;
+                Some(writer.finish())
+            }
+            Self::CooperativeSticky | Self::Plain => own,
+        })
+    }
+
+    /// Reads a member's history from the user data and the generation field of its subscription.
+    ///
+    /// A cooperative claim comes from the owned field alone. What the leader withholds is assigned
+    /// only when its holder revokes it and rejoins, and a member revokes only what it owns.
+    pub(super) fn history(self, user_data: Option<&[u8]>, generation: i32) -> History<'_> {
+        let bytes = user_data.unwrap_or_default();
+        let read = match self {
+            Self::Sticky => sticky::read_history(bytes).map(|(partitions, generation)| {
+                (
+                    Some(partitions),
+                    generation.unwrap_or(UNKNOWN_GENERATION),
+                    user_data,
+                )
+            }),
+            Self::Carried => sticky::read_carried(bytes)
+                .map(|(partitions, generation, own)| (Some(partitions), generation, own)),
+            Self::CooperativeSticky if generation == UNKNOWN_GENERATION => {
+                sticky::read_generation(bytes).map(|generation| (None, generation, user_data))
+            }
+            Self::CooperativeSticky | Self::Plain => None,
+        };
+        let (partitions, generation, user_data) = read.unwrap_or((None, generation, user_data));
+        History {
+            partitions,
+            generation,
+            user_data,
+        }
+    }
+
+    /// Whether a member that subscribed in `version` must find its history in its assignment.
+    ///
+    /// A sarama member keeps none, and sends back whatever its assignment carried. It never writes
+    /// version 3. Nobody else is sent the history, because user data in any assignment stops a
+    /// broker from moving the group to KIP-848.
+    pub(super) fn returns_history_to(self, version: Version) -> bool {
+        self == Self::Sticky && version < Version::V3
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use super::dialect::Dialect;
 use super::revoke::{keeps_through_join, reconcile};
 use super::{Error, MemberAssignment, Strategies, Subscription, Version};
 use crate::model::sorted_set;
@@ -10,9 +11,9 @@ use crate::{Assignor, LastAssignment, Partitions, RebalanceProtocol};
 
 /// One consumer's part in its group: what it offers, what it subscribes to and what it owns.
 ///
-/// Call [`join`](Self::join) before each JoinGroup request and [`sync`](Self::sync) after each
-/// SyncGroup response, and do what they return. The same two calls serve eager and cooperative
-/// strategies. The [module's documentation](super) shows a whole round.
+/// Call [`join`](Self::join) before each JoinGroup request, [`joined`](Self::joined) after its
+/// response, and [`sync`](Self::sync) after each SyncGroup response, and do what they return. The
+/// same calls serve eager and cooperative strategies. The [module's documentation](super) shows a whole round.
 #[derive(Clone, Debug)]
 pub struct Membership {
     strategies: Strategies,
@@ -21,6 +22,8 @@ pub struct Membership {
     rack: String,
     version: Version,
     owned: Partitions,
+    /// The generation in which the member was given what it owns. Its claims carry this one.
+    owned_since: i32,
     generation: i32,
     last: Option<Synced>,
     /// Whether the group has yet to hear of the current `topics`.
@@ -44,6 +47,7 @@ impl Membership {
             rack: String::new(),
             version: Version::default(),
             owned: Partitions::new(),
+            owned_since: UNKNOWN_GENERATION,
             generation: UNKNOWN_GENERATION,
             last: None,
             resubscribed: false,
@@ -81,8 +85,8 @@ impl Membership {
         &self.owned
     }
 
-    /// The generation of the last [`sync`](Self::sync), which heartbeats and offset commits carry.
-    /// It is -1 before the first, and after [`lose`](Self::lose) or [`leave`](Self::leave).
+    /// The generation that SyncGroup, heartbeats and offset commits carry: that of the last
+    /// [`joined`](Self::joined) or [`sync`](Self::sync). It is -1 before the first, and after [`lose`](Self::lose) or [`leave`](Self::leave).
     pub fn generation(&self) -> i32 {
         self.generation
     }
@@ -111,7 +115,7 @@ impl Membership {
             .partition(|&(topic, _)| keeps_through_join(protocol) && self.subscribes_to(topic));
         let subscription = Subscription::new(&self.topics)
             .with_owned(kept.clone())
-            .with_generation(self.generation)
+            .with_generation(self.owned_since)
             .with_rack(&self.rack);
         let protocols = self.strategies.iter().map(|strategy| {
             let metadata = self.metadata(strategy, subscription.clone())?;
@@ -121,6 +125,14 @@ impl Membership {
         self.owned = kept;
         self.resubscribed = false;
         Ok(Join { revoke, protocols })
+    }
+
+    /// Takes the `generation_id` of a successful JoinGroup response.
+    ///
+    /// The broker moves to that generation at once, and stays there even if SyncGroup then fails.
+    /// Without this call a heartbeat or commit in between would get `ILLEGAL_GENERATION`.
+    pub fn joined(&mut self, generation: i32) {
+        self.generation = generation;
     }
 
     /// Applies the `assignment` bytes of a SyncGroup response. `strategy` and `generation` are
@@ -141,9 +153,9 @@ impl Membership {
     ) -> Result<Change, Error> {
         self.strategies.get(strategy)?;
         let assignment = MemberAssignment::decode(assignment)?;
-        // Also if the assignment is ignored: the coordinator starts a rebalance only for bytes
-        // that differ from the last ones.
-        self.generation = generation;
+        // The generation advances even if the assignment is ignored, because the coordinator starts
+        // a rebalance only for bytes that differ from the last ones.
+        (self.generation, self.owned_since) = (generation, generation);
         let assigned = assignment.partitions();
         if !assigned.topics().all(|(name, _)| self.subscribes_to(name)) {
             return Ok(Change::only_rejoin());
@@ -170,7 +182,7 @@ impl Membership {
     /// may own them already. Under `sticky` the member still asks to get them back.
     #[must_use = "stop reading the lost partitions"]
     pub fn lose(&mut self) -> Partitions {
-        self.generation = UNKNOWN_GENERATION;
+        (self.generation, self.owned_since) = (UNKNOWN_GENERATION, UNKNOWN_GENERATION);
         mem::take(&mut self.owned)
     }
 
@@ -192,7 +204,8 @@ impl Membership {
         mut subscription: Subscription,
     ) -> Result<Vec<u8>, Error> {
         let last = self.last.as_ref().map(|last| last.shown_to(strategy));
-        if let Some(user_data) = strategy.user_data(last.as_ref()) {
+        let own = strategy.user_data(last.as_ref());
+        if let Some(user_data) = Dialect::of(strategy).user_data(own, last.as_ref())? {
             subscription = subscription.with_user_data(user_data);
         }
         subscription.encode(match strategy.protocol() {

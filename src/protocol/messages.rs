@@ -31,13 +31,12 @@ impl Messages {
     ) -> Result<(), Error> {
         version.write(&mut self.writer);
         self.writer.partitions(share.topics())?;
-        match (share.user_data(), dialect) {
-            // A sarama member keeps no history. It sends back whatever its assignment carried.
-            (None, Dialect::Sticky) => {
+        match share.user_data() {
+            None if dialect.returns_history_to(version) => {
                 let history = sticky::write_history(share.topics(), generation)?;
                 self.writer.user_data(Some(history.bytes()))?;
             }
-            (user_data, _) => self.writer.user_data(user_data)?,
+            user_data => self.writer.user_data(user_data)?,
         }
         self.starts.push(self.writer.bytes().len());
         Ok(())

@@ -22,6 +22,7 @@
 //! // The response names a strategy and a generation, and gives the leader the members.
 //! let (strategy, metadata) = join.protocols().next().unwrap();
 //! let (generation, members) = (1, [JoinedMember::new("C0", None, metadata)]);
+//! member.joined(generation);
 //!
 //! // The leader fetches metadata for `round.topics()`, and sends the plan's bytes in SyncGroup.
 //! let round = Round::new(member.strategies().get(strategy)?, generation, members)?;

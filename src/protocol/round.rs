@@ -6,7 +6,7 @@
 use std::borrow::Borrow;
 use std::fmt;
 
-use super::dialect::Dialect;
+use super::dialect::{Dialect, History};
 use super::messages::Messages;
 use super::subscription::RawSubscription;
 use super::topic_table::{Cursor, TopicTable};
@@ -71,6 +71,7 @@ struct Subscriber<'a> {
     id: &'a str,
     instance_id: Option<&'a str>,
     subscription: RawSubscription<'a>,
+    history: History<'a>,
     /// The number of its topic list in the round's table.
     list: u32,
 }
@@ -113,6 +114,7 @@ impl<'a> Round<'a> {
         let joined = members.into_iter().take(limits::MEMBERS + 1);
         let mut members: Vec<Subscriber<'_>> = Vec::with_capacity(joined.size_hint().0);
         let (mut table, mut skipped) = (TopicTable::default(), Vec::new());
+        let dialect = Dialect::of(strategy);
         for member in joined {
             let last = members
                 .last()
@@ -126,6 +128,7 @@ impl<'a> Round<'a> {
                         Some((topics, list)) if topics.is(subscription.topics) => list,
                         _ => table.add(subscription.topics),
                     },
+                    history: dialect.history(subscription.user_data, subscription.generation),
                     subscription,
                 }),
                 Err(cause) => skipped.push((member.id, cause)),
@@ -233,7 +236,7 @@ impl<'a> Round<'a> {
                 id: member.id,
                 instance_id: member.instance_id,
                 rack: member.subscription.rack,
-                user_data: member.subscription.user_data,
+                user_data: member.history.user_data,
                 capacity: 1,
                 subscription,
             })?;
@@ -242,10 +245,13 @@ impl<'a> Round<'a> {
     }
 
     fn previous(&self, group: &Group, numbers: &TopicNumbers) -> Assignment {
-        let dialect = Dialect::of(self.strategy);
         let mut resolver = ClaimResolver::new(group);
-        for Subscriber { subscription, .. } in &self.members {
-            let history = dialect.history(subscription.user_data, subscription.generation);
+        for Subscriber {
+            subscription,
+            history,
+            ..
+        } in &self.members
+        {
             let mut cursor = Cursor::default();
             for (name, partitions) in history.partitions.unwrap_or(subscription.owned).topics() {
                 let name = self.table.find(name, &mut cursor);

@@ -101,8 +101,9 @@ impl Subscription {
     /// What a leader that runs `strategy` takes this member to have owned, and when.
     ///
     /// That is [`owned`](Self::owned) and [`generation`](Self::generation), with two exceptions.
-    /// Under `sticky` both come from the user data, if it is in any client's dialect. Under
-    /// `cooperative-sticky` an unknown generation does.
+    /// Under `sticky`, and any other eager strategy that [wants its history](Assignor::wants_history),
+    /// both come from the user data if it can be read. Under `cooperative-sticky` an unknown
+    /// generation does.
     pub fn claim(&self, strategy: &dyn Assignor) -> Claim {
         let history = Dialect::of(strategy).history(self.user_data(), self.generation);
         let partitions = history.partitions.map(PartitionList::to_partitions);

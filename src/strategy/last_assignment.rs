@@ -45,7 +45,7 @@ impl LastAssignment {
 
     /// The user data of Java's `sticky`: the partitions by topic, then the generation.
     /// It is `None` if the wire cannot carry them, which reads as a member without history.
-    pub(super) fn to_sticky_bytes(&self) -> Option<Vec<u8>> {
+    pub(crate) fn to_sticky_bytes(&self) -> Option<Vec<u8>> {
         let history = sticky::write_history(self.partitions.topics(), self.generation);
         Some(history.ok()?.finish())
     }

@@ -45,6 +45,19 @@ pub(crate) fn read_generation(user_data: &[u8]) -> Option<i32> {
     exactly_a_number(user_data).or_else(|| exactly_a_number(split_partitions(user_data)?.1))
 }
 
+/// Reads the user data of any other strategy that wants its history: the history of `sticky`, and
+/// then the strategy's own user data as nullable bytes. Only an exact fit counts.
+pub(crate) fn read_carried(user_data: &[u8]) -> Option<(PartitionList<'_>, i32, Option<&[u8]>)> {
+    let (partitions, rest) = split_partitions(user_data)?;
+    let mut reader = Reader::new(rest);
+    let generation = reader.i32("generation").ok()?;
+    let own = reader.nullable_bytes("user data").ok()?;
+    reader
+        .rest()
+        .is_empty()
+        .then_some((partitions, generation, own))
+}
+
 fn split_partitions(user_data: &[u8]) -> Option<(PartitionList<'_>, &[u8])> {
     let mut reader = Reader::new(user_data);
     let partitions = PartitionList::read(&mut reader, "sticky history").ok()?;

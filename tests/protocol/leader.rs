@@ -118,14 +118,24 @@ fn bad_sticky_user_data_costs_only_that_members_history() {
 }
 
 #[test]
-fn sticky_assignments_carry_the_history_that_sarama_echoes() {
+fn only_members_that_may_be_sarama_find_their_history_in_their_assignment() {
     let list = "00000001 S 00000001 00000000";
-    let expected = [
-        hex(&format!("0003 {list} 00000018 {list} 00000008")),
-        hex("0003 00000000 00000008 00000000 00000008"),
+    let sent_in = |version| {
+        let members = [owning(&[0], 7), fresh()].map(|it| it.encode(version).unwrap());
+        let plan = lead(&Sticky::new(), &members, 1);
+        sent(&plan).into_iter().map(Vec::from).collect::<Vec<_>>()
+    };
+    let with_history = [
+        hex(&format!("0002 {list} 00000018 {list} 00000008")),
+        hex("0002 00000000 00000008 00000000 00000008"),
     ];
-    let members = encode([owning(&[0], 7), fresh()]);
-    assert_eq!(sent(&lead(&Sticky::new(), &members, 1)), expected);
+    assert_eq!(sent_in(Version::V2), with_history);
+    // A broker will not move a group to KIP-848 while an assignment has user data.
+    let without = [
+        hex(&format!("0003 {list} ffffffff")),
+        hex("0003 00000000 ffffffff"),
+    ];
+    assert_eq!(sent_in(Version::V3), without);
 }
 
 #[test]

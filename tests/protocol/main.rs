@@ -2,6 +2,7 @@
 
 mod bytes;
 mod dialects;
+mod history;
 mod java;
 mod leader;
 mod member;

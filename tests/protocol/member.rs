@@ -3,10 +3,6 @@
 use assignor::protocol::{Change, MemberAssignment, Membership, Strategies, Subscription, Version};
 use assignor::{Assignment, Assignor, Error, Group, LastAssignment, Partitions, Topic};
 
-#[path = "../../examples/custom_assignor.rs"]
-#[expect(dead_code, reason = "its main is not called")]
-mod example;
-
 use crate::support::{Coordinator, Outcome, hex, member, orders};
 
 /// Gives the member these partitions in generation 7, under its first strategy.
@@ -290,20 +286,6 @@ fn a_custom_assignors_user_data_travels_both_ways_and_to_it_alone() {
 }
 
 #[test]
-fn the_example_strategy_leaves_a_topic_with_its_reader() {
-    let strategies = Strategies::new(vec![Box::new(example::failover())]).unwrap();
-    let mut group = Coordinator::new([Topic::new("orders", 3)]);
-    for id in ["C1", "C0"] {
-        group.add(id, Membership::new(strategies.clone(), ["orders"]));
-        group.settle();
-    }
-    assert_eq!(group.loads(), [0, 3], "C0 sorts first, but C1 was reading");
-    group.members.remove("C1");
-    group.settle();
-    assert_eq!(group.loads(), [3]);
-}
-
-#[test]
 fn the_generation_is_that_of_the_last_sync_until_the_member_is_lost() {
     let mut member = member("range");
     assert_eq!(member.generation(), -1);
@@ -311,5 +293,19 @@ fn the_generation_is_that_of_the_last_sync_until_the_member_is_lost() {
     join(&mut member);
     assert_eq!(member.generation(), 7);
     assert!(member.lose().is_empty());
+    assert_eq!(member.generation(), -1);
+}
+
+#[test]
+fn the_generation_advances_with_the_join_and_the_claim_only_with_the_sync() {
+    let mut member = holding("cooperative-sticky", orders([0, 1]));
+    let (_, first) = join(&mut member);
+    member.joined(8);
+    // SyncGroup now answers REBALANCE_IN_PROGRESS. Commits need 8, but 7 gave it the partitions.
+    assert_eq!(member.generation(), 8);
+    let (_, again) = join(&mut member);
+    assert_eq!(Subscription::decode(&again).unwrap().generation(), 7);
+    assert_eq!(again, first);
+    assert_eq!(member.lose(), orders([0, 1]));
     assert_eq!(member.generation(), -1);
 }

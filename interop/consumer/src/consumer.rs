@@ -64,6 +64,7 @@ impl Consumer {
         let join = self.membership.join()?;
         self.stop_reading("revoked", join.revoke());
         let joined = self.coordinator.join(join.protocols())?;
+        self.membership.joined(joined.generation_id);
         let strategy = joined.protocol_name.as_deref().context("no strategy")?;
 
         self.plan = None;
@@ -71,9 +72,9 @@ impl Consumer {
             self.plan = Some(self.lead(strategy, &joined)?);
         }
         let assignments = self.plan.iter().flat_map(Plan::encoded_assignments);
-        let bytes = self.coordinator.sync(assignments)?;
+        let generation = self.membership.generation();
+        let bytes = self.coordinator.sync(generation, assignments)?;
 
-        let generation = joined.generation_id;
         let change = self.membership.sync(strategy, generation, &bytes)?;
         self.stop_reading("revoked", change.revoke());
         self.reader.start(change.add())?;
@@ -103,7 +104,7 @@ impl Consumer {
     /// The coordinator does not watch topics, so the leader must notice when they change.
     fn keep_alive(&mut self) -> Result<()> {
         self.next_heartbeat = Instant::now() + self.heartbeat;
-        self.coordinator.heartbeat()?;
+        self.coordinator.heartbeat(self.membership.generation())?;
         if let Some(plan) = &self.plan {
             self.must_join = plan.needs_rejoin(&self.reader.metadata(plan.topics())?);
         }
@@ -114,7 +115,8 @@ impl Consumer {
         let spare = self.next_heartbeat.duration_since(Instant::now());
         let wait = spare.clamp(Duration::from_millis(1), LONGEST_FETCH);
         for (topic, partition, offset) in self.reader.read(wait)? {
-            self.coordinator.commit(&topic, partition, offset)?;
+            self.coordinator
+                .commit(self.membership.generation(), &topic, partition, offset)?;
         }
         Ok(())
     }
@@ -145,7 +147,7 @@ impl Consumer {
     fn stop_reading(&mut self, action: &str, partitions: &Partitions) {
         if !partitions.is_empty() {
             self.reader.stop(partitions);
-            log::change(action, self.coordinator.generation(), partitions);
+            log::change(action, self.membership.generation(), partitions);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The requests that carry a member's id and generation. No decision is made here.
+//! The requests that carry a member's id. No decision is made here.
 
 use anyhow::Result;
 use assignor::protocol::PROTOCOL_TYPE;
@@ -26,7 +26,6 @@ pub struct Coordinator {
     instance_id: Option<StrBytes>,
     session_timeout_ms: i32,
     member_id: StrBytes,
-    generation: i32,
 }
 
 impl Coordinator {
@@ -37,12 +36,7 @@ impl Coordinator {
             instance_id: settings.instance_id.as_deref().map(text),
             session_timeout_ms: settings.session_timeout_ms,
             member_id: StrBytes::default(),
-            generation: -1,
         })
-    }
-
-    pub fn generation(&self) -> i32 {
-        self.generation
     }
 
     /// Makes the next JoinGroup that of a newcomer.
@@ -75,13 +69,13 @@ impl Coordinator {
         }
         check(response.error_code)?;
         self.member_id = response.member_id.clone();
-        self.generation = response.generation_id;
         Ok(response)
     }
 
     /// Sends everybody's assignment, or none from a follower, and returns this member's.
     pub fn sync<'a>(
         &mut self,
+        generation: i32,
         assignments: impl Iterator<Item = (&'a str, &'a [u8])>,
     ) -> Result<Bytes> {
         let assignments = assignments.map(|(member_id, bytes)| {
@@ -93,23 +87,29 @@ impl Coordinator {
             .with_group_id(self.group.clone())
             .with_member_id(self.member_id.clone())
             .with_group_instance_id(self.instance_id.clone())
-            .with_generation_id(self.generation)
+            .with_generation_id(generation)
             .with_assignments(assignments.collect());
         let response = self.connection.call(4, &request)?;
         check(response.error_code)?;
         Ok(response.assignment)
     }
 
-    pub fn heartbeat(&mut self) -> Result<()> {
+    pub fn heartbeat(&mut self, generation: i32) -> Result<()> {
         let request = HeartbeatRequest::default()
             .with_group_id(self.group.clone())
             .with_member_id(self.member_id.clone())
             .with_group_instance_id(self.instance_id.clone())
-            .with_generation_id(self.generation);
+            .with_generation_id(generation);
         Ok(check(self.connection.call(4, &request)?.error_code)?)
     }
 
-    pub fn commit(&mut self, topic: &str, partition: i32, offset: i64) -> Result<()> {
+    pub fn commit(
+        &mut self,
+        generation: i32,
+        topic: &str,
+        partition: i32,
+        offset: i64,
+    ) -> Result<()> {
         let partition = OffsetCommitRequestPartition::default()
             .with_partition_index(partition)
             .with_committed_offset(offset);
@@ -120,7 +120,7 @@ impl Coordinator {
             .with_group_id(self.group.clone())
             .with_member_id(self.member_id.clone())
             .with_group_instance_id(self.instance_id.clone())
-            .with_generation_id_or_member_epoch(self.generation)
+            .with_generation_id_or_member_epoch(generation)
             .with_topics(vec![topic]);
         let response = self.connection.call(8, &request)?;
         let mut partitions = response.topics.iter().flat_map(|topic| &topic.partitions);

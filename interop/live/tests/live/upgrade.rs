@@ -1,7 +1,7 @@
-//! From range to cooperative-sticky in two rolling restarts, without stopping the group.
+//! From range to cooperative-sticky, and on to KIP-848, without stopping the group.
 
 use harness::Client::{self, Java, Ours};
-use harness::Member;
+use harness::{Member, replay, wait_for};
 
 use crate::stage::{Stage, Step, held_by};
 use crate::stickiness::{keeps_its_history, reads_on};
@@ -45,4 +45,29 @@ fn restart(stage: &mut Stage, (name, client): (&str, Client), strategies: &str) 
         group.leave(name);
         group.start(&Member::new(name, client, strategies));
     })
+}
+
+/// The broker converts a live group when its first KIP-848 member joins, unless some member's
+/// assignment has user data.
+#[test]
+fn a_sticky_group_that_we_lead_moves_to_kip_848() {
+    let mut stage = Stage::new("migrate");
+    stage.step(|group| group.start(&Member::new("ours", Ours, "sticky")));
+    let formed = stage.step(|group| group.start(&Member::new("old", Java, "sticky")));
+    formed.assert_led_by("ours");
+
+    let newcomer = Member::new("new", Java, "")
+        .with("group.protocol", "consumer")
+        .without("partition.assignment.strategy")
+        .without("session.timeout.ms")
+        .without("heartbeat.interval.ms");
+    stage.group.start(&newcomer);
+    wait_for("all three members to read their share", || {
+        let owners = replay(stage.group.events())?;
+        let mut loads = ["ours", "old", "new"].map(|name| held_by(&owners, name).len());
+        loads.sort_unstable();
+        (loads == [7, 8, 8])
+            .then_some(())
+            .ok_or(format!("{loads:?}"))
+    });
 }
