@@ -268,6 +268,13 @@ impl<'a> Share<'a> {
         self.slots().is_empty()
     }
 
+    /// Whether the member has this partition.
+    pub fn contains(self, topic: &str, partition: i32) -> bool {
+        let layout = &self.assignment.layout;
+        let slot = layout.find(topic).and_then(|it| layout.slot(it, partition));
+        slot.is_some_and(|slot| self.slots().binary_search(&slot).is_ok())
+    }
+
     /// Each partition, by topic name and then by number.
     pub fn iter(self) -> ShareIter<'a> {
         ShareIter {

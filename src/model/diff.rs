@@ -1,11 +1,19 @@
 //! What changes between two assignments.
 
-use super::{Assignment, Partitions, RebalanceProtocol, Share, SlotSet, difference};
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use super::{Assignment, Partitions, RebalanceProtocol, Share, SlotSet, difference, text};
 
 /// What each member keeps, gains and loses between two assignments.
 ///
 /// Members are matched by id. If static members restarted in between, pass `before` through
 /// [`Assignment::follow_static_members`] first.
+///
+/// Its `Display` gives the number moved, and then a line for each member that gains or loses. In
+/// serde it is `{"moved": 1, "members": {"C0": {"kept": {}, "gained": {"orders": [0]}, "lost": {}}}}`.
 ///
 /// ```
 /// use assignor::{Assignment, Assignor, Diff, Group, Member, Range, RebalanceProtocol, Topic};
@@ -19,6 +27,10 @@ use super::{Assignment, Partitions, RebalanceProtocol, Share, SlotSet, differenc
 /// let diff = Diff::new(&before, &after);
 /// assert_eq!(diff.moved(), 4);
 /// assert_eq!(diff.revoked(RebalanceProtocol::Cooperative), 1);
+/// assert_eq!(
+///     diff.to_string(),
+///     "moved 4\nC0: loses orders[0-2]\nC1: gains orders[0-2], loses orders[4]\nC2: gains orders[4]"
+/// );
 /// # Ok::<(), assignor::Error>(())
 /// ```
 ///
@@ -129,9 +141,41 @@ impl<'a> Diff<'a> {
     }
 }
 
+impl fmt::Display for Diff<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "moved {}", self.moved)?;
+        for member in self.members() {
+            let change = match (&member.gained, &member.lost) {
+                (gained, lost) if gained.is_empty() && lost.is_empty() => continue,
+                (gained, lost) if lost.is_empty() => format!("gains {gained}"),
+                (gained, lost) if gained.is_empty() => format!("loses {lost}"),
+                (gained, lost) => format!("gains {gained}, loses {lost}"),
+            };
+            writeln!(f)?;
+            text::write_name(f, member.id)?;
+            write!(f, ": {change}")?;
+        }
+        Ok(())
+    }
+}
+
+impl Serialize for Diff<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Diff<'a> {
+            moved: usize,
+            members: BTreeMap<&'a str, MemberDiff<'a>>,
+        }
+        let members = self.members().map(|member| (member.id, member)).collect();
+        let moved = self.moved;
+        Diff { moved, members }.serialize(serializer)
+    }
+}
+
 /// One member's part of a [`Diff`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct MemberDiff<'a> {
+    #[serde(skip)]
     id: &'a str,
     kept: Partitions,
     gained: Partitions,

@@ -163,6 +163,24 @@ pub enum Error {
     )]
     #[non_exhaustive]
     InvalidCapacity { member: String, capacity: f64 },
+
+    /// Text is not in the form in which [`Partitions`](crate::Partitions) are displayed.
+    #[error("cannot read {part:?}: expected {expected}")]
+    #[non_exhaustive]
+    UnreadablePartitions {
+        part: String,
+        expected: &'static str,
+    },
+
+    /// A lag's growth or a leader's rack does not fit the group.
+    #[error("the {what} of partition {partition} of {topic:?} {problem}")]
+    #[non_exhaustive]
+    InvalidObservation {
+        what: &'static str,
+        topic: String,
+        partition: i32,
+        problem: &'static str,
+    },
 }
 
 impl Error {

@@ -1,9 +1,10 @@
 //! One member's partitions, by name.
 
 use std::collections::{BTreeMap, btree_map};
+use std::str::FromStr;
 use std::{fmt, slice};
 
-use super::text;
+use super::{Error, text};
 
 /// A set of partitions of any topics: what one member owns, gains or loses.
 ///
@@ -35,6 +36,19 @@ impl Partitions {
         let list = self.list_mut(topic);
         let index = list.binary_search(&partition).err();
         index.map(|at| list.insert(at, partition)).is_some()
+    }
+
+    /// Takes a partition out, and says whether the set had it.
+    pub fn remove(&mut self, topic: &str, partition: i32) -> bool {
+        let Ok(index) = self.topic(topic).binary_search(&partition) else {
+            return false;
+        };
+        let list = self.list_mut(topic);
+        list.remove(index);
+        if list.is_empty() {
+            self.topics.remove(topic);
+        }
+        true
     }
 
     /// Whether the set has this partition.
@@ -81,6 +95,32 @@ impl Partitions {
             let missing = |partition: &i32| theirs.binary_search(partition).is_err();
             (topic.into(), list.iter().copied().filter(missing).collect())
         }))
+    }
+
+    /// The partitions that are in both sets.
+    #[must_use]
+    pub fn intersection(&self, other: &Self) -> Self {
+        self.difference(&self.difference(other))
+    }
+
+    /// The partitions that are in either set.
+    #[must_use]
+    pub fn union(&self, other: &Self) -> Self {
+        let lists = self.topics.iter().chain(&other.topics);
+        Self::from_topics(lists.map(|(topic, list)| (topic.clone(), list.clone())))
+    }
+
+    /// Whether `other` has every partition of this set.
+    pub fn is_subset(&self, other: &Self) -> bool {
+        self.iter()
+            .all(|(topic, number)| other.contains(topic, number))
+    }
+
+    /// Whether the sets have no partition in common.
+    pub fn is_disjoint(&self, other: &Self) -> bool {
+        !self
+            .iter()
+            .any(|(topic, number)| other.contains(topic, number))
     }
 
     /// Collects whole lists, which may be unsorted, empty or for a topic that came before.
@@ -174,6 +214,22 @@ impl fmt::Display for Partitions {
             self.topics()
                 .map(|(topic, list)| (topic, list.iter().copied())),
         )
+    }
+}
+
+/// Reads what `Display` writes, for any topic name that Kafka allows. Spaces around the numbers and
+/// a comma between topics do no harm.
+///
+/// ```
+/// let owned: assignor::Partitions = "orders[0-2, 5] refunds[1]".parse()?;
+/// assert_eq!(owned.topic("orders"), [0, 1, 2, 5]);
+/// # Ok::<(), assignor::Error>(())
+/// ```
+impl FromStr for Partitions {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        text::read_topics(text).map(Self::from_topics)
     }
 }
 

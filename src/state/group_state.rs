@@ -1,10 +1,11 @@
 //! A group together with what its members own: the thing that is saved in a file.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Assignment, Claim, Error, Group, Member, Partitions, Topic, limits};
+use crate::model::{Assignment, Claim, Error, Float, Group, Member, Partitions, Topic, limits};
 use crate::strategy::{Assignor, LastAssignment, round};
 
 /// A group at one moment: its topics, its members, and what each member owns.
@@ -38,10 +39,14 @@ use crate::strategy::{Assignor, LastAssignment, round};
 /// # let state: assignor::GroupState = serde_json::from_str(r#"
 /// {
 ///   "group": "billing", "state": "stable", "strategy": "uniform", "protocol": "consumer",
+///   "apart_seconds": 60,
 ///   "topics": {
 ///     "orders": 7,
 ///     "clicks": {"partitions": 3, "weights": [60, 5, null], "rates": [58.2, 4.9, null]},
-///     "refunds": {"partitions": 2, "racks": [["a", "b"], ["b", "c"]], "lag": {"1": 870}}
+///     "refunds": {
+///       "partitions": 2, "racks": [["a", "b"], ["b", "c"]], "leader_racks": {"0": "a", "1": "c"},
+///       "lag": {"1": 870}, "lag_growth": {"1": -2.5}
+///     }
 ///   },
 ///   "members": {
 ///     "C0": {
@@ -65,17 +70,20 @@ pub struct GroupState {
     pub(super) status: Option<String>,
     pub(super) strategy: Option<String>,
     pub(super) protocol: Option<GroupProtocol>,
+    pub(super) apart: Option<Duration>,
     pub(super) topics: BTreeMap<String, TopicState>,
     pub(super) members: BTreeMap<String, MemberState>,
     /// The member id of each instance id in `members`.
     pub(super) static_members: BTreeMap<String, String>,
 }
 
+/// A topic, and what was observed of its partitions. The maps name only partitions that it has.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct TopicState {
     pub topic: Topic,
-    /// Only partitions that the topic has can have a lag.
     pub lag: BTreeMap<i32, u64>,
+    pub lag_growth: BTreeMap<i32, Float>,
+    pub leader_racks: BTreeMap<i32, String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -142,13 +150,22 @@ impl GroupState {
     /// Adds a topic, or replaces the one of that name. No subscription or claim changes.
     pub fn set_topic(&mut self, topic: Topic) {
         let name = topic.name().to_owned();
-        let mut lag = self
-            .topics
-            .remove(&name)
-            .map(|old| old.lag)
-            .unwrap_or_default();
-        lag.retain(|&partition, _| partition < topic.partition_count());
-        self.topics.insert(name, TopicState { topic, lag });
+        let count = topic.partition_count();
+        let old = self.topics.remove(&name);
+        let observed = old.map(|old| (old.lag, old.lag_growth, old.leader_racks));
+        let (mut lag, mut lag_growth, mut leader_racks) = observed.unwrap_or_default();
+        lag.retain(|&partition, _| partition < count);
+        lag_growth.retain(|&partition, _| partition < count);
+        leader_racks.retain(|&partition, _| partition < count);
+        self.topics.insert(
+            name,
+            TopicState {
+                topic,
+                lag,
+                lag_growth,
+                leader_racks,
+            },
+        );
     }
 
     /// The members, in the order of their ids.
@@ -310,89 +327,8 @@ impl GroupState {
         }
     }
 
-    fn member_mut(&mut self, id: &str) -> Result<&mut MemberState, Error> {
+    pub(super) fn member_mut(&mut self, id: &str) -> Result<&mut MemberState, Error> {
         self.members.get_mut(id).ok_or_else(|| unknown_member(id))
-    }
-}
-
-/// What else a broker reports about a group. None of it changes an assignment.
-impl GroupState {
-    /// The group id.
-    pub fn name(&self) -> Option<&str> {
-        self.name.as_deref()
-    }
-
-    /// Sets the group id.
-    pub fn set_name(&mut self, name: Option<String>) {
-        self.name = name;
-    }
-
-    /// What the group was doing, stored as `state`. It is free text, and any value loads. From a
-    /// broker's description the command writes `stable`, `rebalancing` or `empty`.
-    pub fn status(&self) -> Option<&str> {
-        self.status.as_deref()
-    }
-
-    /// Sets what the group was doing.
-    pub fn set_status(&mut self, status: Option<String>) {
-        self.status = status;
-    }
-
-    /// The name of the strategy that the group uses, which need not be one of this crate's.
-    pub fn strategy(&self) -> Option<&str> {
-        self.strategy.as_deref()
-    }
-
-    /// Sets the name of the strategy that the group uses.
-    pub fn set_strategy(&mut self, strategy: Option<String>) {
-        self.strategy = strategy;
-    }
-
-    /// Whether a member or the broker assigns the group's partitions.
-    pub fn protocol(&self) -> Option<GroupProtocol> {
-        self.protocol
-    }
-
-    /// Sets who assigns the group's partitions.
-    pub fn set_protocol(&mut self, protocol: Option<GroupProtocol>) {
-        self.protocol = protocol;
-    }
-
-    /// How many records of a partition the group has yet to read.
-    pub fn lag(&self, topic: &str, partition: i32) -> Option<u64> {
-        self.topics.get(topic)?.lag.get(&partition).copied()
-    }
-
-    /// Sets a partition's lag.
-    ///
-    /// # Errors
-    ///
-    /// The group has no such partition.
-    pub fn set_lag(&mut self, topic: &str, partition: i32, lag: u64) -> Result<(), Error> {
-        let entry = self.topics.get_mut(topic);
-        match entry.filter(|entry| (0..entry.topic.partition_count()).contains(&partition)) {
-            Some(entry) => entry.lag.insert(partition, lag),
-            None => {
-                let topic = topic.into();
-                return Err(Error::LagOfUnknownPartition { topic, partition });
-            }
-        };
-        Ok(())
-    }
-
-    /// What the broker of a KIP-848 group means this member to own.
-    pub fn target(&self, id: &str) -> Option<&Partitions> {
-        self.members.get(id)?.target.as_ref()
-    }
-
-    /// Sets what the broker means a member to own.
-    ///
-    /// # Errors
-    ///
-    /// The group has no such member.
-    pub fn set_target(&mut self, id: &str, target: Option<Partitions>) -> Result<(), Error> {
-        self.member_mut(id)?.target = target;
-        Ok(())
     }
 }
 

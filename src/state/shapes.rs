@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
+use std::time::{Duration, TryFromFloatSecsError};
 
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess, Unexpected, Visitor};
@@ -78,37 +79,57 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for TopicVisitor<T> {
     }
 }
 
-/// Lags by partition. The keys are written as text, the only kind that every format has.
+/// Values by partition. The keys are written as text, the only kind that every format has.
 #[derive(Default, PartialEq)]
-pub(super) struct Lags(pub BTreeMap<i32, u64>);
+pub(super) struct ByPartition<T>(pub BTreeMap<i32, T>);
 
-impl Lags {
+impl<T> ByPartition<T> {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 }
 
-impl Serialize for Lags {
+impl<T: Serialize> Serialize for ByPartition<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(key, lag)| (key.to_string(), lag)))
+        serializer.collect_map(self.0.iter().map(|(key, value)| (key.to_string(), value)))
     }
 }
 
-impl<'de> Deserialize<'de> for Lags {
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for ByPartition<T> {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let lags = unique_map(input, "partition", "a map from partition numbers to lags")?;
+        let values = unique_map(input, "partition", "a map with partition numbers as keys")?;
         // Only the plain spelling is read, or "1" and "01" would be one key given twice.
-        let entry = |(key, lag): (String, u64)| match key.parse::<i32>() {
-            Ok(partition) if partition.to_string() == key => Ok((partition, lag)),
+        let entry = |(key, value): (String, T)| match key.parse::<i32>() {
+            Ok(partition) if partition.to_string() == key => Ok((partition, value)),
             _ => Err(de::Error::invalid_value(
                 Unexpected::Str(&key),
                 &"a partition number",
             )),
         };
-        lags.into_iter()
+        values
+            .into_iter()
             .map(entry)
             .collect::<Result<_, _>>()
             .map(Self)
+    }
+}
+
+/// A duration, as a number of seconds.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(try_from = "f64", into = "f64")]
+pub(super) struct Seconds(pub Duration);
+
+impl TryFrom<f64> for Seconds {
+    type Error = TryFromFloatSecsError;
+
+    fn try_from(seconds: f64) -> Result<Self, Self::Error> {
+        Duration::try_from_secs_f64(seconds).map(Self)
+    }
+}
+
+impl From<Seconds> for f64 {
+    fn from(Seconds(duration): Seconds) -> Self {
+        duration.as_secs_f64()
     }
 }
 

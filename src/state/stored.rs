@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::group_state::{GroupProtocol, GroupState, MemberState, TopicState};
-use super::shapes::{CountOr, Lags, Number, Object, OneOrEach};
+use super::shapes::{ByPartition, CountOr, Number, Object, OneOrEach, Seconds};
 use crate::model::{Claim, Error, Float, Member, Partitions, Topic, limits, unique_map};
 
 type StoredTopics<'a> = BTreeMap<String, CountOr<StoredTopic<'a>>>;
@@ -23,6 +23,8 @@ struct StoredGroup<'a> {
     strategy: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     protocol: Option<GroupProtocol>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    apart_seconds: Option<Seconds>,
     #[serde(deserialize_with = "topics")]
     topics: StoredTopics<'a>,
     #[serde(default, deserialize_with = "members")]
@@ -35,8 +37,12 @@ struct StoredTopic<'a> {
     partitions: i32,
     #[serde(skip_serializing_if = "Option::is_none")]
     racks: Option<Vec<Vec<Cow<'a, str>>>>,
-    #[serde(default, skip_serializing_if = "Lags::is_empty")]
-    lag: Lags,
+    #[serde(default, skip_serializing_if = "ByPartition::is_empty")]
+    leader_racks: ByPartition<String>,
+    #[serde(default, skip_serializing_if = "ByPartition::is_empty")]
+    lag: ByPartition<u64>,
+    #[serde(default, skip_serializing_if = "ByPartition::is_empty")]
+    lag_growth: ByPartition<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     weights: Option<OneOrEach>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -91,6 +97,7 @@ impl Serialize for GroupState {
             state: self.status.clone(),
             strategy: self.strategy.clone(),
             protocol: self.protocol,
+            apart_seconds: self.apart.map(Seconds),
             topics: topics.collect(),
             members: members.collect(),
         };
@@ -113,6 +120,7 @@ impl StoredGroup<'_> {
             status: self.state,
             strategy: self.strategy,
             protocol: self.protocol,
+            apart: self.apart_seconds.map(|Seconds(apart)| apart),
             ..GroupState::default()
         };
         for (name, stored) in self.topics {
@@ -145,13 +153,22 @@ impl StoredGroup<'_> {
 }
 
 impl<'a> StoredTopic<'a> {
-    fn of(TopicState { topic, lag }: &'a TopicState) -> CountOr<Self> {
+    fn of(state: &'a TopicState) -> CountOr<Self> {
+        let topic = &state.topic;
         let partitions = topic.partition_count();
         let racks_of = |partition| topic.racks(partition as i32).map(Cow::from).collect();
         let stored = Self {
             partitions,
             racks: (topic.racks.as_ref()).map(|it| (0..it.set_of.len()).map(racks_of).collect()),
-            lag: Lags(lag.clone()),
+            leader_racks: ByPartition(state.leader_racks.clone()),
+            lag: ByPartition(state.lag.clone()),
+            lag_growth: ByPartition(
+                state
+                    .lag_growth
+                    .iter()
+                    .map(|(&at, it)| (at, it.0))
+                    .collect(),
+            ),
             weights: OneOrEach::of(&topic.traffic.weights, Number::Whole),
             rates: OneOrEach::of(&topic.traffic.rates, |Float(rate)| Number::Other(rate)),
         };
@@ -176,8 +193,16 @@ impl<'a> StoredTopic<'a> {
         })?;
         topic.traffic.rates = OneOrEach::read(self.rates, |_, rate| Ok(Float(rate.float())))?;
         state.set_topic(self.racks.into_iter().fold(topic, Topic::with_racks));
-        (self.lag.0.into_iter())
-            .try_for_each(|(partition, lag)| state.set_lag(name, partition, lag))
+        for (partition, rack) in self.leader_racks.0 {
+            state.set_leader_rack(name, partition, rack)?;
+        }
+        for (partition, lag) in self.lag.0 {
+            state.set_lag(name, partition, lag)?;
+        }
+        for (partition, growth) in self.lag_growth.0 {
+            state.set_lag_growth(name, partition, growth)?;
+        }
+        Ok(())
     }
 }
 

@@ -1,0 +1,173 @@
+//! What else a broker reports about a group.
+
+use std::time::Duration;
+
+use super::group_state::{GroupProtocol, GroupState, TopicState};
+use crate::model::{Error, Float, Partitions};
+
+/// What else a broker reports about a group. None of it changes an assignment.
+impl GroupState {
+    /// The group id.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// Sets the group id.
+    pub fn set_name(&mut self, name: Option<String>) {
+        self.name = name;
+    }
+
+    /// What the group was doing, stored as `state`. It is free text, and any value loads. From a
+    /// broker's description the command writes `stable`, `rebalancing` or `empty`.
+    pub fn status(&self) -> Option<&str> {
+        self.status.as_deref()
+    }
+
+    /// Sets what the group was doing.
+    pub fn set_status(&mut self, status: Option<String>) {
+        self.status = status;
+    }
+
+    /// The name of the strategy that the group uses, which need not be one of this crate's.
+    pub fn strategy(&self) -> Option<&str> {
+        self.strategy.as_deref()
+    }
+
+    /// Sets the name of the strategy that the group uses.
+    pub fn set_strategy(&mut self, strategy: Option<String>) {
+        self.strategy = strategy;
+    }
+
+    /// Whether a member or the broker assigns the group's partitions.
+    pub fn protocol(&self) -> Option<GroupProtocol> {
+        self.protocol
+    }
+
+    /// Sets who assigns the group's partitions.
+    pub fn set_protocol(&mut self, protocol: Option<GroupProtocol>) {
+        self.protocol = protocol;
+    }
+
+    /// How many records of a partition the group has yet to read.
+    pub fn lag(&self, topic: &str, partition: i32) -> Option<u64> {
+        self.topics.get(topic)?.lag.get(&partition).copied()
+    }
+
+    /// Sets a partition's lag.
+    ///
+    /// # Errors
+    ///
+    /// The group has no such partition.
+    pub fn set_lag(&mut self, topic: &str, partition: i32, lag: u64) -> Result<(), Error> {
+        let Ok(entry) = self.topic_with("lag", topic, partition) else {
+            let topic = topic.into();
+            return Err(Error::LagOfUnknownPartition { topic, partition });
+        };
+        entry.lag.insert(partition, lag);
+        Ok(())
+    }
+
+    /// By how many records a second a partition's lag grew between two looks at the group, which
+    /// were [`apart`](Self::apart). It is negative if the lag shrank.
+    pub fn lag_growth(&self, topic: &str, partition: i32) -> Option<f64> {
+        Some(self.topics.get(topic)?.lag_growth.get(&partition)?.0)
+    }
+
+    /// Sets by how many records a second a partition's lag grew.
+    ///
+    /// # Errors
+    ///
+    /// The group has no such partition, or `growth` is not a finite number.
+    pub fn set_lag_growth(
+        &mut self,
+        topic: &str,
+        partition: i32,
+        growth: f64,
+    ) -> Result<(), Error> {
+        let entry = self.topic_with("lag growth", topic, partition)?;
+        if !growth.is_finite() {
+            return Err(invalid(
+                "lag growth",
+                topic,
+                partition,
+                "is not a finite number",
+            ));
+        }
+        entry.lag_growth.insert(partition, Float(growth));
+        Ok(())
+    }
+
+    /// The time between the two looks at the group that gave its rates and its lags' growth.
+    pub fn apart(&self) -> Option<Duration> {
+        self.apart
+    }
+
+    /// Sets the time between the two looks at the group.
+    pub fn set_apart(&mut self, apart: Option<Duration>) {
+        self.apart = apart;
+    }
+
+    /// The rack of the broker that leads a partition.
+    pub fn leader_rack(&self, topic: &str, partition: i32) -> Option<&str> {
+        Some(self.topics.get(topic)?.leader_racks.get(&partition)?)
+    }
+
+    /// Sets the rack of the broker that leads a partition.
+    ///
+    /// # Errors
+    ///
+    /// The group has no such partition.
+    pub fn set_leader_rack(
+        &mut self,
+        topic: &str,
+        partition: i32,
+        rack: impl Into<String>,
+    ) -> Result<(), Error> {
+        let entry = self.topic_with("leader's rack", topic, partition)?;
+        entry.leader_racks.insert(partition, rack.into());
+        Ok(())
+    }
+
+    /// Finds the topic of a partition of which `what` was observed.
+    fn topic_with(
+        &mut self,
+        what: &'static str,
+        topic: &str,
+        partition: i32,
+    ) -> Result<&mut TopicState, Error> {
+        let entry = self.topics.get_mut(topic);
+        let entry = entry.filter(|entry| (0..entry.topic.partition_count()).contains(&partition));
+        entry.ok_or_else(|| {
+            invalid(
+                what,
+                topic,
+                partition,
+                "is for a partition that does not exist",
+            )
+        })
+    }
+
+    /// What the broker of a KIP-848 group means this member to own.
+    pub fn target(&self, id: &str) -> Option<&Partitions> {
+        self.members.get(id)?.target.as_ref()
+    }
+
+    /// Sets what the broker means a member to own.
+    ///
+    /// # Errors
+    ///
+    /// The group has no such member.
+    pub fn set_target(&mut self, id: &str, target: Option<Partitions>) -> Result<(), Error> {
+        self.member_mut(id)?.target = target;
+        Ok(())
+    }
+}
+
+fn invalid(what: &'static str, topic: &str, partition: i32, problem: &'static str) -> Error {
+    Error::InvalidObservation {
+        what,
+        topic: topic.into(),
+        partition,
+        problem,
+    }
+}
