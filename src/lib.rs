@@ -26,8 +26,8 @@
 //! | Compare strategies on joins, crashes and deploys | [`churn`] |
 //! | Choose a record's partition in a producer | [`partitioner`] |
 //!
-//! The library does no I/O, reads no clock and starts no thread. The `cli` feature builds the
-//! `assignor` command, and adds nothing to the library.
+//! The library does no I/O, starts no thread and reads no time for its decisions. The `cli`
+//! feature builds the `assignor` command, and adds nothing to the library.
 
 pub mod churn;
 pub mod partitioner;

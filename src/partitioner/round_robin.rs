@@ -24,7 +24,8 @@ pub struct RoundRobin {
 }
 
 impl RoundRobin {
-    /// Starts each topic at partition 0, as Java's and sarama's round-robin partitioners do.
+    /// Starts each topic at partition 0, as sarama's round-robin partitioner does. Java's follows
+    /// the order of the broker's metadata, and need not start at 0.
     pub fn new() -> Self {
         Self {
             starts_at_random: false,

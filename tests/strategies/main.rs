@@ -6,10 +6,13 @@ mod generate;
 mod model;
 mod optimum;
 mod properties;
+mod released;
 mod spread;
 mod stability;
 mod state;
+mod text;
 mod views;
+mod weights;
 
 use assignor::{Assignment, Assignor, Group, Member, Topic, verify};
 
