@@ -23,6 +23,7 @@
 //! | Check or measure a result | [`verify`], [`Diff`], [`Quality`] |
 //! | Load a group from a file, change it and snapshot the outcome | [`GroupState`] |
 //! | Link into a consumer client or a broker | [`protocol`] |
+//! | Run a KIP-848 group, as its broker or as a member | [`reconcile`] |
 //! | Compare strategies on joins, crashes and deploys | [`churn`] |
 //! | Choose a record's partition in a producer | [`partitioner`] |
 //!
@@ -32,6 +33,7 @@
 pub mod churn;
 pub mod partitioner;
 pub mod protocol;
+pub mod reconcile;
 
 mod model;
 mod state;
