@@ -47,8 +47,8 @@ pub use model::{
 };
 pub use state::{GroupProtocol, GroupState};
 pub use strategy::{
-    Assignor, Cooperative, CooperativeSticky, LastAssignment, Range, RoundRobin, Sticky,
-    strategies, strategy,
+    Assignor, CoPartitioned, Cooperative, CooperativeSticky, LastAssignment, Range, RoundRobin,
+    Sticky, all_strategies, strategies, strategy,
 };
 
 #[cfg(doctest)]

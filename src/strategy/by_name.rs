@@ -1,6 +1,6 @@
 //! Look-up of the built-in strategies.
 
-use super::{Assignor, CooperativeSticky, Range, RoundRobin, Sticky};
+use super::{Assignor, CoPartitioned, CooperativeSticky, Range, RoundRobin, Sticky};
 use crate::model::Error;
 
 const JAVA_PACKAGE: &str = "org.apache.kafka.clients.consumer.";
@@ -19,8 +19,8 @@ pub(crate) fn java_class(label: &str) -> Option<String> {
     Some(format!("{JAVA_PACKAGE}{class}"))
 }
 
-/// Every built-in strategy: `range`, `roundrobin`, `roundrobin-java`, `sticky` and
-/// `cooperative-sticky`. A later release may add to the end of the list.
+/// The strategies whose names other Kafka clients know too: `range`, `roundrobin`,
+/// `roundrobin-java`, `sticky` and `cooperative-sticky`. See also [`all_strategies`].
 pub fn strategies() -> Vec<Box<dyn Assignor>> {
     vec![
         Box::new(Range::new()),
@@ -29,6 +29,15 @@ pub fn strategies() -> Vec<Box<dyn Assignor>> {
         Box::new(Sticky::new()),
         Box::new(CooperativeSticky::new()),
     ]
+}
+
+/// Every built-in strategy: the [`strategies`], and then those that only this library has. A later
+/// release may add to the end of the list.
+pub fn all_strategies() -> Vec<Box<dyn Assignor>> {
+    let mut all = strategies();
+    all.push(Box::new(CoPartitioned::new(Sticky::new())));
+    all.push(Box::new(CoPartitioned::new(CooperativeSticky::new())));
+    all
 }
 
 /// The built-in strategy with this [label](Assignor::label), in any letter case.
@@ -51,7 +60,7 @@ pub fn strategy(name: &str) -> Result<Box<dyn Assignor>, Error> {
         .iter()
         .find(|(known, _)| known.eq_ignore_ascii_case(class));
     let label = java.map_or(given, |&(_, label)| label);
-    let mut all = strategies();
+    let mut all = all_strategies();
     match all
         .iter()
         .position(|known| known.label().eq_ignore_ascii_case(label))

@@ -104,7 +104,12 @@ impl Assignor for CooperativeSticky {
     }
 }
 
-fn withhold(group: &Group, previous: &Assignment, target: Assignment) -> Result<Assignment, Error> {
+/// Takes out of `target` each partition that another member holds in `previous`.
+pub(super) fn withhold(
+    group: &Group,
+    previous: &Assignment,
+    target: Assignment,
+) -> Result<Assignment, Error> {
     let holdings = Holdings::new(group, previous);
     if holdings.is_empty() {
         return Ok(target);

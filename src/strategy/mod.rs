@@ -3,6 +3,7 @@
 mod assignor;
 mod by_name;
 mod cooperative;
+mod copartitioned;
 mod last_assignment;
 mod range;
 pub(crate) mod round;
@@ -11,8 +12,9 @@ mod sticky;
 
 pub use assignor::Assignor;
 pub(crate) use by_name::java_class;
-pub use by_name::{strategies, strategy};
+pub use by_name::{all_strategies, strategies, strategy};
 pub use cooperative::{Cooperative, CooperativeSticky};
+pub use copartitioned::CoPartitioned;
 pub use last_assignment::LastAssignment;
 pub use range::Range;
 pub use round_robin::RoundRobin;

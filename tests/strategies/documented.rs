@@ -9,7 +9,15 @@ use crate::{fresh, identical, round};
 const THREE: [&str; 3] = ["C0", "C1", "C2"];
 
 fn snapshot(name: &str, describe: impl Fn(&dyn Assignor) -> String) {
-    let sections = strategies()
+    snapshot_of(strategies(), name, describe);
+}
+
+fn snapshot_of(
+    assignors: Vec<Box<dyn Assignor>>,
+    name: &str,
+    describe: impl Fn(&dyn Assignor) -> String,
+) {
+    let sections = assignors
         .into_iter()
         .map(|one| format!("== {}\n{}\n", one.label(), describe(&one)));
     insta::with_settings!({snapshot_path => "../../snapshots", omit_expression => true}, {
@@ -132,4 +140,28 @@ fn hash_order_is_that_of_the_whole_text() {
     for ((topic, partition), id) in partitions.into_iter().zip(ids.iter().cycle()) {
         assert_eq!(result.owner(topic, partition), Some(*id));
     }
+}
+
+#[test]
+fn joined_topics_through_a_leave() {
+    let topics = [("orders", 7), ("payments", 7)];
+    let names = ["copartitioned", "cooperative-copartitioned"];
+    snapshot_of(
+        Vec::from(names.map(|name| strategy(name).unwrap())),
+        "joined_topics",
+        |assignor| {
+            let mut before = fresh(assignor, &identical(&topics, &THREE));
+            let mut text = before.to_string();
+            for (event, ids) in [("C0 leaves", &THREE[1..]), ("C0 returns", &THREE)] {
+                let (mut rounds, moved, revoked) =
+                    rebalance(assignor, &before, &identical(&topics, ids));
+                write!(text, "\n-- {event}: {moved} moved, {revoked} revoked").unwrap();
+                for (round, number) in rounds.iter().zip(1..) {
+                    write!(text, "\nround {number}\n{round}").unwrap();
+                }
+                before = rounds.pop().unwrap();
+            }
+            text
+        },
+    );
 }

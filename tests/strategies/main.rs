@@ -1,6 +1,7 @@
 //! The model and the strategies, through the public API.
 
 mod cases;
+mod copartitioned;
 mod documented;
 mod generate;
 mod model;
