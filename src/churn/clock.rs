@@ -25,6 +25,13 @@ pub(super) struct Clock {
 }
 
 impl Clock {
+    /// Cancels every timer, and sets the time to 0.
+    pub fn restart(&mut self) {
+        self.now = Millis::MAX;
+        while self.take_due().is_some() {}
+        self.now = 0;
+    }
+
     /// Sets a timer to fire after `delay`, in place of any earlier setting.
     pub fn set(&mut self, timer: usize, delay: Millis) {
         self.cancel(timer);

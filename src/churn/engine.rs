@@ -2,9 +2,9 @@
 
 use super::clock::{Clock, Millis};
 use super::measure::Ledger;
-use super::scenario::{Action, Step};
+use super::scenario::{Action, InitialGroup, Step};
 use super::{Error, Figures};
-use crate::Quality;
+use crate::{Assignment, Group, Topic};
 
 /// A coordinator and its members. It sets timers on the engine's clock, and tells the engine's
 /// ledger whenever a member starts or stops reading.
@@ -18,16 +18,28 @@ pub(super) trait Protocol {
     /// has settled.
     fn run_due(&mut self, engine: &mut Engine) -> Result<Option<Millis>, Error>;
 
-    /// Returns the number of members, and the quality of their assignment if there are any.
-    fn result(&self) -> Result<(usize, Option<Quality>), Error>;
+    /// Returns the settled group and its assignment, or `None` if it has no members.
+    fn result(&self) -> Option<&(Group, Assignment)>;
 }
 
-pub(super) struct Engine {
+pub(super) struct Engine<'a> {
+    initial: &'a InitialGroup,
+    /// The topics as they are now.
+    pub topics: Vec<Topic>,
     pub clock: Clock,
     pub ledger: Ledger,
 }
 
-impl Engine {
+impl<'a> Engine<'a> {
+    pub fn new(initial: &'a InitialGroup) -> Self {
+        Self {
+            initial,
+            topics: initial.topics.clone(),
+            clock: Clock::default(),
+            ledger: Ledger::new(initial),
+        }
+    }
+
     /// Plays the steps of one event, and calls `progress` after each action.
     pub fn play(
         &mut self,
@@ -35,15 +47,13 @@ impl Engine {
         steps: &[Step],
         progress: &mut dyn FnMut(),
     ) -> Result<Figures, Error> {
-        self.clock = Clock::default();
+        self.clock.restart();
         self.ledger.open();
         protocol.begin_event(self);
         for step in steps {
             self.settle(protocol, step, progress)?;
         }
-        let (tally, backlog) = self.ledger.close();
-        let (members, quality) = protocol.result()?;
-        Ok(Figures::new(&tally, members, quality.as_ref(), backlog))
+        Ok(Figures::new(&mut self.ledger, protocol.result()))
     }
 
     /// The loop ends because a step is finite, and a protocol fails if it does not settle.
@@ -57,6 +67,9 @@ impl Engine {
         let mut actions = step.iter().peekable();
         loop {
             while let Some((_, action)) = actions.next_if(|(at, _)| start + at <= self.clock.now) {
+                if let Action::Grow { topic, partitions } = *action {
+                    self.grow(topic, partitions);
+                }
                 protocol.perform(*action, self)?;
                 progress();
             }
@@ -68,5 +81,18 @@ impl Engine {
             self.clock.now = next;
             self.ledger.advance_to(next);
         }
+    }
+
+    /// New partitions repeat the topic's pattern of racks.
+    fn grow(&mut self, topic: usize, partitions: i32) {
+        let old = &self.topics[topic];
+        let mut grown = old.clone().with_partition_count(partitions);
+        if old.has_racks() {
+            let period = old.partition_count().max(1);
+            grown = grown.with_racks((0..partitions).map(|number| old.racks(number % period)));
+        }
+        let added = old.partition_count()..partitions;
+        self.ledger.create(self.initial.slots(old.name(), added));
+        self.topics[topic] = grown;
     }
 }

@@ -5,7 +5,6 @@ use std::sync::{Arc, OnceLock};
 use fastrand::Rng;
 
 use super::classic::Classic;
-use super::clock::Clock;
 use super::engine::{Engine, Protocol};
 use super::error::MAX_WORK;
 use super::measure::{Lag, Ledger, Recorder};
@@ -83,8 +82,8 @@ impl Simulation {
 
     /// Switches the group to `assignor`, and then plays the events.
     ///
-    /// Its `previous` is what each member last received, under either protocol. In a real group an
-    /// eager assignor is told that only if it is named `sticky`, or through its own user data.
+    /// The assignor sees what it would in a real group. So an eager one finds `previous` empty,
+    /// unless it [wants its history](Assignor::wants_history).
     ///
     /// # Errors
     ///
@@ -231,7 +230,7 @@ impl Simulation {
         scenario: &'a Scenario<'a>,
         random: Rng,
         count: &mut dyn FnMut(),
-    ) -> Result<(Engine, Box<dyn Protocol + 'a>, Figures), Error> {
+    ) -> Result<(Engine<'a>, Box<dyn Protocol + 'a>, Figures), Error> {
         let (initial, roster) = (&*self.initial, &scenario.roster);
         let mut protocol = Box::new(Classic::new(
             assignor,
@@ -240,10 +239,7 @@ impl Simulation {
             &self.options,
             random,
         ));
-        let mut engine = Engine {
-            clock: Clock::default(),
-            ledger: Ledger::new(initial),
-        };
+        let mut engine = Engine::new(initial);
         let figures = engine.play(&mut *protocol, &[vec![(0, Action::Rebalance)]], count)?;
         let lag = |traffic| Lag::new(traffic, initial, roster.len());
         engine.ledger.lag = self.options.traffic.map(lag);

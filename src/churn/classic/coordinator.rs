@@ -16,7 +16,7 @@ use crate::churn::error::MAX_WORK;
 use crate::churn::scenario::{Action, ConsumerId, InitialGroup, Roster, Slot, below, shuffle};
 use crate::churn::{Error, Options, Shutdown};
 use crate::protocol::revoke::{keeps_through_join, reconcile};
-use crate::{Assignor, Quality};
+use crate::{Assignment, Assignor, Group};
 
 /// A cooperative assignor that needs more rounds than this for one change is taken not to settle.
 const MOST_ROUNDS_IN_A_ROW: u64 = 1000;
@@ -96,11 +96,7 @@ impl Protocol for Classic<'_> {
         match action {
             Action::Start(consumer) => self.start(consumer, engine),
             Action::Stop(consumer, shutdown) => self.stop(consumer, shutdown, engine),
-            Action::Rebalance => self.leader_rejoins(engine),
-            Action::Grow { topic, partitions } => {
-                engine.ledger.create(self.leader.grow(topic, partitions));
-                self.leader_rejoins(engine);
-            }
+            Action::Rebalance | Action::Grow { .. } => self.leader_rejoins(engine),
         }
         Ok(())
     }
@@ -125,8 +121,8 @@ impl Protocol for Classic<'_> {
         Ok(deadline.into_iter().chain(engine.clock.next()).min())
     }
 
-    fn result(&self) -> Result<(usize, Option<Quality>), Error> {
-        Ok((self.members.len(), self.leader.quality()))
+    fn result(&self) -> Option<&(Group, Assignment)> {
+        self.leader.last_round.as_ref()
     }
 }
 
@@ -191,7 +187,7 @@ impl<'a> Classic<'a> {
         let process = &mut self.processes[consumer.index()];
         engine.ledger.pause(consumer, &process.share);
         process.reading = false;
-        if shutdown == Shutdown::Clean && !self.leader.roster().is_static(consumer) {
+        if shutdown == Shutdown::Clean && !self.leader.roster.is_static(consumer) {
             self.remove(consumer, engine);
         } else if process.status == Status::Joined {
             process.status = Status::Abandoned;
@@ -229,7 +225,7 @@ impl<'a> Classic<'a> {
         engine.clock.cancel(consumer.index());
         let process = &mut self.processes[consumer.index()];
         process.status = Status::Joined;
-        if process.reading && !keeps_through_join(self.leader.protocol()) {
+        if process.reading && !keeps_through_join(self.leader.assignor.protocol()) {
             process.reading = false;
             engine.ledger.revoke(consumer, &process.share);
         }
@@ -308,7 +304,7 @@ impl<'a> Classic<'a> {
             self.fall_silent(consumer, engine);
         }
         let Some(leader) = self.elected else {
-            self.leader.disband();
+            self.leader.last_round = None;
             self.phase = Phase::Stable;
             return Ok(());
         };
@@ -319,7 +315,7 @@ impl<'a> Classic<'a> {
         let affordable = (MAX_WORK / self.leader.size().max(1)).max(2);
         if self.rounds_in_a_row == MOST_ROUNDS_IN_A_ROW.min(affordable) {
             return Err(Error::NeverSettles {
-                strategy: self.leader.label().to_owned(),
+                strategy: self.leader.assignor.label().to_owned(),
                 rounds: self.rounds_in_a_row,
             });
         }
@@ -336,7 +332,7 @@ impl<'a> Classic<'a> {
         });
         self.phase = Phase::Round {
             until: engine.clock.now + millis(self.options.round),
-            shares: self.leader.assign(claims.collect())?,
+            shares: self.leader.assign(&engine.topics, claims.collect())?,
             again: false,
         };
         Ok(())
@@ -356,7 +352,7 @@ impl<'a> Classic<'a> {
     /// Hands a member its share, and says whether that calls for another round.
     fn deliver(&mut self, consumer: ConsumerId, share: Vec<Slot>, engine: &mut Engine) -> bool {
         let process = &mut self.processes[consumer.index()];
-        let keeps = keeps_through_join(self.leader.protocol());
+        let keeps = keeps_through_join(self.leader.assignor.protocol());
         let old = std::mem::replace(&mut process.share, share);
         if process.status != Status::Syncing {
             // It has stopped. What was withheld for its sake still needs an owner.

@@ -1,15 +1,10 @@
 //! The group leader's part in a round: build the group, run the assignor, check its result.
 
-use std::borrow::Cow;
-use std::ops::Range;
-
 use crate::churn::Error;
 use crate::churn::scenario::{ConsumerId, InitialGroup, Roster, Slot, shares};
-use crate::model::{ClaimResolver, GroupBuilder, MemberEntry};
-use crate::{
-    Assignment, Assignor, Group, LastAssignment, Partitions, Quality, RebalanceProtocol, Topic,
-    verify,
-};
+use crate::model::ClaimResolver;
+use crate::strategy::round;
+use crate::{Assignment, Assignor, Group, LastAssignment, Topic};
 
 /// The slots that each member is given.
 pub(super) type Shares = Vec<(ConsumerId, Vec<Slot>)>;
@@ -18,12 +13,11 @@ pub(super) type Shares = Vec<(ConsumerId, Vec<Slot>)>;
 pub(super) type Joined<'s> = (ConsumerId, Option<&'s [Slot]>);
 
 pub(super) struct Leader<'a> {
-    assignor: &'a dyn Assignor,
+    pub assignor: &'a dyn Assignor,
     initial: &'a InitialGroup,
-    roster: &'a Roster<'a>,
-    topics: Cow<'a, [Topic]>,
+    pub roster: &'a Roster<'a>,
     generation: i32,
-    last_round: Option<(Group, Assignment)>,
+    pub last_round: Option<(Group, Assignment)>,
 }
 
 impl<'a> Leader<'a> {
@@ -36,18 +30,9 @@ impl<'a> Leader<'a> {
             assignor,
             initial,
             roster,
-            topics: Cow::Borrowed(&initial.topics),
             generation: 0,
             last_round: None,
         }
-    }
-
-    pub fn roster(&self) -> &'a Roster<'a> {
-        self.roster
-    }
-
-    pub fn label(&self) -> &str {
-        self.assignor.label()
     }
 
     /// The cost of the last round, as the limit on work counts it.
@@ -57,48 +42,22 @@ impl<'a> Leader<'a> {
             .size(last.map_or(0, |(group, _)| group.members().len()))
     }
 
-    pub fn protocol(&self) -> RebalanceProtocol {
-        self.assignor.protocol()
-    }
-
-    /// The quality of the last result, if the group has members.
-    pub fn quality(&self) -> Option<Quality> {
-        let (group, assignment) = self.last_round.as_ref()?;
-        Some(Quality::of(group, assignment))
-    }
-
-    pub fn disband(&mut self) {
-        self.last_round = None;
-    }
-
-    /// Grows a topic, repeating its pattern of racks, and returns the new slots.
-    pub fn grow(&mut self, topic: usize, partitions: i32) -> Range<Slot> {
-        let old = &self.topics[topic];
-        let added = self
-            .initial
-            .slots(old.name(), old.partition_count(), partitions);
-        let mut grown = Topic::new(old.name(), partitions);
-        if old.has_racks() {
-            let period = old.partition_count().max(1);
-            grown =
-                grown.with_racks((0..partitions).map(|partition| old.racks(partition % period)));
-        }
-        self.topics.to_mut()[topic] = grown;
-        added
-    }
-
-    pub fn assign(&mut self, mut members: Vec<Joined<'_>>) -> Result<Shares, Error> {
+    pub fn assign(
+        &mut self,
+        topics: &[Topic],
+        mut members: Vec<Joined<'_>>,
+    ) -> Result<Shares, Error> {
         // A group numbers its members in the order of their ids.
         members.sort_unstable_by_key(|&(consumer, _)| &self.roster[consumer].id);
-        let group = self.group(&members)?;
-        let previous = self.previous(&group, &members);
-        let checked = |result| verify(&group, &previous, &result, self.protocol()).map(|()| result);
-        let result = self.assignor.assign(&group, &previous).and_then(checked);
-        let result = result.map_err(|cause| Error::Assignor {
-            strategy: self.label().to_owned(),
-            cause,
-        })?;
         let consumers = members.iter().map(|&(consumer, _)| consumer);
+        let mut group = self.roster.group(topics, consumers.clone())?;
+        let held = self.held(&group, &members);
+        let last = members.iter().map(|&member| self.last_assignment(member));
+        let result = round::play(self.assignor, &mut group, &held, last);
+        let result = result.map_err(|failure| Error::Assignor {
+            strategy: self.assignor.label().to_owned(),
+            cause: failure.into(),
+        })?;
         let shares = consumers
             .zip(shares(&result, &self.initial.layout))
             .collect();
@@ -107,56 +66,16 @@ impl<'a> Leader<'a> {
         Ok(shares)
     }
 
-    fn group(&self, members: &[Joined<'_>]) -> Result<Group, crate::Error> {
-        let user_data: Vec<_> = members
-            .iter()
-            .map(|&member| self.user_data(member))
-            .collect();
-        let mut builder = GroupBuilder::new(self.topics.iter())?;
-        let mut subscriptions = vec![None; self.initial.templates.len()];
-        for (&(consumer, _), user_data) in members.iter().zip(&user_data) {
-            let consumer = &self.roster[consumer];
-            let template = &self.initial.templates[consumer.template];
-            let subscription =
-                &mut subscriptions[self.initial.subscription_of[consumer.template] as usize];
-            let subscription =
-                *subscription.get_or_insert_with(|| builder.subscription(template.topics()));
-            builder.member(MemberEntry {
-                id: &consumer.id,
-                instance_id: consumer.instance_id.as_deref(),
-                rack: template.rack(),
-                capacity: template.capacity(),
-                user_data: template.user_data().or(user_data.as_deref()),
-                subscription,
-            })?;
-        }
-        builder.build()
+    /// Returns what a member remembers of the last round, if it took part in one.
+    fn last_assignment(&self, (consumer, share): Joined<'_>) -> Option<LastAssignment> {
+        let share = share.filter(|share| self.generation > 0 || !share.is_empty())?;
+        let last = LastAssignment::new(self.initial.partitions(share), self.generation);
+        let result = self.last_round.as_ref().map(|(_, result)| result);
+        let sent = result.and_then(|it| it.member(&self.roster[consumer].id)?.user_data());
+        Some(sent.into_iter().fold(last, LastAssignment::with_user_data))
     }
 
-    /// What the assignor has a member send, given what the last round told it.
-    fn user_data(&self, (consumer, share): Joined<'_>) -> Option<Vec<u8>> {
-        let layout = &self.initial.layout;
-        let last = share
-            .filter(|share| self.generation > 0 || !share.is_empty())
-            .map(|share| {
-                let topics = layout.runs(share).map(|(topic, slots)| {
-                    let first = layout.slots(topic).start;
-                    let numbers = slots.iter().map(|slot| (slot - first) as i32);
-                    (layout.name(topic).to_owned(), numbers.collect())
-                });
-                let last = LastAssignment::new(Partitions::from_topics(topics), self.generation);
-                let result = self.last_round.as_ref().map(|(_, result)| result);
-                match result
-                    .and_then(|result| result.member(&self.roster[consumer].id)?.user_data())
-                {
-                    Some(bytes) => last.with_user_data(bytes),
-                    None => last,
-                }
-            });
-        self.assignor.user_data(last.as_ref())
-    }
-
-    fn previous(&self, group: &Group, members: &[Joined<'_>]) -> Assignment {
+    fn held(&self, group: &Group, members: &[Joined<'_>]) -> Assignment {
         let (ours, theirs) = (&self.initial.layout, &*group.layout);
         let is_full_grown = ours.matches(theirs);
         let in_group = |&slot: &Slot| {

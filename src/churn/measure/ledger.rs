@@ -2,37 +2,16 @@
 
 use std::ops::Range;
 
+use super::cost::Cost;
 use super::lag::{Backlog, Lag};
 use super::reading::Reading;
 use super::timeline::Recorder;
 use crate::churn::clock::Millis;
 use crate::churn::scenario::{ConsumerId, InitialGroup, Slot};
 
-/// The counts of one event.
-#[derive(Debug, Default)]
-pub struct Tally {
-    pub rebalances: u64,
-    pub moved: u64,
-    pub revoked: u64,
-    pub paused: Millis,
-    pub longest_pause: Millis,
-    pub duration: Millis,
-    pub partitions: usize,
-    pub unread: usize,
-}
-
-impl Tally {
-    fn end_pause(&mut self, since: Millis) {
-        let length = self.duration - since;
-        self.paused += length;
-        self.longest_pause = self.longest_pause.max(length);
-    }
-}
-
 pub struct Ledger {
     slots: Vec<Reading>,
-    /// Its `duration` is the time now.
-    tally: Tally,
+    cost: Cost,
     pub lag: Option<Lag>,
     pub recorder: Option<Recorder>,
 }
@@ -42,12 +21,12 @@ impl Ledger {
     pub fn new(initial: &InitialGroup) -> Self {
         let mut ledger = Self {
             slots: vec![Reading::NotYet; initial.layout.slot_count() as usize],
-            tally: Tally::default(),
+            cost: Cost::default(),
             lag: None,
             recorder: None,
         };
         for topic in &initial.topics {
-            ledger.create(initial.slots(topic.name(), 0, topic.partition_count()));
+            ledger.create(initial.slots(topic.name(), 0..topic.partition_count()));
         }
         for (index, share) in initial.owned.iter().enumerate() {
             ledger.resume(ConsumerId::new(index), share);
@@ -57,7 +36,7 @@ impl Ledger {
 
     /// Starts an event, with the clock at 0.
     pub fn open(&mut self) {
-        self.tally = Tally::default();
+        self.cost = Cost::default();
         if let Some(lag) = &mut self.lag {
             lag.open();
         }
@@ -67,47 +46,52 @@ impl Ledger {
     }
 
     /// Ends an event. A partition that is left unread starts the next one without an owner.
-    pub fn close(&mut self) -> (Tally, Option<Backlog>) {
+    pub fn close(&mut self) -> (Cost, Option<Backlog>) {
         for reading in &mut self.slots {
-            self.tally.partitions += usize::from(*reading != Reading::NotYet);
             if let Reading::Paused { since, owner } = reading {
-                self.tally.end_pause(*since);
-                self.tally.unread += 1;
+                self.cost.end_pause(*since);
                 (*since, *owner) = (0, None);
             }
         }
         let backlog = self.lag.as_mut().map(|lag| lag.close(&self.slots));
-        (std::mem::take(&mut self.tally), backlog)
+        (std::mem::take(&mut self.cost), backlog)
+    }
+
+    /// Counts the partitions that exist, and those of them that nobody reads.
+    pub fn partitions(&self) -> (usize, usize) {
+        let existing = self.slots.iter().filter(|&&it| it != Reading::NotYet);
+        let unread = existing.clone().filter(|it| !matches!(it, Reading::By(_)));
+        (existing.count(), unread.count())
     }
 
     pub fn advance_to(&mut self, now: Millis) {
         if let Some(lag) = &mut self.lag {
-            lag.advance(&self.slots, now - self.tally.duration);
+            lag.advance(&self.slots, now - self.cost.duration);
         }
-        self.tally.duration = now;
+        self.cost.duration = now;
     }
 
     pub fn count_rebalance(&mut self) {
-        self.tally.rebalances += 1;
+        self.cost.rebalances += 1;
         if let Some(recorder) = &mut self.recorder {
-            recorder.rebalance(self.tally.duration);
+            recorder.rebalance(self.cost.duration);
         }
     }
 
     pub fn create(&mut self, slots: Range<Slot>) {
-        let since = self.tally.duration;
+        let since = self.cost.duration;
         slots.for_each(|slot| self.set(slot, Reading::Paused { since, owner: None }));
     }
 
     /// A member that stays in the group gives partitions up.
     pub fn revoke(&mut self, consumer: ConsumerId, slots: &[Slot]) {
-        self.tally.revoked += slots.len() as u64;
+        self.cost.revoked += slots.len() as u64;
         self.pause(consumer, slots);
     }
 
     /// A member stops reading those of `slots` that it was reading.
     pub fn pause(&mut self, consumer: ConsumerId, slots: &[Slot]) {
-        let (since, owner) = (self.tally.duration, Some(consumer));
+        let (since, owner) = (self.cost.duration, Some(consumer));
         for &slot in slots {
             if self.slots[slot as usize] == Reading::By(consumer) {
                 self.set(slot, Reading::Paused { since, owner });
@@ -118,8 +102,8 @@ impl Ledger {
     pub fn resume(&mut self, consumer: ConsumerId, slots: &[Slot]) {
         for &slot in slots {
             if let Reading::Paused { since, owner } = self.slots[slot as usize] {
-                self.tally.end_pause(since);
-                self.tally.moved += u64::from(owner.is_some_and(|owner| owner != consumer));
+                self.cost.end_pause(since);
+                self.cost.moved += u64::from(owner.is_some_and(|owner| owner != consumer));
             }
             self.set(slot, Reading::By(consumer));
         }
@@ -129,7 +113,7 @@ impl Ledger {
     fn set(&mut self, slot: Slot, reading: Reading) {
         self.slots[slot as usize] = reading;
         if let Some(recorder) = &mut self.recorder {
-            recorder.record(slot, self.tally.duration, reading);
+            recorder.record(slot, self.cost.duration, reading);
         }
     }
 }

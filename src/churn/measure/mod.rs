@@ -1,14 +1,17 @@
 //! What a run costs: the ledger that follows each partition, and the figures that come of it.
 
+mod cost;
 mod figures;
 mod lag;
 mod ledger;
 mod median;
+mod outcome;
 mod reading;
 mod timeline;
 
-pub use figures::{Figures, Outcome};
+pub use figures::Figures;
 pub use lag::Backlog;
+pub use outcome::Outcome;
 pub use timeline::{Timeline, Track};
 
 pub(super) use lag::{Lag, TOLERANCE};

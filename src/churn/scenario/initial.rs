@@ -1,10 +1,11 @@
 //! What every run of a simulation starts from, worked out once.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use crate::churn::{Error, Event};
 use crate::model::Layout;
-use crate::{Assignment, Group, GroupState, Member, Topic};
+use crate::{Assignment, Group, GroupState, Member, Partitions, Topic};
 
 /// A partition's number in [`InitialGroup::layout`].
 pub type Slot = u32;
@@ -73,11 +74,20 @@ impl InitialGroup {
             + self.subscribed_topics
     }
 
+    /// Names the partitions in some sorted slots.
+    pub fn partitions(&self, slots: &[Slot]) -> Partitions {
+        Partitions::from_topics(self.layout.runs(slots).map(|(topic, slots)| {
+            let first = self.layout.slots(topic).start;
+            let numbers = slots.iter().map(|slot| (slot - first) as i32);
+            (self.layout.name(topic).to_owned(), numbers.collect())
+        }))
+    }
+
     /// The slots of some of a topic's partitions.
-    pub fn slots(&self, topic: &str, from: i32, to: i32) -> std::ops::Range<Slot> {
+    pub fn slots(&self, topic: &str, partitions: Range<i32>) -> Range<Slot> {
         let topic = self.layout.find(topic);
         let first = topic.map_or(0, |topic| self.layout.slots(topic).start);
-        first + from as Slot..first + to as Slot
+        first + partitions.start as Slot..first + partitions.end as Slot
     }
 }
 

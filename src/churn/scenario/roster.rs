@@ -7,7 +7,8 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use super::initial::InitialGroup;
-use crate::Member;
+use crate::model::{GroupBuilder, MemberEntry};
+use crate::{Error, Group, Member, Topic};
 
 /// A consumer's index in the [`Roster`]. Earlier consumers have been in the group for longer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,6 +87,36 @@ impl<'a> Roster<'a> {
 
     pub fn is_static(&self, consumer: ConsumerId) -> bool {
         self[consumer].instance_id.is_some()
+    }
+
+    pub fn template(&self, consumer: ConsumerId) -> &'a Member {
+        &self.initial.templates[self[consumer].template]
+    }
+
+    /// Builds the group that these consumers make up.
+    pub fn group(
+        &self,
+        topics: &[Topic],
+        members: impl Iterator<Item = ConsumerId>,
+    ) -> Result<Group, Error> {
+        let mut builder = GroupBuilder::new(topics)?;
+        let mut subscriptions = vec![None; self.initial.templates.len()];
+        for member in members {
+            let (consumer, template) = (&self[member], self.template(member));
+            let known =
+                &mut subscriptions[self.initial.subscription_of[consumer.template] as usize];
+            let subscription =
+                *known.get_or_insert_with(|| builder.subscription(template.topics()));
+            builder.member(MemberEntry {
+                id: &consumer.id,
+                instance_id: consumer.instance_id.as_deref(),
+                rack: template.rack(),
+                capacity: template.capacity(),
+                user_data: template.user_data(),
+                subscription,
+            })?;
+        }
+        builder.build()
     }
 
     /// Adds a member that was not there before.

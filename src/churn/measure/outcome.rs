@@ -1,0 +1,78 @@
+//! The figures of one strategy, over all events and runs.
+
+use serde::Serialize;
+
+use super::figures::Figures;
+use crate::Assignor;
+use crate::churn::Event;
+
+/// What the events cost under one strategy. Each figure is the median over the runs.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Outcome {
+    strategy: String,
+    /// The assignor's name on the wire.
+    #[serde(skip)]
+    pub(in crate::churn) name: String,
+    #[serde(flatten)]
+    total: Figures,
+    switch: Figures,
+    events: Vec<EventFigures>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+struct EventFigures {
+    event: Event,
+    #[serde(flatten)]
+    figures: Figures,
+}
+
+impl Outcome {
+    /// Each of `runs` has the figures of the switch, and then those of each event.
+    pub(in crate::churn) fn new(
+        assignor: &dyn Assignor,
+        events: &[Event],
+        runs: &[Vec<Figures>],
+    ) -> Self {
+        let median =
+            |index: usize| Figures::median(&Vec::from_iter(runs.iter().map(|run| &run[index])));
+        let switch = median(0);
+        let events = events.iter().zip(1..).map(|(event, index)| EventFigures {
+            event: event.clone(),
+            figures: median(index),
+        });
+        let events: Vec<_> = events.collect();
+        Self {
+            strategy: assignor.label().to_owned(),
+            name: assignor.name().to_owned(),
+            total: events
+                .iter()
+                .map(|event| &event.figures)
+                .fold(switch.at_rest(), Figures::then),
+            switch,
+            events,
+        }
+    }
+
+    /// The assignor's label.
+    pub fn strategy(&self) -> &str {
+        &self.strategy
+    }
+
+    /// The sum of the events' costs, without the switch, and the state after the last event.
+    pub fn total(&self) -> &Figures {
+        &self.total
+    }
+
+    /// The rebalance that takes the group from the input's ownership to this strategy's, before
+    /// any event. It has no backlog.
+    pub fn switch(&self) -> &Figures {
+        &self.switch
+    }
+
+    /// Each event, in order, with its figures.
+    pub fn events(&self) -> impl ExactSizeIterator<Item = (&Event, &Figures)> + Clone {
+        self.events
+            .iter()
+            .map(|event| (&event.event, &event.figures))
+    }
+}
