@@ -129,8 +129,8 @@ pub enum Rollout {
     OneByOne,
     /// As a Kubernetes Deployment replaces pods, without waiting for the group to settle.
     ///
-    /// An instance id cannot run twice, so a group with static members gets no surge: they restart
-    /// in place, `max_unavailable` at a time and at least one.
+    /// An instance id cannot run twice, so a group with static members rolls as a StatefulSet does,
+    /// whatever the bounds: one pod at a time, highest ordinal first.
     ///
     /// [`Rollout::deployment`] makes one.
     #[non_exhaustive]

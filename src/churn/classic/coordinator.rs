@@ -1,21 +1,21 @@
-//! The classic group protocol on a virtual clock: the coordinator's states, and what each member
-//! does in them.
+//! The classic group protocol on a virtual clock: the coordinator's states.
 //!
 //! A rebalance first *gathers*: it waits until every member that the coordinator knows has
 //! rejoined or expired, and all changes up to then share it. Then comes the *round*, at whose end
-//! members get their shares. A change during the round calls for another rebalance.
+//! members get their shares. A change during the round aborts it: nothing is delivered, and
+//! the members rejoin at once.
 
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
-use super::leader::{Leader, Shares};
+use super::leader::Leader;
+use super::process::{Process, Status};
 use crate::churn::clock::{Millis, millis};
 use crate::churn::engine::{Engine, Protocol};
 use crate::churn::error::MAX_WORK;
-use crate::churn::scenario::{Action, ConsumerId, InitialGroup, Roster, Slot, below, shuffle};
+use crate::churn::scenario::{Action, ConsumerId, InitialGroup, Roster, below, shuffle};
 use crate::churn::{Error, Options, Shutdown};
-use crate::protocol::revoke::{keeps_through_join, reconcile};
 use crate::{Assignment, Assignor, Group};
 
 /// A cooperative assignor that needs more rounds than this for one change is taken not to settle.
@@ -23,39 +23,9 @@ const MOST_ROUNDS_IN_A_ROW: u64 = 1000;
 /// Heartbeats fall on at most this many moments, since each moment costs a pass over the backlog.
 const MOST_HEARTBEAT_PHASES: u64 = 29;
 
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Status {
-    /// Not known to the coordinator.
-    #[default]
-    Outside,
-    /// In the group, and unaware of any rebalance.
-    Running,
-    /// Waiting for the next round.
-    Joined,
-    /// Stopped while waiting for the next round. Its request and claims stand, and it gets a share.
-    Abandoned,
-    /// Taking part in the round under way.
-    Syncing,
-    /// Stopped, but its session has yet to expire.
-    Silent,
-}
-
-#[derive(Clone, Default)]
-struct Process {
-    status: Status,
-    /// Its last share, which the coordinator keeps for a static member that comes back.
-    share: Vec<Slot>,
-    /// Whether it is reading that share.
-    reading: bool,
-    /// Whether it received that share itself, and so can tell the leader of it.
-    remembers: bool,
-    /// When its heartbeat timer was last set; `None` if that was before this event.
-    last_synced: Option<Millis>,
-}
-
 enum Phase {
     Stable,
-    /// The first rebalance of an empty group, which waits for as long as members keep arriving.
+    /// The first rebalance of an empty group waits for as long as members keep arriving.
     Delayed {
         until: Millis,
         arrivals: bool,
@@ -63,8 +33,6 @@ enum Phase {
     Gathering,
     Round {
         until: Millis,
-        shares: Shares,
-        again: bool,
     },
 }
 
@@ -81,6 +49,10 @@ pub struct Classic<'a> {
     members: BTreeSet<ConsumerId>,
     /// The member that leads: the first, and after it any, as a broker takes its hash order.
     elected: Option<ConsumerId>,
+    /// These members stopped while they waited for a round, and the coordinator will hear no more.
+    abandoned: Vec<ConsumerId>,
+    /// These members closed while they waited for a round. Their leave is queued behind that.
+    closing: Vec<ConsumerId>,
     rounds_in_a_row: u64,
 }
 
@@ -115,7 +87,7 @@ impl Protocol for Classic<'_> {
             }
         }
         let deadline = match self.phase {
-            Phase::Delayed { until, .. } | Phase::Round { until, .. } => Some(until),
+            Phase::Delayed { until, .. } | Phase::Round { until } => Some(until),
             Phase::Stable | Phase::Gathering => None,
         };
         Ok(deadline.into_iter().chain(engine.clock.next()).min())
@@ -135,13 +107,13 @@ impl<'a> Classic<'a> {
         options: &'a Options,
         random: Rng,
     ) -> Self {
-        let running = initial.owned.iter().map(|share| Process {
-            status: Status::Running,
-            share: share.clone(),
-            reading: true,
-            remembers: true,
-            last_synced: None,
-        });
+        let running = initial
+            .members
+            .iter()
+            .zip(&initial.owned)
+            .map(|(member, share)| {
+                Process::running(share.clone(), initial.unsubscribed(member, share))
+            });
         let mut processes: Vec<Process> = running.collect();
         let members: BTreeSet<_> = roster.ids().take(processes.len()).collect();
         processes.resize(roster.len(), Process::default());
@@ -153,6 +125,8 @@ impl<'a> Classic<'a> {
             processes,
             elected: members.first().copied(),
             members,
+            abandoned: Vec::new(),
+            closing: Vec::new(),
             rounds_in_a_row: 0,
         }
     }
@@ -163,15 +137,9 @@ impl<'a> Classic<'a> {
         self.elected.get_or_insert(consumer);
         engine.clock.cancel(consumer.index());
         let process = &mut self.processes[consumer.index()];
-        (process.status, process.remembers) = (Status::Joined, false);
+        process.start();
         match &mut self.phase {
-            // A static member that is back in time is handed its old share, and nobody else knows.
-            Phase::Stable if !is_new => {
-                process.status = Status::Running;
-                process.last_synced = Some(engine.clock.now);
-                (process.reading, process.remembers) = (true, true);
-                engine.ledger.resume(consumer, &process.share);
-            }
+            Phase::Stable if !is_new => process.resume(consumer, engine),
             Phase::Stable if was_empty => {
                 self.phase = Phase::Delayed {
                     until: engine.clock.now + millis(self.options.initial_delay),
@@ -185,14 +153,20 @@ impl<'a> Classic<'a> {
 
     fn stop(&mut self, consumer: ConsumerId, shutdown: Shutdown, engine: &mut Engine) {
         let process = &mut self.processes[consumer.index()];
-        engine.ledger.pause(consumer, &process.share);
-        process.reading = false;
-        if shutdown == Shutdown::Clean && !self.leader.roster.is_static(consumer) {
-            self.remove(consumer, engine);
-        } else if process.status == Status::Joined {
-            process.status = Status::Abandoned;
-        } else {
-            self.fall_silent(consumer, engine);
+        process.stop(consumer, engine);
+        let leaves = shutdown == Shutdown::Clean && !self.leader.roster.is_static(consumer);
+        match (process.status, leaves) {
+            (Status::Joined, true) => {
+                process.status = Status::Abandoned;
+                self.closing.push(consumer);
+            }
+            // Once the round has begun, the join has been answered and the session runs.
+            (Status::Joined, false) if !matches!(self.phase, Phase::Round { .. }) => {
+                process.status = Status::Abandoned;
+                self.abandoned.push(consumer);
+            }
+            (_, true) => self.remove(consumer, engine),
+            (_, false) => self.fall_silent(consumer, engine),
         }
     }
 
@@ -223,18 +197,14 @@ impl<'a> Classic<'a> {
 
     fn rejoin(&mut self, consumer: ConsumerId, engine: &mut Engine) {
         engine.clock.cancel(consumer.index());
-        let process = &mut self.processes[consumer.index()];
-        process.status = Status::Joined;
-        if process.reading && !keeps_through_join(self.leader.assignor.protocol()) {
-            process.reading = false;
-            engine.ledger.revoke(consumer, &process.share);
-        }
+        let protocol = self.leader.assignor.protocol();
+        self.processes[consumer.index()].rejoin(consumer, protocol, engine);
     }
 
     fn call_rebalance(&mut self, engine: &mut Engine) {
         match &mut self.phase {
             Phase::Stable => self.gather(engine),
-            Phase::Round { again, .. } => *again = true,
+            Phase::Round { .. } => self.phase = Phase::Gathering,
             Phase::Delayed { .. } | Phase::Gathering => {}
         }
     }
@@ -282,34 +252,33 @@ impl<'a> Classic<'a> {
                     self.phase = Phase::Gathering;
                 }
             }
-            Phase::Gathering if engine.clock.next().is_none() => self.begin_round(engine)?,
-            Phase::Round {
-                until,
-                shares,
-                again,
-            } if *until <= engine.clock.now => {
-                let (shares, again) = (std::mem::take(shares), *again);
-                self.end_round(shares, again, engine);
-            }
+            Phase::Gathering if engine.clock.next().is_none() => self.begin_round(engine),
+            Phase::Round { until } if *until <= engine.clock.now => self.end_round(engine)?,
             _ => return Ok(false),
         }
         Ok(true)
     }
 
-    fn begin_round(&mut self, engine: &mut Engine) -> Result<(), Error> {
+    fn begin_round(&mut self, engine: &mut Engine) {
         // A session does not run while a request waits for its answer, so theirs start only now.
-        let is_abandoned =
-            |consumer: &ConsumerId| self.processes[consumer.index()].status == Status::Abandoned;
-        for consumer in Vec::from_iter(self.members.iter().copied().filter(is_abandoned)) {
-            self.fall_silent(consumer, engine);
+        for consumer in std::mem::take(&mut self.abandoned) {
+            if self.processes[consumer.index()].status == Status::Abandoned {
+                self.fall_silent(consumer, engine);
+            }
         }
-        let Some(leader) = self.elected else {
-            self.leader.last_round = None;
-            self.phase = Phase::Stable;
-            return Ok(());
-        };
-        if self.processes[leader.index()].status == Status::Silent {
+        let until = engine.clock.now + millis(self.options.round);
+        self.phase = Phase::Round { until };
+        if self.members.is_empty() {
+            (self.phase, self.leader.last_round) = (Phase::Stable, None);
+        }
+    }
+
+    fn end_round(&mut self, engine: &mut Engine) -> Result<(), Error> {
+        let is_silent =
+            |leader: ConsumerId| self.processes[leader.index()].status == Status::Silent;
+        if self.elected.is_some_and(is_silent) {
             // No assignment will come, and everybody waits for the dead to expire.
+            self.phase = Phase::Gathering;
             return Ok(());
         }
         let affordable = (MAX_WORK / self.leader.size().max(1)).max(2);
@@ -320,54 +289,21 @@ impl<'a> Classic<'a> {
             });
         }
         self.rounds_in_a_row += 1;
-        for consumer in &self.members {
-            let status = &mut self.processes[consumer.index()].status;
-            if *status == Status::Joined {
-                *status = Status::Syncing;
-            }
-        }
-        let claims = self.members.iter().map(|&consumer| {
-            let process = &self.processes[consumer.index()];
-            (consumer, process.remembers.then_some(&process.share[..]))
-        });
-        self.phase = Phase::Round {
-            until: engine.clock.now + millis(self.options.round),
-            shares: self.leader.assign(&engine.topics, claims.collect())?,
-            again: false,
-        };
-        Ok(())
-    }
-
-    fn end_round(&mut self, shares: Shares, mut again: bool, engine: &mut Engine) {
+        let claim = |&consumer: &ConsumerId| (consumer, self.processes[consumer.index()].claim());
+        let claims = self.members.iter().map(claim).collect();
+        let shares = self.leader.assign(&engine.topics, claims)?;
         engine.ledger.count_rebalance();
+        let (protocol, mut again) = (self.leader.assignor.protocol(), false);
         for (consumer, share) in shares {
-            again |= self.deliver(consumer, share, engine);
+            again |= self.processes[consumer.index()].deliver(consumer, share, protocol, engine);
         }
         self.phase = Phase::Stable;
+        for consumer in std::mem::take(&mut self.closing) {
+            self.remove(consumer, engine);
+        }
         if again {
-            self.gather(engine);
+            self.call_rebalance(engine);
         }
-    }
-
-    /// Hands a member its share, and says whether that calls for another round.
-    fn deliver(&mut self, consumer: ConsumerId, share: Vec<Slot>, engine: &mut Engine) -> bool {
-        let process = &mut self.processes[consumer.index()];
-        let keeps = keeps_through_join(self.leader.assignor.protocol());
-        let old = std::mem::replace(&mut process.share, share);
-        if process.status != Status::Syncing {
-            // It has stopped. What was withheld for its sake still needs an owner.
-            return keeps && reconcile(&old, &process.share).rejoin();
-        }
-        let owned = if process.reading { old } else { Vec::new() };
-        let change = reconcile(owned, process.share.iter().copied());
-        engine.ledger.revoke(consumer, &change.revoke);
-        engine.ledger.resume(consumer, &change.add);
-        (process.reading, process.remembers) = (true, true);
-        process.last_synced = Some(engine.clock.now);
-        process.status = match change.rejoin() {
-            true => Status::Joined,
-            false => Status::Running,
-        };
-        change.rejoin()
+        Ok(())
     }
 }

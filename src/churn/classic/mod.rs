@@ -2,5 +2,6 @@
 
 mod coordinator;
 mod leader;
+mod process;
 
 pub(super) use coordinator::Classic;

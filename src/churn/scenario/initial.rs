@@ -1,6 +1,6 @@
 //! What every run of a simulation starts from, worked out once.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use crate::churn::{Error, Event};
@@ -46,11 +46,7 @@ impl InitialGroup {
             .filter(|topic| subscribed.contains(topic.name()));
         let topics: Vec<Topic> = topics.cloned().collect();
         let group = Group::new(&topics, &templates)?;
-        let layout = Layout::new(
-            topics
-                .iter()
-                .map(|topic| (topic.name(), largest(topic, events))),
-        )?;
+        let layout = Layout::new(largest_sizes(&topics, events).into_iter())?;
         let lag = (0..layout.slot_count()).filter_map(|slot| {
             let (topic, partition) = layout.locate(slot);
             Some((slot, state.lag(topic, partition)?))
@@ -72,6 +68,19 @@ impl InitialGroup {
         u64::from(self.layout.slot_count())
             + MEMBER_WEIGHT * members as u64
             + self.subscribed_topics
+    }
+
+    /// Returns the slots in `share` of topics that `member` does not subscribe to.
+    pub fn unsubscribed(&self, member: &Member, share: &[Slot]) -> Vec<Slot> {
+        let takes = |name: &str| {
+            member
+                .topics
+                .binary_search_by(|it| (**it).cmp(name))
+                .is_ok()
+        };
+        let runs = self.layout.runs(share);
+        let dropped = runs.filter(|&(topic, _)| !takes(self.layout.name(topic)));
+        dropped.flat_map(|(_, slots)| slots).copied().collect()
     }
 
     /// Names the partitions in some sorted slots.
@@ -96,10 +105,16 @@ pub fn shares(assignment: &Assignment, layout: &Layout) -> Vec<Vec<Slot>> {
     assignment.slots_in(layout).iter().map(Vec::from).collect()
 }
 
-fn largest(topic: &Topic, events: &[Event]) -> usize {
-    let counts = events.iter().filter_map(|event| match event {
-        Event::Partitions(name, count) if name == topic.name() => Some(*count),
-        _ => None,
-    });
-    counts.fold(topic.partition_count(), i32::max) as usize
+/// Returns the most partitions that each topic will have.
+fn largest_sizes<'a>(topics: &'a [Topic], events: &[Event]) -> BTreeMap<&'a str, usize> {
+    let size = |topic: &'a Topic| (topic.name(), topic.partition_count() as usize);
+    let mut sizes: BTreeMap<_, _> = topics.iter().map(size).collect();
+    for event in events {
+        if let Event::Partitions(name, count) = event
+            && let Some(size) = sizes.get_mut(name.as_str())
+        {
+            *size = usize::try_from(*count).unwrap_or(0).max(*size);
+        }
+    }
+    sizes
 }

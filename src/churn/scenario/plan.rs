@@ -3,6 +3,7 @@
 //! Everything that is left to chance about *who* does what, and when, is settled here, before any
 //! strategy is involved. So every strategy faces exactly the same run.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use fastrand::Rng;
@@ -12,7 +13,7 @@ use super::initial::InitialGroup;
 use super::roster::{ConsumerId, Roster, below, shuffle};
 use crate::churn::clock::{Millis, millis};
 use crate::churn::error::MAX_WORK;
-use crate::churn::{Allowance, Error, Event, Options, Rollout, Shutdown};
+use crate::churn::{Error, Event, Options, Rollout, Shutdown};
 use crate::limits;
 
 #[derive(Clone, Copy, Debug)]
@@ -126,7 +127,8 @@ fn estimate_rounds(step: &Step, options: &Options) -> u64 {
     let length = step.last().map_or(0, |(at, _)| *at);
     let have_time = length.checked_div(millis(options.heartbeat + options.round));
     let rounds = have_time.map_or(moments, |rounds| moments.min(rounds + 2));
-    2 * rounds + options.traffic.map_or(0, |_| moments / 10)
+    // Even a step in which nothing happens has its figures worked out.
+    (2 * rounds).max(1) + options.traffic.map_or(0, |_| moments / 10)
 }
 
 struct Planner<'a, 'e> {
@@ -230,30 +232,31 @@ impl Planner<'_, '_> {
     }
 
     fn rolling_restart(&mut self) -> Vec<Step> {
-        shuffle(&mut self.present, &mut self.random);
+        let members = self.present.len();
+        let is_stateful_set = self.present.iter().any(|&it| self.roster.is_static(it));
+        if is_stateful_set {
+            self.present
+                .sort_by_cached_key(|&it| Reverse(self.roster.ordinal(it)));
+        } else {
+            shuffle(&mut self.present, &mut self.random);
+        }
+        let at_most_all = |count: u64| count.min(members as u64) as usize;
         match self.options.rollout {
-            Rollout::OneByOne => (0..self.present.len())
-                .map(|index| self.restart(index))
-                .collect(),
+            Rollout::OneByOne => (0..members).map(|index| self.restart(index)).collect(),
+            Rollout::Deployment { .. } if is_stateful_set => vec![self.deploy(0, 1)],
             Rollout::Deployment {
                 max_surge,
                 max_unavailable,
-            } => vec![self.deploy(max_surge, max_unavailable)],
+            } => {
+                let surge = at_most_all(max_surge.hundredths(members).div_ceil(100));
+                let unavailable = at_most_all(max_unavailable.hundredths(members) / 100);
+                vec![self.deploy(surge, unavailable)]
+            }
         }
     }
 
-    fn deploy(&mut self, max_surge: Allowance, max_unavailable: Allowance) -> Step {
+    fn deploy(&mut self, surge: usize, unavailable: usize) -> Step {
         let members = self.present.len();
-        let at_most_all = |count: u64| count.min(members as u64) as usize;
-        let surge = match self
-            .present
-            .iter()
-            .any(|&consumer| self.roster.is_static(consumer))
-        {
-            true => 0,
-            false => at_most_all(max_surge.hundredths(members).div_ceil(100)),
-        };
-        let unavailable = at_most_all(max_unavailable.hundredths(members) / 100);
         let (restart, jitter) = (millis(self.options.restart), millis(self.options.jitter));
         let start_up = || restart + self.random.u64(..=jitter);
         let schedule = deployment::schedule(members, surge, unavailable, start_up);

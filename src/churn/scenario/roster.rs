@@ -89,6 +89,16 @@ impl<'a> Roster<'a> {
         self[consumer].instance_id.is_some()
     }
 
+    /// Returns what a StatefulSet would sort its pods by: newcomers last, and then the number that
+    /// ends the instance id, or else the name.
+    pub fn ordinal(&self, consumer: ConsumerId) -> impl Ord + use<'a> {
+        let template = self.template(consumer);
+        let is_newcomer = *self[consumer].name != *template.id();
+        let name = template.instance_id().unwrap_or(template.id());
+        let digits = &name[name.trim_end_matches(|c: char| c.is_ascii_digit()).len()..];
+        (is_newcomer.then_some(consumer), digits.len(), digits, name)
+    }
+
     pub fn template(&self, consumer: ConsumerId) -> &'a Member {
         &self.initial.templates[self[consumer].template]
     }

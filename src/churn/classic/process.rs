@@ -1,0 +1,116 @@
+//! One consumer's side of a classic rebalance.
+//!
+//! It follows the same rules as [`Membership`](crate::protocol::Membership), on slots in place of
+//! bytes, and a test holds the two together.
+
+use crate::RebalanceProtocol;
+use crate::churn::clock::Millis;
+use crate::churn::engine::Engine;
+use crate::churn::scenario::{ConsumerId, Slot};
+use crate::protocol::revoke::{keeps_through_join, reconcile};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Status {
+    /// The coordinator does not know it.
+    #[default]
+    Outside,
+    /// It is in the group, and unaware of any rebalance.
+    Running,
+    /// It has asked to join, and waits for its share.
+    Joined,
+    /// It stopped while it waited. Its request and its claims stand, so it gets a share.
+    Abandoned,
+    /// It has stopped, but its session has yet to expire.
+    Silent,
+}
+
+#[derive(Clone, Default)]
+pub struct Process {
+    pub status: Status,
+    /// The coordinator keeps a member's last share, for a static member that comes back.
+    share: Vec<Slot>,
+    /// These slots of the share are of topics that the member no longer takes.
+    unsubscribed: Vec<Slot>,
+    is_reading: bool,
+    /// Whether it received that share itself, and so can tell the leader of it.
+    remembers: bool,
+    /// Its heartbeat timer was last set at this time, or before this event if it is `None`.
+    pub last_synced: Option<Millis>,
+}
+
+impl Process {
+    pub fn running(share: Vec<Slot>, unsubscribed: Vec<Slot>) -> Self {
+        Self {
+            status: Status::Running,
+            share,
+            unsubscribed,
+            is_reading: true,
+            remembers: true,
+            last_synced: None,
+        }
+    }
+
+    /// Returns its last share, if it knows of one.
+    pub fn claim(&self) -> Option<&[Slot]> {
+        self.remembers.then_some(&self.share)
+    }
+
+    pub fn start(&mut self) {
+        (self.status, self.remembers) = (Status::Joined, false);
+    }
+
+    pub fn stop(&mut self, me: ConsumerId, engine: &mut Engine) {
+        engine.ledger.pause(me, &self.share);
+        self.is_reading = false;
+    }
+
+    /// Gives up what a member may not hold while it joins.
+    pub fn rejoin(&mut self, me: ConsumerId, protocol: RebalanceProtocol, engine: &mut Engine) {
+        self.status = Status::Joined;
+        let unsubscribed = std::mem::take(&mut self.unsubscribed);
+        if self.is_reading && !keeps_through_join(protocol) {
+            self.is_reading = false;
+            engine.ledger.revoke(me, &self.share);
+        } else if !unsubscribed.is_empty() {
+            engine.ledger.revoke(me, &unsubscribed);
+            self.share
+                .retain(|slot| unsubscribed.binary_search(slot).is_err());
+        }
+    }
+
+    /// A static member that is back in time is handed its old share.
+    pub fn resume(&mut self, me: ConsumerId, engine: &mut Engine) {
+        self.sync(me, self.share.clone(), engine);
+    }
+
+    /// Takes a round's result, and says whether that calls for another round.
+    pub fn deliver(
+        &mut self,
+        me: ConsumerId,
+        share: Vec<Slot>,
+        protocol: RebalanceProtocol,
+        engine: &mut Engine,
+    ) -> bool {
+        if self.status == Status::Joined {
+            return self.sync(me, share, engine);
+        }
+        // It has stopped, but what was withheld for its sake still needs an owner.
+        let old = std::mem::replace(&mut self.share, share);
+        keeps_through_join(protocol) && reconcile(&old, &self.share).rejoin()
+    }
+
+    fn sync(&mut self, me: ConsumerId, share: Vec<Slot>, engine: &mut Engine) -> bool {
+        let old = std::mem::replace(&mut self.share, share);
+        let owned = if self.is_reading { old } else { Vec::new() };
+        let change = reconcile(owned, self.share.iter().copied());
+        engine.ledger.revoke(me, &change.revoke);
+        engine.ledger.resume(me, &change.add);
+        (self.is_reading, self.remembers) = (true, true);
+        self.last_synced = Some(engine.clock.now);
+        self.status = match change.rejoin() {
+            true => Status::Joined,
+            false => Status::Running,
+        };
+        change.rejoin()
+    }
+}
