@@ -83,7 +83,8 @@ impl<'a> Engine<'a> {
         }
     }
 
-    /// New partitions repeat the topic's pattern of racks.
+    /// New partitions repeat the topic's pattern of racks. A topic with measured rates keeps their
+    /// sum, and each new partition takes an even share of it.
     fn grow(&mut self, topic: usize, partitions: i32) {
         let old = &self.topics[topic];
         let mut grown = old.clone().with_partition_count(partitions);
@@ -91,8 +92,14 @@ impl<'a> Engine<'a> {
             let period = old.partition_count().max(1);
             grown = grown.with_racks((0..partitions).map(|number| old.racks(number % period)));
         }
-        let added = old.partition_count()..partitions;
-        self.ledger.create(self.initial.slots(old.name(), added));
+        if old.has_rates() {
+            let share = f64::from(old.partition_count()) / f64::from(partitions);
+            grown = grown.with_rates((0..partitions).map(|number| Some(old.rate(number)? * share)));
+        }
+        let added = self
+            .initial
+            .slots(old.name(), old.partition_count()..partitions);
         self.topics[topic] = grown;
+        self.ledger.grow(added, self.initial, &self.topics);
     }
 }

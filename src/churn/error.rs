@@ -85,3 +85,8 @@ impl From<crate::Error> for Error {
         Self::Group { cause }
     }
 }
+
+pub(super) fn invalid<T>(option: &'static str, reason: impl Into<String>) -> Result<T, Error> {
+    let reason = reason.into();
+    Err(Error::InvalidOption { option, reason })
+}

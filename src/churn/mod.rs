@@ -36,10 +36,12 @@ mod measure;
 mod options;
 mod scenario;
 mod simulation;
+mod traffic;
 
 pub use advice::{Advice, AdviceKind, Comparison};
 pub use error::Error;
 pub use event::Event;
 pub use measure::{Backlog, Figures, Outcome, Timeline, Track};
-pub use options::{Allowance, Options, Rollout, Shutdown, Traffic};
+pub use options::{Allowance, Options, Rollout, Shutdown};
 pub use simulation::Simulation;
+pub use traffic::Traffic;

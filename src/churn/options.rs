@@ -4,12 +4,12 @@ use std::fmt::{self, Display};
 use std::str::FromStr;
 use std::time::Duration;
 
-use super::Error;
+use super::error::invalid;
+use super::{Error, Traffic};
 
 /// No timing may be longer, which keeps sums of them far from overflow.
 const LONGEST_TIMING: Duration = Duration::from_secs(24 * 60 * 60);
 const MOST_RUNS: u32 = 99;
-const HIGHEST_RATE: f64 = 1e12;
 
 /// The timings and circumstances under which events are played. The clock counts milliseconds.
 ///
@@ -116,11 +116,6 @@ impl Options {
     }
 }
 
-fn invalid<T>(option: &'static str, reason: impl Into<String>) -> Result<T, Error> {
-    let reason = reason.into();
-    Err(Error::InvalidOption { option, reason })
-}
-
 /// How a rolling restart proceeds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -216,45 +211,4 @@ pub enum Shutdown {
     Clean,
     /// It is killed, and the coordinator hears nothing.
     Kill,
-}
-
-/// The load on a group, in records a second.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Traffic {
-    rate: f64,
-    capacity: f64,
-}
-
-impl Traffic {
-    /// Producers write `rate` records a second in all, evenly over the partitions that the group
-    /// subscribes to, and one consumer can handle `capacity` records a second.
-    ///
-    /// # Errors
-    ///
-    /// If `rate` is negative, `capacity` is below 10^-12, or either is above 10^12.
-    pub fn per_second(rate: f64, capacity: f64) -> Result<Self, Error> {
-        if !(0.0..=HIGHEST_RATE).contains(&rate) {
-            return invalid(
-                "traffic",
-                "the produce rate must be from 0 to 10^12 records a second",
-            );
-        }
-        if !(1.0 / HIGHEST_RATE..=HIGHEST_RATE).contains(&capacity) {
-            return invalid(
-                "traffic",
-                "a consumer's capacity must be from 10^-12 to 10^12 records a second",
-            );
-        }
-        Ok(Self { rate, capacity })
-    }
-
-    /// Records produced each second, over all partitions.
-    pub fn rate(&self) -> f64 {
-        self.rate
-    }
-
-    /// Records that one consumer can handle each second.
-    pub fn capacity(&self) -> f64 {
-        self.capacity
-    }
 }

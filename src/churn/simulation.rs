@@ -241,7 +241,7 @@ impl Simulation {
         ));
         let mut engine = Engine::new(initial);
         let figures = engine.play(&mut *protocol, &[vec![(0, Action::Rebalance)]], count)?;
-        let lag = |traffic| Lag::new(traffic, initial, roster.len());
+        let lag = |traffic| Lag::new(traffic, initial, roster);
         engine.ledger.lag = self.options.traffic.map(lag);
         Ok((engine, protocol, figures))
     }

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::backlog::Backlog;
 use super::cost::Cost;
-use super::lag::Backlog;
 use super::ledger::Ledger;
-use super::median::{median, median_by};
+use super::median::{median, median_by, median_if_known};
 use crate::churn::clock::seconds;
 use crate::{Assignment, Group, Quality};
 
@@ -26,6 +26,10 @@ pub struct Figures {
     idle_members: usize,
     cross_rack: usize,
     unread: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    least_utilization: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    peak: Option<f64>,
     backlog: Option<Backlog>,
 }
 
@@ -102,6 +106,16 @@ impl Figures {
         self.unread
     }
 
+    /// [`Quality::peak`] afterwards, if the group has weights, rates or capacities.
+    pub fn peak(&self) -> Option<f64> {
+        self.peak
+    }
+
+    /// [`Quality::least_utilization`] afterwards, if the group has weights, rates or capacities.
+    pub fn least_utilization(&self) -> Option<f64> {
+        self.least_utilization
+    }
+
     /// What happens to the lag, if the options give the traffic.
     pub fn backlog(&self) -> Option<&Backlog> {
         self.backlog.as_ref()
@@ -113,6 +127,7 @@ impl Figures {
         let (partitions, unread) = ledger.partitions();
         let quality = result.map(|(group, assignment)| Quality::of(group, assignment));
         let quality = quality.as_ref();
+        let weighted = quality.filter(|_| result.is_some_and(|(group, _)| group.is_weighted()));
         Self {
             cost,
             members: result.map_or(0, |(group, _)| group.members().len()),
@@ -123,6 +138,8 @@ impl Figures {
             idle_members: quality.map_or(0, Quality::idle_members),
             cross_rack: quality.map_or(0, Quality::cross_rack),
             unread,
+            least_utilization: weighted.map(Quality::least_utilization),
+            peak: weighted.map(Quality::peak),
             backlog,
         }
     }
@@ -160,6 +177,8 @@ impl Figures {
             idle_members: median(runs, |run| run.idle_members),
             cross_rack: median(runs, |run| run.cross_rack),
             unread: median(runs, |run| run.unread),
+            least_utilization: median_if_known(runs, |run| run.least_utilization),
+            peak: median_if_known(runs, |run| run.peak),
             backlog: backlogs.as_deref().map(Backlog::median),
         }
     }

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use super::backlog::Backlog;
 use super::cost::Cost;
-use super::lag::{Backlog, Lag};
+use super::lag::Lag;
 use super::reading::Reading;
 use super::timeline::Recorder;
+use crate::Topic;
 use crate::churn::clock::Millis;
 use crate::churn::scenario::{ConsumerId, InitialGroup, Slot};
 
@@ -38,7 +40,7 @@ impl Ledger {
     pub fn open(&mut self) {
         self.cost = Cost::default();
         if let Some(lag) = &mut self.lag {
-            lag.open();
+            lag.open(&self.slots);
         }
         if let Some(recorder) = &mut self.recorder {
             recorder.open(&self.slots);
@@ -53,7 +55,10 @@ impl Ledger {
                 (*since, *owner) = (0, None);
             }
         }
-        let backlog = self.lag.as_mut().map(|lag| lag.close(&self.slots));
+        let backlog = self
+            .lag
+            .as_mut()
+            .map(|lag| lag.close(self.cost.duration, &self.slots));
         (std::mem::take(&mut self.cost), backlog)
     }
 
@@ -65,9 +70,6 @@ impl Ledger {
     }
 
     pub fn advance_to(&mut self, now: Millis) {
-        if let Some(lag) = &mut self.lag {
-            lag.advance(&self.slots, now - self.cost.duration);
-        }
         self.cost.duration = now;
     }
 
@@ -78,7 +80,15 @@ impl Ledger {
         }
     }
 
-    pub fn create(&mut self, slots: Range<Slot>) {
+    /// A topic has grown by these slots, and `topics` are all the topics as they now are.
+    pub fn grow(&mut self, slots: Range<Slot>, initial: &InitialGroup, topics: &[Topic]) {
+        self.create(slots);
+        if let Some(lag) = &mut self.lag {
+            lag.grow(self.cost.duration, initial, topics, &self.slots);
+        }
+    }
+
+    fn create(&mut self, slots: Range<Slot>) {
         let since = self.cost.duration;
         slots.for_each(|slot| self.set(slot, Reading::Paused { since, owner: None }));
     }
@@ -97,6 +107,9 @@ impl Ledger {
                 self.set(slot, Reading::Paused { since, owner });
             }
         }
+        if let Some(lag) = self.lag.as_mut().filter(|_| !slots.is_empty()) {
+            lag.change(since, consumer, &[], &self.slots);
+        }
     }
 
     pub fn resume(&mut self, consumer: ConsumerId, slots: &[Slot]) {
@@ -106,6 +119,9 @@ impl Ledger {
                 self.cost.moved += u64::from(owner.is_some_and(|owner| owner != consumer));
             }
             self.set(slot, Reading::By(consumer));
+        }
+        if let Some(lag) = self.lag.as_mut().filter(|_| !slots.is_empty()) {
+            lag.change(self.cost.duration, consumer, slots, &self.slots);
         }
     }
 

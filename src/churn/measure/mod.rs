@@ -1,5 +1,6 @@
 //! What a run costs: the ledger that follows each partition, and the figures that come of it.
 
+mod backlog;
 mod cost;
 mod figures;
 mod lag;
@@ -9,8 +10,8 @@ mod outcome;
 mod reading;
 mod timeline;
 
+pub use backlog::Backlog;
 pub use figures::Figures;
-pub use lag::Backlog;
 pub use outcome::Outcome;
 pub use timeline::{Timeline, Track};
 

@@ -1,8 +1,9 @@
 //! What every run of a simulation starts from, worked out once.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
+use crate::churn::traffic::subscribed_topics;
 use crate::churn::{Error, Event};
 use crate::model::Layout;
 use crate::{Assignment, Group, GroupState, Member, Partitions, Topic};
@@ -40,11 +41,7 @@ impl InitialGroup {
         if templates.is_empty() {
             templates.push(Member::new("new", state.topics().map(Topic::name)));
         }
-        let subscribed: BTreeSet<&str> = templates.iter().flat_map(Member::topics).collect();
-        let topics = state
-            .topics()
-            .filter(|topic| subscribed.contains(topic.name()));
-        let topics: Vec<Topic> = topics.cloned().collect();
+        let topics = subscribed_topics(state);
         let group = Group::new(&topics, &templates)?;
         let layout = Layout::new(largest_sizes(&topics, events).into_iter())?;
         let lag = (0..layout.slot_count()).filter_map(|slot| {

@@ -11,7 +11,7 @@ use crate::model::{GroupBuilder, MemberEntry};
 use crate::{Error, Group, Member, Topic};
 
 /// A consumer's index in the [`Roster`]. Earlier consumers have been in the group for longer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ConsumerId(u32);
 
 impl ConsumerId {
