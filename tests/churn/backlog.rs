@@ -115,3 +115,97 @@ fn groups_that_read_the_same_topic_do_not_affect_each_other() {
         ((0, 0, 0), (7.0, Some(1.0), 0.0))
     );
 }
+
+/// Partitions 0 and 1 get 60 records a second, and the other ten get 5.
+fn skewed() -> GroupState {
+    let mut group = orders(12, 4);
+    let rates = (0..12).map(|partition| if partition < 2 { 60.0 } else { 5.0 });
+    group.set_topic(Topic::new("orders", 12).with_rates(rates));
+    group
+}
+
+fn under(traffic: Traffic) -> Options {
+    let mut options = instant();
+    options.traffic = Some(traffic);
+    options
+}
+
+fn growth(group: &GroupState, text: &str, name: &str, traffic: Traffic) -> f64 {
+    let backlog = backlog(group, text, name, under(traffic));
+    (backlog.growth_per_second() * 1e6).round() / 1e6
+}
+
+#[test]
+fn each_partition_gets_its_own_rate() {
+    let measured = Traffic::measured(&skewed(), 80.0).unwrap();
+    assert_eq!(measured.rate(), 170.0);
+    // Range gives one member 60 + 60 + 5, and round-robin gives nobody more than 60 + 5 + 5.
+    for (name, behind, peak) in [("range", 45.0, 125.0), ("roundrobin-java", 0.0, 70.0)] {
+        assert_eq!(growth(&skewed(), "scale:4", name, measured), behind);
+        let figures = total(&skewed(), "scale:4", name, instant());
+        assert_eq!(
+            (figures.least_utilization(), figures.peak()),
+            (Some(15.0), Some(peak))
+        );
+    }
+    assert_eq!(
+        total(&orders(12, 4), "join", "range", instant()).peak(),
+        None
+    );
+}
+
+#[test]
+fn a_given_rate_scales_the_rates_or_else_the_weights() {
+    let doubled = Traffic::per_second(340.0, 80.0).unwrap();
+    assert_eq!(growth(&skewed(), "scale:4", "range", doubled), 170.0);
+    let mut weighted = orders(2, 2);
+    weighted.set_topic(Topic::new("orders", 2).with_weights([3, 1]));
+    assert_eq!(growth(&weighted, "scale:2", "range", doubled), 175.0 + 5.0);
+    let error = Traffic::measured(&weighted, 80.0).unwrap_err();
+    assert!(error.to_string().contains("measured rates"), "{error}");
+    // A topic that was quiet when it was measured says nothing of where traffic would fall.
+    weighted.set_topic(Topic::new("orders", 2).with_rates([0.0, 0.0]));
+    assert_eq!(Traffic::measured(&weighted, 80.0).unwrap().rate(), 0.0);
+    assert_eq!(growth(&weighted, "scale:2", "range", doubled), 2.0 * 90.0);
+}
+
+#[test]
+fn an_unknown_rate_is_the_mean_of_its_topic_or_else_of_the_group() {
+    let mut group = group_of(&[("a", 3), ("b", 1), ("c", 2)], 2);
+    group.set_topic(Topic::new("a", 3).with_rates([Some(1.0), None, Some(3.0)]));
+    group.set_topic(Topic::new("b", 1).with_rates([8.0]));
+    group.set_topic(Topic::new("nobody-reads", 1).with_rates([100.0]));
+    let traffic = Traffic::measured(&group, 1.0).unwrap();
+    assert_eq!(traffic.rate(), 6.0 + 8.0 + 2.0 * 4.0);
+}
+
+#[test]
+fn a_member_handles_as_much_as_its_capacity_says_also_after_a_restart() {
+    let mut group = orders(2, 2);
+    group
+        .set_member(Member::new("C0", ["orders"]).with_capacity(3))
+        .unwrap();
+    // Each gets 100 a second. C0 handles 90 of them, and C1 30.
+    let traffic = Traffic::per_second(200.0, 30.0).unwrap();
+    assert_eq!(growth(&group, "rolling-restart", "range", traffic), 80.0);
+    assert_eq!(growth(&group, "leave:C1", "range", traffic), 110.0);
+}
+
+#[test]
+fn a_crash_builds_lag_at_the_rate_of_the_partitions_that_it_leaves() {
+    // C0 has 125 a second under range, unread for 45 s. The first of the three others then has
+    // 130 a second, with all 5,625 records of lag and 70 a second to spare.
+    let traffic = Traffic::measured(&skewed(), 200.0).unwrap();
+    let crash = backlog(&skewed(), "crash:C0", "range", under(traffic));
+    assert_eq!(rounded(&crash), (5625.0, Some(80.0), 0.0));
+}
+
+#[test]
+fn a_topic_that_grows_keeps_its_traffic() {
+    let members = [Member::new("C0", ["a"]), Member::new("C1", ["b"])];
+    let topics =
+        [("a", 30.0), ("b", 50.0)].map(|(name, rate)| Topic::new(name, 1).with_rates([rate]));
+    let group = GroupState::new(topics, members).unwrap();
+    let traffic = Traffic::measured(&group, 40.0).unwrap();
+    assert_eq!(growth(&group, "partitions:a=3", "range", traffic), 10.0);
+}

@@ -5,24 +5,10 @@
 
 use std::time::Duration;
 
-use assignor::churn::{Allowance, Options, Rollout, Shutdown, Simulation};
-use assignor::{CooperativeSticky, GroupState, Member, Range, Topic};
+use assignor::churn::{Options, Shutdown, Simulation};
+use assignor::{Claim, CooperativeSticky, GroupState, Member, Range, Topic};
 
 use super::*;
-
-fn deployment(max_surge: u32, max_unavailable: u32, mut options: Options) -> Options {
-    options.jitter = Duration::ZERO;
-    options.rollout = Rollout::deployment(
-        Allowance::Percent(max_surge),
-        Allowance::Percent(max_unavailable),
-    );
-    options
-}
-
-fn all_static(mut options: Options) -> Options {
-    options.static_membership = true;
-    options
-}
 
 #[test]
 fn one_of_three_leaves_seven_partitions() {
@@ -139,22 +125,6 @@ fn a_killed_dynamic_member_holds_up_the_rebalance_that_its_successor_starts() {
 }
 
 #[test]
-fn a_member_killed_while_it_waits_for_a_round_is_found_out_only_after_it() {
-    let roll = |seed| {
-        let mut killed = deployment(0, 34, instant());
-        (killed.shutdown, killed.runs, killed.seed) = (Shutdown::Kill, Some(1), seed);
-        killed.heartbeat = Duration::from_secs(3);
-        let roll = total(&orders(12, 3), "rolling-restart", "range", killed);
-        (roll.rebalances(), roll.duration().as_secs())
-    };
-    // The first dies at 0 s, and the second at 10 s, as a rebalance begins: it holds that up until
-    // 55 s. The third has rejoined when it dies at 20 s, so it expires at 100 s. If it leads, all
-    // wait for that. If not, it is given a share, and a heartbeat and a second rebalance follow.
-    let seen: std::collections::BTreeSet<_> = (0..20).map(roll).collect();
-    assert_eq!(Vec::from_iter(seen), [(1, 100), (2, 103)]);
-}
-
-#[test]
 fn a_restart_quicker_than_a_heartbeat_shares_one_round() {
     let quick = options(|options| options.restart = Duration::from_millis(500));
     let restart = total(&orders(6, 3), "restart:C0", "cooperative-sticky", quick);
@@ -165,16 +135,22 @@ fn a_restart_quicker_than_a_heartbeat_shares_one_round() {
 }
 
 #[test]
-fn a_change_during_a_round_calls_for_another() {
-    // The round runs from 2 s to 3 s. The next is noticed at 6 s, and ends at 7 s.
+fn a_change_during_a_round_aborts_it() {
+    // The round begins at 2 s. The member is back at 2.5 s, and the round that follows ends at 3.5 s.
     let timing = options(|options| options.restart = Duration::from_millis(2500));
     let restart = total(&orders(6, 3), "restart:C0", "sticky", timing);
-    assert_eq!(counts(&restart), (2, 4, 4 + 6));
-    assert_eq!(
-        pauses(&restart).0,
-        (2.0 * 3.0 + 2.0 * 2.0 + 2.0 * 1.0) + 6.0 * 1.0
-    );
-    assert_eq!(restart.duration(), Duration::from_secs(7));
+    assert_eq!(counts(&restart), (1, 2, 4));
+    assert_eq!(pauses(&restart), (2.0 * (3.5 + 2.5 + 1.5), 3.5));
+}
+
+#[test]
+fn a_member_revokes_a_topic_that_it_no_longer_takes_before_it_joins() {
+    let members = [Member::new("C0", ["a"]), Member::new("C1", ["b"])];
+    let mut group = GroupState::new([Topic::new("a", 2), Topic::new("b", 3)], members).unwrap();
+    let owned = Claim::new("a[0,1] b[0-2]".parse().unwrap(), 1);
+    group.set_claim("C0", owned).unwrap();
+    let outcome = outcome(&group, "", "cooperative-sticky", Options::default());
+    assert_eq!(counts(outcome.switch()), (1, 3, 3));
 }
 
 #[test]
@@ -186,30 +162,6 @@ fn a_dynamic_member_comes_back_at_another_place_in_the_order() {
     // The leave moves 3. Coming back first moves 3, second 2, and last 3.
     let seen: std::collections::BTreeSet<u64> = (0..30).map(moved).collect();
     assert_eq!(Vec::from_iter(seen), [5, 6]);
-}
-
-#[test]
-fn overlapping_changes_share_rounds() {
-    let group = orders(120, 40);
-    let one_by_one = total(&group, "rolling-restart", "range", Options::default());
-    assert_eq!(one_by_one.rebalances(), 80);
-    // Ten stop at 0 s; twenty arrive and twenty stop at 10 s; twenty arrive and ten stop at 20 s.
-    let together = total(
-        &group,
-        "rolling-restart",
-        "sticky",
-        deployment(25, 25, Options::default()),
-    );
-    assert_eq!(counts(&together), (3, 30 + 80 + 60, 90 + 40 + 80));
-    assert_eq!(together.members(), 40);
-}
-
-#[test]
-fn static_members_of_a_deployment_restart_in_place() {
-    let options = all_static(deployment(25, 25, Options::default()));
-    let roll = total(&orders(16, 8), "rolling-restart", "range", options);
-    assert_eq!((counts(&roll), pauses(&roll)), ((0, 0, 0), (160.0, 10.0)));
-    assert_eq!(roll.duration(), Duration::from_secs(40));
 }
 
 #[test]

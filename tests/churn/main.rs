@@ -7,11 +7,13 @@ mod command;
 mod custom;
 mod events;
 mod properties;
+mod real_members;
 mod refusals;
+mod rollouts;
 
 use std::time::Duration;
 
-use assignor::churn::{Event, Figures, Options, Outcome, Simulation};
+use assignor::churn::{Allowance, Event, Figures, Options, Outcome, Rollout, Simulation};
 use assignor::{GroupState, Member, Topic, strategy};
 
 const STRATEGIES: [&str; 5] = [
@@ -57,6 +59,20 @@ fn instant() -> Options {
         options.round = Duration::ZERO;
         options.initial_delay = Duration::ZERO;
     })
+}
+
+fn all_static(mut options: Options) -> Options {
+    options.static_membership = true;
+    options
+}
+
+fn deployment(max_surge: u32, max_unavailable: u32, mut options: Options) -> Options {
+    options.jitter = Duration::ZERO;
+    options.rollout = Rollout::deployment(
+        Allowance::Percent(max_surge),
+        Allowance::Percent(max_unavailable),
+    );
+    options
 }
 
 fn outcome(group: &GroupState, text: &str, name: &str, options: Options) -> Outcome {
