@@ -55,3 +55,8 @@ fn a_topic_stays_with_its_reader() -> Result<(), Error> {
     );
     Ok(())
 }
+
+#[test]
+fn it_is_safe_in_a_real_group() -> Result<(), assignor::conformance::Failure> {
+    assignor::conformance::check(Failover)
+}

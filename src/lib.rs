@@ -24,6 +24,7 @@
 //! | Load a group from a file, change it and snapshot the outcome | [`GroupState`] |
 //! | Link into a consumer client or a broker | [`protocol`] |
 //! | Run a KIP-848 group, as its broker or as a member | [`reconcile`] |
+//! | Test an assignor of your own | [`conformance`] |
 //! | Compare strategies on joins, crashes and deploys | [`churn`] |
 //! | Choose a record's partition in a producer | [`partitioner`] |
 //!
@@ -31,6 +32,7 @@
 //! feature builds the `assignor` command, and adds nothing to the library.
 
 pub mod churn;
+pub mod conformance;
 pub mod partitioner;
 pub mod protocol;
 pub mod reconcile;

@@ -1,6 +1,7 @@
 //! `assignor::protocol`, through its public API.
 
 mod bytes;
+mod conformance;
 mod dialects;
 mod history;
 mod java;

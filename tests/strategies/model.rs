@@ -408,8 +408,13 @@ fn strategies_are_found_by_label_or_java_class() {
         let found = std::sync::Arc::new(strategy(name).unwrap());
         assert_eq!((found.label(), found.name()), (label, wire));
     }
-    assert_eq!(
-        strategy("stiky").unwrap_err().to_string(),
-        r#"unknown strategy "stiky"; the strategies are range, roundrobin, roundrobin-java, sticky, cooperative-sticky"#
+    let error = strategy("stiky").unwrap_err().to_string();
+    let listed = error.strip_prefix(r#"unknown strategy "stiky"; the strategies are "#);
+    let all = assignor::all_strategies();
+    assert!(
+        listed
+            .unwrap()
+            .split(", ")
+            .eq(all.iter().map(|it| it.label()))
     );
 }
