@@ -113,7 +113,10 @@ fn a_file_of_keys_gives_each_partitions_load() {
             "java": {"load": [0, 0, 0, 1, 3, 0, 0], "random": 0},
             "librdkafka": {"load": [1, 0, 1, 0, 0, 0, 2], "random": 0},
             "sarama": {"load": [0, 2, 1, 0, 0, 1, 0], "random": 0},
-        }})
+        }, "hottest": [{
+            "key": "order-1", "records": 2, "records_at_most": 2,
+            "partitions": {"java": 4, "librdkafka": 6, "sarama": 1},
+        }]})
     );
 }
 
@@ -126,6 +129,16 @@ fn growing_moves_the_keys_whose_partition_changes() {
     );
     let moved = ["java", "librdkafka", "sarama"].map(|name| load["clients"][name]["moved"].clone());
     assert_eq!(moved, [4, 3, 4]);
+    assert_eq!(
+        load["clients"]["java"]["grown_load"],
+        json!([0, 0, 0, 1, 3, 0, 0])
+    );
+    let vast = "--partitions 1 --grow-to 2000000000 --keys -";
+    assert!(
+        printed(&mut partition(vast), b"a")
+            .1
+            .contains("only up to 1000000")
+    );
 
     let args = "--partitions 1 --grow-to 7 order-3";
     let rows = json_of(&mut partition(args), b"");
@@ -140,8 +153,32 @@ fn growing_moves_the_keys_whose_partition_changes() {
 }
 
 #[test]
+fn hot_keys_are_found_among_more_keys_than_can_be_remembered() {
+    // One key starts late and has 1,000 records, and a long one has 300 throughout.
+    let long = "é".repeat(500);
+    let key = |line: usize| match line {
+        20_000.. if line % 10 == 1 => "late\n".to_owned(),
+        _ if line.is_multiple_of(100) => format!("{long}\n"),
+        _ => format!("key-{line}\n"),
+    };
+    let file: String = (0..30_000).map(key).collect();
+    let load = json_of(&mut partition("--partitions 7 --keys -"), file.as_bytes());
+    let expected = [("late".into(), 1000), ("é".repeat(50) + "...", 300)];
+    assert_eq!(load["hottest"].as_array().unwrap().len(), 2);
+    for (index, (key, records)) in expected.into_iter().enumerate() {
+        let hot = &load["hottest"][index];
+        let [least, most] = ["records", "records_at_most"].map(|it| hot[it].as_u64().unwrap());
+        assert_eq!(hot["key"], key);
+        assert!(
+            (least..=most).contains(&records) && most - least <= 30,
+            "{hot}"
+        );
+    }
+}
+
+#[test]
 fn the_load_is_drawn() {
-    let mut command = partition("--partitions 7 --grow-to 64 --keys -");
+    let mut command = partition("--partitions 7 --grow-to 8 --keys -");
     assert_table("partition_load", &printed(&mut command, KEYS.as_bytes()).0);
 }
 

@@ -13,7 +13,20 @@ pub enum Notation {
     Hex,
 }
 
+/// A key that is shown is cut after this many bytes.
+const LONGEST_SHOWN: usize = 100;
+
 impl Notation {
+    /// The key as it would be written, with `...` in place of the end of a long one.
+    pub fn abridged(self, key: &[u8]) -> String {
+        let (start, rest) = key.split_at(key.len().min(LONGEST_SHOWN));
+        let written = match self {
+            Self::Text => start.utf8_chunks().map(|chunk| chunk.valid()).collect(),
+            Self::Hex => hex::encode(start),
+        };
+        written + if rest.is_empty() { "" } else { "..." }
+    }
+
     /// The serialized key.
     pub fn bytes(self, written: &str) -> Result<Cow<'_, [u8]>> {
         match self {
@@ -29,5 +42,14 @@ impl Notation {
                     .into())
             }
         }
+    }
+}
+
+/// A key in quotes, where it or its ends would otherwise be invisible.
+pub fn quoted(key: &str) -> String {
+    if key.is_empty() || key.trim() != key {
+        format!("\"{key}\"")
+    } else {
+        key.into()
     }
 }

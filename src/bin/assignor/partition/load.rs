@@ -1,29 +1,33 @@
 //! Counts a stream of keys by client and partition, without keeping the keys.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 use assignor::partitioner::Preset;
 use serde::{Serialize, Serializer};
 
-use super::{Question, disagree};
+use super::hot_keys::{HotKey, HotKeys};
+use super::key::Notation;
+use super::key_file::for_each_key;
+use super::question::Question;
+use crate::output;
 
 /// A counter takes 8 bytes, so this is 8 MB for each client.
 const MOST_PARTITIONS: i32 = 1_000_000;
 
-/// The counts so far. Its fields are the keys of the JSON output.
+/// The counts of a file of keys. Its fields are the keys of the JSON output.
 #[derive(Serialize)]
 pub struct Load {
-    /// Keys read; one that repeats counts each time, as it stands for another record.
+    /// The keys that were read. One that repeats counts each time, as it stands for another record.
     pub keys: u64,
     pub partitions: i32,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub grow_to: Option<i32>,
-    /// Keys that not all clients put in the same place.
+    /// Keys that not all clients put in the same partition.
     pub disagreements: u64,
     #[serde(serialize_with = "by_name")]
     pub clients: Vec<ClientLoad>,
-    /// Each client's place for the key at hand, kept to save an allocation for each key.
-    #[serde(skip)]
-    places: Vec<Option<i32>>,
+    pub hottest: Vec<HotKey>,
 }
 
 /// One client's counts.
@@ -38,6 +42,9 @@ pub struct ClientLoad {
     /// Keys whose partition differs once the topic has grown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub moved: Option<u64>,
+    /// Keys on each partition once the topic has grown. It is empty if that is not counted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub grown_load: Vec<u64>,
 }
 
 fn by_name<S: Serializer>(clients: &[ClientLoad], serializer: S) -> Result<S::Ok, S::Error> {
@@ -45,18 +52,46 @@ fn by_name<S: Serializer>(clients: &[ClientLoad], serializer: S) -> Result<S::Ok
 }
 
 impl Load {
-    /// No keys yet.
-    pub fn new(question: &Question) -> Result<Self> {
+    /// Counts the keys of a file, or of standard input for `-`.
+    pub fn of_file(path: &Path, notation: Notation, question: &Question) -> Result<Self> {
+        let mut load = Self::new(question)?;
+        let mut hot_keys = HotKeys::default();
+        for_each_key(path, notation, |key| {
+            let now = question.place(key, question.partitions)?;
+            let grown = question
+                .grow_to
+                .map(|count| question.place(key, count))
+                .transpose()?;
+            for (index, client) in load.clients.iter_mut().enumerate() {
+                client.add(now.of(index), grown.as_ref().and_then(|it| it.of(index)));
+            }
+            load.keys += 1;
+            load.disagreements += u64::from(question.disagree(&now));
+            hot_keys.add(key, notation, &now);
+            Ok(())
+        })?;
+        load.hottest = hot_keys.hottest();
+        Ok(load)
+    }
+
+    fn new(question: &Question) -> Result<Self> {
         let partitions = question.partitions;
         ensure!(
             partitions <= MOST_PARTITIONS,
             "--partitions {partitions} is past the limit of {MOST_PARTITIONS} for --keys"
         );
+        let grown = question.grow_to.filter(|&grown| grown <= MOST_PARTITIONS);
+        if grown != question.grow_to {
+            output::note(format!(
+                "the load after growing is counted only up to {MOST_PARTITIONS} partitions"
+            ));
+        }
         let client = |&preset| ClientLoad {
             preset,
             load: vec![0; partitions as usize],
             random: 0,
             moved: question.grow_to.map(|_| 0),
+            grown_load: vec![0; grown.unwrap_or(0) as usize],
         };
         Ok(Self {
             keys: 0,
@@ -64,28 +99,23 @@ impl Load {
             grow_to: question.grow_to,
             disagreements: 0,
             clients: question.clients.iter().map(client).collect(),
-            places: Vec::new(),
+            hottest: Vec::new(),
         })
     }
+}
 
-    /// Counts one key.
-    pub fn add(&mut self, key: &[u8]) -> Result<()> {
-        self.places.clear();
-        for client in &mut self.clients {
-            let place = client
-                .preset
-                .partition_for_key(Some(key), self.partitions)?;
-            match place {
-                Some(partition) => client.load[partition as usize] += 1,
-                None => client.random += 1,
-            }
-            if let (Some(grown), Some(moved)) = (self.grow_to, &mut client.moved) {
-                *moved += u64::from(client.preset.partition_for_key(Some(key), grown)? != place);
-            }
-            self.places.push(place);
+impl ClientLoad {
+    /// Counts a key, given its partition now and once the topic has grown.
+    fn add(&mut self, now: Option<i32>, grown: Option<i32>) {
+        match now {
+            Some(partition) => self.load[partition as usize] += 1,
+            None => self.random += 1,
         }
-        self.keys += 1;
-        self.disagreements += u64::from(disagree(&self.places, self.partitions));
-        Ok(())
+        if let Some(moved) = &mut self.moved {
+            *moved += u64::from(grown != now);
+        }
+        if let Some(keys) = grown.and_then(|it| self.grown_load.get_mut(it as usize)) {
+            *keys += 1;
+        }
     }
 }

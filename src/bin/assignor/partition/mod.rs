@@ -1,10 +1,12 @@
 //! `assignor partition`: where each client's producer puts a key.
 
+mod hot_keys;
 mod key;
 mod key_file;
 mod listed;
 mod load;
 mod load_chart;
+mod question;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -17,6 +19,7 @@ use crate::output::{self, Format, FormatArgs};
 use crate::usage::misuse;
 use key::Notation;
 use load::Load;
+use question::Question;
 
 const USUAL_CLIENTS: [Preset; 3] = [Preset::Java, Preset::Librdkafka, Preset::Sarama];
 
@@ -31,11 +34,11 @@ pub struct Args {
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = clap::value_parser!(i32).range(1..))]
     partitions: i32,
 
-    /// Draw each partition's load from this file, one key a line; `-` is standard input
+    /// Draw each partition's load, and name the hottest keys, from this file, one key a line; `-` is standard input
     #[arg(long = "keys", value_name = "FILE", conflicts_with = "keys")]
     key_file: Option<PathBuf>,
 
-    /// Show which keys would change partition if the topic grew to N partitions
+    /// Show which keys would change partition, and the load afterwards, if the topic grew to N partitions
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     grow_to: Option<i32>,
 
@@ -51,16 +54,9 @@ pub struct Args {
     output: FormatArgs,
 }
 
-/// What is asked about every key.
-struct Question {
-    clients: Vec<Preset>,
-    partitions: i32,
-    grow_to: Option<i32>,
-}
-
 /// Runs the subcommand.
 pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
-    let question = Question::new(&args)?;
+    let question = args.question()?;
     let notation = if args.hex {
         Notation::Hex
     } else {
@@ -69,26 +65,25 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
     let Some(path) = &args.key_file else {
         return listed::write(&args.keys, notation, &question, args.output.format, out);
     };
-    let mut load = Load::new(&question)?;
-    key_file::for_each_key(path, notation, |key| load.add(key))?;
+    let load = Load::of_file(path, notation, &question)?;
     match args.output.format {
         Format::Table => load_chart::write(&load, out),
         Format::Json => Ok(output::json(out, &load)?),
     }
 }
 
-impl Question {
-    fn new(args: &Args) -> Result<Self> {
-        let partitions = args.partitions;
-        if let Some(grown) = args.grow_to.filter(|grown| *grown < partitions) {
+impl Args {
+    fn question(&self) -> Result<Question> {
+        let partitions = self.partitions;
+        if let Some(grown) = self.grow_to.filter(|grown| *grown < partitions) {
             return Err(misuse(format!(
                 "--grow-to {grown} is below --partitions {partitions}, and Kafka cannot remove partitions"
             )));
         }
-        Ok(Self {
-            clients: clients(&args.clients).map_err(misuse).context("--client")?,
+        Ok(Question {
+            clients: clients(&self.clients).map_err(misuse).context("--client")?,
             partitions,
-            grow_to: args.grow_to,
+            grow_to: self.grow_to,
         })
     }
 }
@@ -106,11 +101,4 @@ fn clients(names: &[String]) -> Result<Vec<Preset>, Error> {
         }
     }
     Ok(clients.into_iter().collect())
-}
-
-/// Whether the clients may put a key in different places. One that picks at random agrees with no
-/// other, unless there is only one partition to pick.
-fn disagree(places: &[Option<i32>], partitions: i32) -> bool {
-    let differ = |pair: &[Option<i32>]| pair[0].is_none() || pair[0] != pair[1];
-    partitions > 1 && places.windows(2).any(differ)
 }
