@@ -49,8 +49,8 @@ pub use model::{
 };
 pub use state::{GroupProtocol, GroupState};
 pub use strategy::{
-    Assignor, CoPartitioned, Cooperative, CooperativeSticky, LastAssignment, Range, RoundRobin,
-    Sticky, all_strategies, strategies, strategy,
+    Assignor, CoPartitioned, Cooperative, CooperativeSticky, LastAssignment, Meter, Range,
+    RoundRobin, Sticky, Weighted, all_strategies, strategies, strategy,
 };
 
 #[cfg(doctest)]

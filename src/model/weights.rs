@@ -27,7 +27,7 @@ impl Default for Weights {
 
 impl Weights {
     /// Works out the weights of `topics`, which are those of `layout`.
-    pub(super) fn new(topics: &[&Topic], layout: &Layout) -> Self {
+    pub fn new(topics: &[&Topic], layout: &Layout) -> Self {
         if !topics.iter().any(|topic| topic.traffic.is_known()) {
             return Self::default();
         }

@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::collections::BTreeSet;
 
 use super::messages::Messages;
-use crate::{Assignment, Group, Topic, TopicView};
+use crate::{Assignment, Assignor, Group, Meter, Topic, TopicView};
 
 /// The outcome of a leader's [`Round`](super::Round).
 ///
@@ -63,6 +63,19 @@ impl Plan {
     /// The topics whose metadata the leader must keep fresh, sorted.
     pub fn topics(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         self.topics.iter().map(|topic| &**topic)
+    }
+
+    /// Whether the leader should rejoin, because `strategy` would relieve a member at the rates
+    /// that its `meter` has now. [`Meter::calls_for_rebalance`] says what to feed the meter.
+    ///
+    /// After [`skip_assignment`](super::Round::skip_assignment) the leader does not know who has
+    /// what. The answer is then yes as soon as the meter has a rate, which costs one round.
+    pub fn is_outweighed(&self, strategy: &dyn Assignor, meter: &Meter) -> bool {
+        if self.assignment.members().len() == 0 {
+            let is_measured = |topic: TopicView<'_>| meter.rate(topic.name(), 0).is_some();
+            return self.group.topics().any(is_measured);
+        }
+        meter.calls_for_rebalance(strategy, &self.group, &self.assignment)
     }
 
     /// Whether the leader should rejoin, to assign again from this `metadata`.

@@ -1,6 +1,6 @@
 //! Look-up of the built-in strategies.
 
-use super::{Assignor, CoPartitioned, CooperativeSticky, Range, RoundRobin, Sticky};
+use super::{Assignor, CoPartitioned, CooperativeSticky, Range, RoundRobin, Sticky, Weighted};
 use crate::model::Error;
 
 const JAVA_PACKAGE: &str = "org.apache.kafka.clients.consumer.";
@@ -37,6 +37,8 @@ pub fn all_strategies() -> Vec<Box<dyn Assignor>> {
     let mut all = strategies();
     all.push(Box::new(CoPartitioned::new(Sticky::new())));
     all.push(Box::new(CoPartitioned::new(CooperativeSticky::new())));
+    all.push(Box::new(Weighted::new()));
+    all.push(Box::new(Weighted::new().cooperative()));
     all
 }
 

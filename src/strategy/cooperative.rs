@@ -1,5 +1,6 @@
 //! The cooperative protocol, as a step after any sticky assignor.
 
+use super::weighted::promise;
 use super::{Assignor, LastAssignment, Sticky};
 use crate::model::{Assignment, Error, Group, Holdings, Lists, RebalanceProtocol};
 
@@ -8,7 +9,8 @@ use crate::model::{Assignment, Error, Group, Holdings, Lists, RebalanceProtocol}
 /// It takes the inner result, less each partition that another member still holds and each one
 /// that several members claim. Their holders revoke them and rejoin, and the next round grants
 /// them. The inner assignor must leave partitions with their owners where it can, or the rounds
-/// may never end.
+/// may never end. Around [`Weighted`](crate::Weighted), also inside another wrapper, it tells each
+/// member what was withheld for it, so that the second round is the last.
 ///
 /// ```
 /// use assignor::{Assignor, Cooperative, RebalanceProtocol, Sticky};
@@ -40,8 +42,9 @@ impl<A: Assignor> Assignor for Cooperative<A> {
     }
 
     fn assign(&self, subscriptions: &Group, previous: &Assignment) -> Result<Assignment, Error> {
-        let target = self.inner.assign(subscriptions, previous)?;
-        withhold(subscriptions, previous, target)
+        hand_over(self, subscriptions, previous, |previous| {
+            self.inner.assign(subscriptions, previous)
+        })
     }
 
     fn user_data(&self, last: Option<&LastAssignment>) -> Option<Vec<u8>> {
@@ -104,12 +107,24 @@ impl Assignor for CooperativeSticky {
     }
 }
 
-/// Takes out of `target` each partition that another member holds in `previous`.
-pub(super) fn withhold(
+/// One cooperative round of `assignor`, towards the target that `decide` finds from what members own.
+pub(super) fn hand_over(
+    assignor: &impl Assignor,
     group: &Group,
     previous: &Assignment,
-    target: Assignment,
+    decide: impl FnOnce(&Assignment) -> Result<Assignment, Error>,
 ) -> Result<Assignment, Error> {
+    if !promise::are_returned_by(assignor) {
+        return withhold(group, previous, decide(previous)?);
+    }
+    let target = decide(&promise::as_if_kept(group, previous))?;
+    let mut granted = withhold(group, previous, target.clone())?;
+    promise::attach(group, &target, &mut granted);
+    Ok(granted)
+}
+
+/// Takes out of `target` each partition that another member holds in `previous`.
+fn withhold(group: &Group, previous: &Assignment, target: Assignment) -> Result<Assignment, Error> {
     let holdings = Holdings::new(group, previous);
     if holdings.is_empty() {
         return Ok(target);

@@ -9,6 +9,7 @@ mod range;
 pub(crate) mod round;
 mod round_robin;
 mod sticky;
+mod weighted;
 
 pub use assignor::Assignor;
 pub(crate) use by_name::java_class;
@@ -19,3 +20,4 @@ pub use last_assignment::LastAssignment;
 pub use range::Range;
 pub use round_robin::RoundRobin;
 pub use sticky::Sticky;
+pub use weighted::{Meter, Weighted};

@@ -8,7 +8,8 @@ mod bundles;
 mod sets;
 
 use self::bundles::Bundles;
-use super::cooperative::withhold;
+use super::cooperative::hand_over;
+use super::weighted::report::informed;
 use super::{Assignor, LastAssignment};
 use crate::model::{Assignment, Error, Group, RebalanceProtocol, sorted_set};
 
@@ -82,17 +83,17 @@ impl<A: Assignor> Assignor for CoPartitioned<A> {
     }
 
     fn assign(&self, group: &Group, previous: &Assignment) -> Result<Assignment, Error> {
-        let bundles = Bundles::new(group, sets::find(group, &self.named_sets))?;
-        let target = self
-            .inner
-            .assign(bundles.group(), &bundles.owners(previous))?;
+        let informed = informed(group);
+        let bundles = Bundles::new(&informed, sets::find(group, &self.named_sets))?;
+        let inner_round = |previous: &Assignment| self.inner.assign(bundles.group(), previous);
         if self.protocol() == RebalanceProtocol::Eager {
-            return bundles.expand(target);
+            return bundles.expand(inner_round(&bundles.owners(previous))?);
         }
-        // The inner assignor has withheld whole bundles, but it is their parts that members hold.
+        // The inner assignor withholds whole bundles, but it is their parts that members hold.
         // Its second round says where those bundles are going.
-        let target = self.inner.assign(bundles.group(), &target)?;
-        withhold(group, previous, bundles.expand(target)?)
+        hand_over(self, group, previous, |previous| {
+            bundles.expand(inner_round(&inner_round(&bundles.owners(previous))?)?)
+        })
     }
 
     /// The inner assignor's, unless that is only the history, which is carried anyway.

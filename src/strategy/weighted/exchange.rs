@@ -1,0 +1,170 @@
+//! The best move or swap between two members.
+//!
+//! Both lists are sorted by weight, and what makes an exchange worthwhile is a range for the weight
+//! that it shifts. So one pass over the two lists finds it.
+
+use super::loads::{Loads, Margin};
+use super::problem::Item;
+
+/// Which exchanges a search may make.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Scope {
+    /// Those that take no partition from its owner, and none out of its rack.
+    Harmless,
+    /// Those that take no partition from its owner.
+    Free,
+    All,
+}
+
+/// A move of one partition, or a swap of two, that takes weight off a giver.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Exchange {
+    pub taker: u32,
+    pub given: Item,
+    pub returned: Option<Item>,
+    /// How far the higher of the two ends below where the giver began, for each partition moved.
+    pub score: u64,
+}
+
+/// A member that looks for an exchange, and what would make one worthwhile.
+pub(super) struct Giver<'a> {
+    loads: &'a Loads<'a>,
+    member: u32,
+    scope: Scope,
+    margin: Margin,
+    /// The highest utilization at which a taker may end.
+    pub ceiling: u64,
+    /// The least weight that a swap must take off the giver.
+    least_swap: u64,
+}
+
+impl<'a> Giver<'a> {
+    pub fn new(loads: &'a Loads<'a>, member: u32, scope: Scope, margin: Margin) -> Self {
+        let utilization = loads.utilization(member);
+        Self {
+            loads,
+            member,
+            scope,
+            margin,
+            ceiling: margin.below(utilization),
+            least_swap: (margin.half().of(utilization)).div_ceil(loads.pace(member)),
+        }
+    }
+
+    /// The weight of the lightest partition that the giver may part with.
+    pub fn lightest(&self) -> Option<u64> {
+        let mut items = self.loads.of(self.member).iter();
+        let item = items.find(|item| self.scope == Scope::All || item.owner != self.member)?;
+        Some(item.weight)
+    }
+
+    /// Whether the taker subscribes to any of the giver's partitions.
+    pub fn can_give_to(&self, taker: u32) -> bool {
+        let mut items = self.loads.of(self.member).iter();
+        items.any(|item| self.loads.problem.subscribes(taker, item.audience))
+    }
+
+    #[inline]
+    fn may_pass(&self, item: &Item, from: u32, to: u32) -> bool {
+        let problem = self.loads.problem;
+        let allowed = match self.scope {
+            Scope::All => true,
+            Scope::Free => item.owner != from,
+            Scope::Harmless => {
+                item.owner != from && (!problem.is_local(from, item) || problem.is_local(to, item))
+            }
+        };
+        allowed && problem.subscribes(to, item.audience)
+    }
+
+    /// Replaces `best` if the taker, which is below the ceiling, offers a better exchange.
+    pub fn consider(&self, taker: u32, best: &mut Option<Exchange>) {
+        let (loads, giver) = (self.loads, self.member);
+        let most = (self.ceiling - loads.utilization(taker)) / loads.pace(taker);
+        let gap = loads.utilization(giver) - loads.utilization(taker);
+        let ideal = (gap / (loads.pace(giver) + loads.pace(taker))).min(most);
+        let mut offer = |given: &Item, returned: Option<&Item>| {
+            let shifted = given.weight - returned.map_or(0, |item| item.weight);
+            let gain = (shifted * loads.pace(giver)).min(gap - shifted * loads.pace(taker));
+            let back = returned.map_or(0, |item| self.cost(item, taker, giver));
+            let cost = (self.cost(given, giver, taker) + back).max(0) + 1;
+            let score = gain * 8 / cost as u64;
+            if best.is_none_or(|best| score > best.score) {
+                *best = Some(Exchange {
+                    taker,
+                    given: *given,
+                    returned: returned.copied(),
+                    score,
+                });
+            }
+        };
+        let swaps = (self.least_swap <= most).then(|| ideal.max(self.least_swap));
+        let mut returnable = (loads.of(taker).iter()).filter(|it| self.may_pass(it, taker, giver));
+        // These are the taker's partitions on either side of the one that would suit best.
+        let (mut lighter, mut heavier) = (None, swaps.and_then(|_| returnable.next()));
+        for given in loads.of(giver) {
+            if swaps.is_none() && given.weight > most {
+                break;
+            }
+            if !self.may_pass(given, giver, taker) {
+                continue;
+            }
+            if given.weight <= most {
+                offer(given, None);
+            }
+            let Some(aim) = swaps.filter(|_| given.weight > ideal) else {
+                continue;
+            };
+            while heavier.is_some_and(|item| item.weight + aim <= given.weight) {
+                (lighter, heavier) = (heavier, returnable.next());
+            }
+            for returned in [lighter, heavier].into_iter().flatten() {
+                let shifted = given.weight.saturating_sub(returned.weight);
+                if (self.least_swap..=most).contains(&shifted) {
+                    offer(given, Some(returned));
+                }
+            }
+        }
+    }
+
+    /// What passing a partition costs. Taking it from its owner costs most, and taking it out of
+    /// its rack a little. The reverse of either is a saving.
+    #[inline]
+    fn cost(&self, item: &Item, from: u32, to: u32) -> i32 {
+        let at_home = |member| {
+            let is_local = self.loads.problem.is_local(member, item);
+            4 * i32::from(item.owner == member) + i32::from(is_local)
+        };
+        2 + at_home(from) - at_home(to)
+    }
+
+    /// The partitions that a move takes along, lightest first. Where each is tiny, one search
+    /// for each would take quadratic time. So the next lighter ones go too, while together they
+    /// lower the giver by less than a quarter of the margin, and each is worthwhile in its turn.
+    pub fn batch(&self, exchange: &Exchange) -> Vec<Item> {
+        let (loads, giver, taker) = (self.loads, self.member, exchange.taker);
+        let mut batch = vec![exchange.given];
+        if exchange.returned.is_some() {
+            return batch;
+        }
+        let drop = self.margin.half().half().of(loads.utilization(giver));
+        let ceiling = (self.margin).below(loads.utilization(giver).saturating_sub(drop));
+        let room = ceiling.saturating_sub(loads.utilization(taker)) / loads.pace(taker);
+        let most = room.min(drop / loads.pace(giver));
+        let cost = self.cost(&exchange.given, giver, taker);
+        let mut weight = exchange.given.weight;
+        let items = loads.of(giver);
+        let lighter = items[..items.partition_point(|item| *item < exchange.given)].iter();
+        for item in lighter.rev() {
+            if weight + item.weight > most {
+                break;
+            }
+            if self.may_pass(item, giver, taker) && self.cost(item, giver, taker) <= cost {
+                weight += item.weight;
+                batch.push(*item);
+            }
+        }
+        batch.reverse();
+        batch
+    }
+}

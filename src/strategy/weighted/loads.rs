@@ -1,0 +1,99 @@
+//! Who has which partitions while the search goes on.
+
+use super::problem::{Item, Problem};
+
+/// How much lower one utilization must be than another for the difference to count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Margin {
+    ten_thousandths: u64,
+}
+
+impl Margin {
+    const ONE: u128 = 10_000;
+
+    /// The least margin, a thousandth. Without one the search could go on for very long.
+    pub const FINE: Self = Self {
+        ten_thousandths: 10,
+    };
+
+    pub fn percent(percent: u32) -> Self {
+        let ten_thousandths = u64::from(percent) * 100;
+        Self { ten_thousandths }.max(Self::FINE)
+    }
+
+    pub fn half(self) -> Self {
+        let ten_thousandths = self.ten_thousandths / 2;
+        Self { ten_thousandths }
+    }
+
+    /// This share of a utilization, rounded up.
+    pub fn of(self, utilization: u64) -> u64 {
+        let share = u128::from(utilization) * u128::from(self.ten_thousandths);
+        u64::try_from(share.div_ceil(Self::ONE)).unwrap_or(u64::MAX)
+    }
+
+    /// The highest utilization that is a factor of 1 plus the margin below this one.
+    pub fn below(self, utilization: u64) -> u64 {
+        let factor = Self::ONE + u128::from(self.ten_thousandths);
+        (u128::from(utilization) * Self::ONE / factor) as u64
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Loads<'a> {
+    pub problem: &'a Problem<'a>,
+    /// Each member's partitions, lightest first.
+    pub items: Vec<Vec<Item>>,
+    /// Each member's weight times its pace.
+    pub utilizations: Vec<u64>,
+}
+
+impl<'a> Loads<'a> {
+    /// Gives each of `items`, which are sorted, to the member at the same position in `holders`.
+    pub fn new(problem: &'a Problem<'a>, items: &[Item], holders: &[u32]) -> Self {
+        let mut counts = vec![0; problem.paces.len()];
+        holders.iter().for_each(|&it| counts[it as usize] += 1);
+        let mut loads = Self {
+            problem,
+            utilizations: vec![0; counts.len()],
+            items: counts.into_iter().map(Vec::with_capacity).collect(),
+        };
+        for (item, &member) in items.iter().zip(holders) {
+            loads.items[member as usize].push(*item);
+            loads.utilizations[member as usize] += item.weight * loads.pace(member);
+        }
+        loads
+    }
+
+    #[inline]
+    pub fn of(&self, member: u32) -> &[Item] {
+        &self.items[member as usize]
+    }
+
+    #[inline]
+    pub fn utilization(&self, member: u32) -> u64 {
+        self.utilizations[member as usize]
+    }
+
+    #[inline]
+    pub fn pace(&self, member: u32) -> u64 {
+        self.problem.paces[member as usize]
+    }
+
+    /// Moves some of the giver's partitions, which are sorted, to the taker.
+    pub fn transfer(&mut self, giver: u32, taker: u32, moved: &[Item]) {
+        let weight: u64 = moved.iter().map(|item| item.weight).sum();
+        self.utilizations[giver as usize] -= weight * self.pace(giver);
+        self.utilizations[taker as usize] += weight * self.pace(taker);
+        let mut rest = moved.iter().peekable();
+        self.items[giver as usize].retain(|item| rest.next_if_eq(&item).is_none());
+        let taken = &mut self.items[taker as usize];
+        if let [item] = moved {
+            taken.insert(taken.partition_point(|other| other < item), *item);
+        } else {
+            // The stable sort merges two sorted runs in linear time.
+            taken.extend_from_slice(moved);
+            taken.sort();
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! Weighted: balance by what partitions weigh and what members can handle.
+//!
+//! Finding the lowest peak is NP-hard, so this is a greedy placement and then a local search:
+//!
+//! 1. [`problem`] turns weights and capacities into small whole numbers.
+//! 2. [`place`] gives each free partition, heaviest first, to the member that it suits best.
+//! 3. [`search`] makes the moves and swaps that [`exchange`] finds, for as long as they pay.
+//! 4. [`rule`] says which of those may touch what members own.
+//!
+//! In a live group the weights come from each member's [`meter`], in a [`report`], and a
+//! [`promise`] carries a decision from one cooperative round to the next. `docs/weights.md` gives
+//! the rule, and how near it comes to the optimum.
+
+mod exchange;
+mod loads;
+mod meter;
+mod place;
+mod problem;
+pub(super) mod promise;
+pub(super) mod report;
+mod rule;
+mod search;
+mod strategy;
+
+pub use meter::Meter;
+pub use strategy::Weighted;

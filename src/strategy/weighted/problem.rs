@@ -1,0 +1,133 @@
+//! A group's weights and capacities, as whole numbers whose sums and products fit in 64 bits.
+
+use crate::model::{Group, Holdings, NONE};
+
+/// The finest ratio of capacities that is kept when they have no small common multiple.
+const PACE_RESOLUTION: u64 = 1 << 24;
+
+/// No member's utilization needs more bits than this, even if it is given every partition.
+const UTILIZATION_BITS: u32 = 60;
+
+/// A partition that has a subscriber. Items sort by weight.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Item {
+    pub weight: u64,
+    pub slot: u32,
+    pub audience: u32,
+    /// The member that owns it and may keep it, or `NONE` if it is free.
+    pub owner: u32,
+}
+
+pub(super) struct Problem<'a> {
+    pub group: &'a Group,
+    /// What one unit of weight adds to each member's utilization: the inverse of its capacity.
+    pub paces: Vec<u64>,
+    /// Whether some members and some partitions have racks.
+    pub has_racks: bool,
+    /// For each audience, where its row of `bits` starts. A small audience has `NONE`.
+    rows: Vec<u32>,
+    /// A row has a bit for each subscription.
+    bits: Vec<u64>,
+}
+
+impl<'a> Problem<'a> {
+    pub fn new(group: &'a Group) -> Self {
+        let words = group.subscriptions.topics.len().div_ceil(64) as usize;
+        let mut bits = Vec::new();
+        let rows = group.audiences.subscriptions.iter().map(|subscriptions| {
+            // A row is made only where it takes about as much memory as the list itself.
+            if subscriptions.len() * 4 < words {
+                return NONE;
+            }
+            let row = bits.len();
+            bits.resize(row + words, 0);
+            for &subscription in subscriptions {
+                bits[row + subscription as usize / 64] |= 1 << (subscription % 64);
+            }
+            row as u32
+        });
+        let racks = &group.racks;
+        Self {
+            group,
+            paces: paces(&group.capacities),
+            has_racks: !racks.set_of_slot.is_empty()
+                && racks.of_member.iter().any(|&rack| rack != NONE),
+            rows: rows.collect(),
+            bits,
+        }
+    }
+
+    /// Every partition that has a subscriber, lightest first.
+    pub fn items(&self, holdings: &Holdings<'_>) -> Vec<Item> {
+        let group = self.group;
+        let mut owners = vec![NONE; group.layout.slot_count() as usize];
+        for (slots, member) in holdings.iter().zip(0..) {
+            slots
+                .iter()
+                .for_each(|&slot| owners[slot as usize] = member);
+        }
+        let mut items = Vec::with_capacity(owners.len());
+        for (&audience, topic) in group.audiences.of_topic.iter().zip(0..) {
+            if group.subscriber_count(topic) == 0 {
+                continue;
+            }
+            items.extend(group.layout.slots(topic).map(|slot| {
+                let owner = owners[slot as usize];
+                let keeps = owner != NONE && self.subscribes(owner, audience);
+                Item {
+                    weight: group.weights.of_slot(slot),
+                    slot,
+                    audience,
+                    owner: if keeps { owner } else { NONE },
+                }
+            }));
+        }
+        let total: u128 = items.iter().map(|item| u128::from(item.weight)).sum();
+        let slowest = self.paces.iter().copied().max().unwrap_or(1);
+        let bits = (u128::BITS - total.leading_zeros()) + (u64::BITS - slowest.leading_zeros());
+        let shift = bits.saturating_sub(UTILIZATION_BITS);
+        for item in &mut items {
+            item.weight = item.weight.checked_shr(shift).unwrap_or(0);
+        }
+        items.sort_unstable_by_key(|item| (item.weight, item.slot));
+        items
+    }
+
+    #[inline]
+    pub fn subscribes(&self, member: u32, audience: u32) -> bool {
+        let subscription = self.group.subscriptions.of_member[member as usize];
+        match self.rows[audience as usize] {
+            NONE => (self.group.audiences.subscriptions[audience])
+                .binary_search(&subscription)
+                .is_ok(),
+            row => self.bits[(row + subscription / 64) as usize] >> (subscription % 64) & 1 == 1,
+        }
+    }
+
+    /// Whether the member's rack holds a replica of the partition.
+    #[inline]
+    pub fn is_local(&self, member: u32, item: &Item) -> bool {
+        let racks = &self.group.racks;
+        self.has_racks && (racks.of_slot(item.slot)).contains(&racks.of_member[member as usize])
+    }
+}
+
+/// Numbers in inverse proportion to the capacities, none above 2^24. The proportion is exact if
+/// the capacities have a small common multiple.
+fn paces(capacities: &[u32]) -> Vec<u64> {
+    let capacities = capacities.iter().map(|&capacity| u64::from(capacity));
+    let least = capacities.clone().min().unwrap_or(1);
+    let largest_unit = least * PACE_RESOLUTION;
+    let multiple = capacities.clone().try_fold(1, |multiple: u64, capacity| {
+        let multiple = multiple.checked_mul(capacity / common_divisor(multiple, capacity))?;
+        (multiple <= largest_unit).then_some(multiple)
+    });
+    let unit = multiple.unwrap_or(largest_unit);
+    capacities
+        .map(|capacity| (unit / capacity).max(1))
+        .collect()
+}
+
+fn common_divisor(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { common_divisor(b, a % b) }
+}
