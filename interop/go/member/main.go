@@ -67,6 +67,17 @@ func option(argument string) kgo.Opt {
 		return kgo.ConsumerGroup(value)
 	case "group.instance.id":
 		return kgo.InstanceID(value)
+	case "client.rack":
+		return kgo.Rack(value)
+	case "group.protocol":
+		if value == "consumer" {
+			return kgo.ServerSideBalancer()
+		}
+	case "group.remote.assignor":
+		// franz-go asks the broker for the assignor that its first balancer stands for.
+		if name, known := map[string]string{"range": "range", "uniform": "sticky"}[value]; known {
+			return kgo.Balancers(balancers[name]())
+		}
 	case "topics":
 		return kgo.ConsumeTopics(strings.Split(value, ",")...)
 	case "session.timeout.ms":
@@ -80,7 +91,7 @@ func option(argument string) kgo.Opt {
 		}
 		return kgo.Balancers(chosen...)
 	}
-	log.Fatalf("unknown setting %q", key)
+	log.Fatalf("unknown setting %q", argument)
 	return nil
 }
 

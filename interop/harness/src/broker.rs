@@ -93,6 +93,16 @@ impl Broker {
         sum.parse().expect("a number")
     }
 
+    /// Sets one of a KIP-848 group's own settings, such as `consumer.heartbeat.interval.ms`.
+    pub fn configure_group(&self, group: &str, key: &str, value: &str) {
+        self.ask(&format!("configure {group} {key} {value}"));
+    }
+
+    /// The group's type and state, then `CLIENT,TOPIC:PARTITION,...` for each member.
+    pub(crate) fn describe(&self, group: &str) -> String {
+        self.ask(&format!("describe {group}"))
+    }
+
     /// The broker's warnings, and all that its group coordinator did.
     pub(crate) fn log_file(&self) -> PathBuf {
         self.folder.join("log")

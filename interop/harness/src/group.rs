@@ -5,6 +5,7 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::thread;
+use std::time::Duration;
 
 use tempfile::TempDir;
 
@@ -28,6 +29,7 @@ struct Process {
     child: Child,
     log: Tail,
     errors: PathBuf,
+    is_kip848: bool,
     last_assigned: Option<Event>,
 }
 
@@ -84,6 +86,7 @@ impl<'a> Group<'a> {
             child,
             log: Tail::open(&log),
             errors,
+            is_kip848: member.is_kip848(),
             last_assigned: None,
         };
         self.running.insert(name.clone(), process);
@@ -149,7 +152,8 @@ impl<'a> Group<'a> {
     }
 
     /// Waits until the broker's group is just the running members, each of them has applied the
-    /// latest round, and every partition has an owner. Panics if [`replay`] finds a fault.
+    /// latest round or KIP-848 assignment, and every partition has an owner. Panics if [`replay`]
+    /// finds a fault.
     #[track_caller]
     pub fn settle(&mut self) -> Owners {
         wait_for(&format!("{} to settle", self.name), || self.settled())
@@ -162,6 +166,40 @@ impl<'a> Group<'a> {
             .events()
             .partition_point(|event| event.at < known_until);
         let owners = replay(&self.events[..known]).unwrap_or_else(|fault| panic!("{fault}"));
+        if self.running.values().any(|process| process.is_kip848) {
+            self.check_described(&owners)?;
+        } else {
+            self.check_round_applied(known_until)?;
+        }
+        let mut partitions = self.partitions().into_iter();
+        match partitions.find(|partition| !owners.contains_key(partition)) {
+            Some(partition) => Err(format!("nobody holds {partition:?}")),
+            None => Ok(owners),
+        }
+    }
+
+    /// A KIP-848 group has no rounds, so the witness is the broker's description of it.
+    fn check_described(&self, owners: &Owners) -> Result<(), String> {
+        let description = self.broker.describe(&self.name);
+        let members = description.strip_prefix("Consumer Stable ");
+        let (mut names, mut described) = (Vec::new(), Owners::new());
+        for member in members.ok_or(&description)?.split(' ') {
+            let mut fields = member.split(',');
+            let name = fields.next().expect("a client id");
+            names.push(name);
+            for (topic, number) in fields.filter_map(|field| field.split_once(':')) {
+                let number = number.parse().expect("a partition number");
+                described.insert((topic.to_owned(), number), name.to_owned());
+            }
+        }
+        names.sort_unstable();
+        if !self.running().eq(names) || described != *owners {
+            return Err(format!("the broker has {description}, not {owners:?}"));
+        }
+        Ok(())
+    }
+
+    fn check_round_applied(&mut self, known_until: Duration) -> Result<(), String> {
         let round = self.rounds().last().ok_or("no round yet")?.clone();
         if self.rounds.rebalancing || round.members != self.running.len() {
             return Err(format!("the broker has yet to follow up {round:?}"));
@@ -172,11 +210,7 @@ impl<'a> Group<'a> {
                 return Err(format!("{name} has not applied {round:?}"));
             }
         }
-        let mut partitions = self.partitions().into_iter();
-        match partitions.find(|partition| !owners.contains_key(partition)) {
-            Some(partition) => Err(format!("nobody holds {partition:?}")),
-            None => Ok(owners),
-        }
+        Ok(())
     }
 
     fn process(&mut self, name: &str) -> &mut Process {

@@ -59,6 +59,24 @@ impl Member {
             .with_heartbeat(Duration::from_millis(300))
     }
 
+    /// A member of a KIP-848 group. The broker sets its timings, so see
+    /// [`Broker::configure_group`](crate::Broker::configure_group).
+    pub fn kip848(name: &str, client: Client) -> Member {
+        let member = Member {
+            name: name.to_owned(),
+            client,
+            settings: BTreeMap::new(),
+        };
+        member
+            .with("client.id", name)
+            .with("group.protocol", "consumer")
+    }
+
+    pub(crate) fn is_kip848(&self) -> bool {
+        let protocol = self.settings.get("group.protocol");
+        protocol.is_some_and(|protocol| protocol == "consumer")
+    }
+
     pub fn with_instance_id(self, id: &str) -> Member {
         self.with("group.instance.id", id)
     }

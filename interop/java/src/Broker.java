@@ -19,6 +19,10 @@ import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
 import kafka.tools.StorageTool;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.ConsumerGroupDescription;
+import org.apache.kafka.clients.admin.MemberDescription;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -28,6 +32,8 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.kafka.common.utils.Time;
@@ -49,6 +55,8 @@ public final class Broker {
         offsets.topic.num.partitions=1
         offsets.topic.replication.factor=1
         group.min.session.timeout.ms=500
+        group.consumer.min.heartbeat.interval.ms=100
+        group.consumer.min.session.timeout.ms=500
         group.initial.rebalance.delay.ms=0
         # A busy machine must not get its only broker fenced.
         broker.session.timeout.ms=120000
@@ -94,6 +102,8 @@ public final class Broker {
                 case "produce" ->
                     produce(words[1], Integer.parseInt(words[2]), Integer.parseInt(words[3]));
                 case "committed" -> committed(words[1]);
+                case "configure" -> configure(words[1], words[2], words[3]);
+                case "describe" -> describe(words[1]);
                 default -> throw new IllegalArgumentException("unknown request " + words[0]);
             };
         } catch (Exception | LinkageError error) {
@@ -161,6 +171,39 @@ public final class Broker {
             last = producer.send(new ProducerRecord<>(topic, partition, null, "record"));
         }
         return last.get().offset() + 1;
+    }
+
+    /** Sets one of a group's own settings, and waits until the broker has it. */
+    private String configure(String group, String key, String value) throws Exception {
+        ConfigResource resource = new ConfigResource(ConfigResource.Type.GROUP, group);
+        AlterConfigOp set = new AlterConfigOp(new ConfigEntry(key, value), AlterConfigOp.OpType.SET);
+        admin.incrementalAlterConfigs(Map.of(resource, List.of(set))).all().get();
+        while (!value.equals(
+                admin.describeConfigs(List.of(resource)).all().get().get(resource).get(key).value())) {
+            Thread.sleep(50);
+        }
+        return value;
+    }
+
+    /** Gives the group's type and state, then "CLIENT,TOPIC:PARTITION,..." for each member. */
+    private String describe(String group) throws Exception {
+        ConsumerGroupDescription found;
+        try {
+            found = admin.describeConsumerGroups(List.of(group)).all().get().get(group);
+        } catch (ExecutionException error) {
+            if (error.getCause() instanceof GroupIdNotFoundException) {
+                return "Unknown Dead";
+            }
+            throw error;
+        }
+        StringBuilder line = new StringBuilder(found.type() + " " + found.groupState());
+        for (MemberDescription member : found.members()) {
+            line.append(' ').append(member.clientId());
+            for (TopicPartition held : member.assignment().topicPartitions()) {
+                line.append(',').append(held.topic()).append(':').append(held.partition());
+            }
+        }
+        return line.toString();
     }
 
     private long committed(String group) throws Exception {
