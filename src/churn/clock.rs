@@ -6,6 +6,9 @@ use std::time::Duration;
 /// A time since the start of an event, or a length of time, in milliseconds.
 pub(super) type Millis = u64;
 
+/// Heartbeats fall on at most this many moments, since each moment costs a pass over the backlog.
+const MOST_HEARTBEAT_PHASES: u64 = 29;
+
 /// Options are checked to be at most a day long, so nothing is lost but fractions of a millisecond.
 pub(super) fn millis(duration: Duration) -> Millis {
     duration.as_millis() as Millis
@@ -13,6 +16,13 @@ pub(super) fn millis(duration: Duration) -> Millis {
 
 pub(super) fn seconds(time: Millis) -> f64 {
     time as f64 / 1000.0
+}
+
+/// Spreads the next heartbeats of `members` evenly over the interval, and returns them in order.
+pub(super) fn staggered(members: usize, interval: Millis) -> impl Iterator<Item = Millis> {
+    let count = members as u64;
+    let phases = count.min(MOST_HEARTBEAT_PHASES);
+    (0..count).map(move |index| interval * (index * phases / count + 1) / (phases + 1))
 }
 
 /// The time, and at most one timer for each index. Timers that are due together fire in the order

@@ -10,16 +10,23 @@ use crate::{Assignment, Group, Topic};
 /// ledger whenever a member starts or stops reading.
 pub(super) trait Protocol {
     /// Prepares for an event that comes after the group has long been quiet.
-    fn begin_event(&mut self, engine: &mut Engine);
+    fn begin_event(&mut self, engine: &mut Engine) -> Result<(), Error>;
 
     fn perform(&mut self, action: Action, engine: &mut Engine) -> Result<(), Error>;
 
-    /// Does all that is due now. Returns when it next has something to do, or `None` if the group
-    /// has settled.
+    /// Does all that is due now. Returns when it next has something to do, if it has.
     fn run_due(&mut self, engine: &mut Engine) -> Result<Option<Millis>, Error>;
 
+    /// Says whether nothing more will change without another action.
+    fn is_settled(&self, engine: &Engine) -> bool;
+
     /// Returns the settled group and its assignment, or `None` if it has no members.
-    fn result(&self) -> Option<&(Group, Assignment)>;
+    fn result(&mut self, engine: &Engine) -> Result<Option<&(Group, Assignment)>, Error>;
+
+    /// Says whether a real group would have the same partitions on each member.
+    fn is_placement_known(&self) -> bool {
+        true
+    }
 }
 
 pub(super) struct Engine<'a> {
@@ -49,11 +56,13 @@ impl<'a> Engine<'a> {
     ) -> Result<Figures, Error> {
         self.clock.restart();
         self.ledger.open();
-        protocol.begin_event(self);
+        protocol.begin_event(self)?;
         for step in steps {
             self.settle(protocol, step, progress)?;
         }
-        Ok(Figures::new(&mut self.ledger, protocol.result()))
+        let is_placement_known = protocol.is_placement_known();
+        let result = protocol.result(self)?;
+        Ok(Figures::new(&mut self.ledger, result, is_placement_known))
     }
 
     /// The loop ends because a step is finite, and a protocol fails if it does not settle.
@@ -75,6 +84,7 @@ impl<'a> Engine<'a> {
             }
             let due = protocol.run_due(self)?;
             let action = actions.peek().map(|(at, _)| start + at);
+            let due = due.filter(|_| action.is_some() || !protocol.is_settled(self));
             let Some(next) = due.into_iter().chain(action).min() else {
                 return Ok(());
             };

@@ -1,8 +1,9 @@
 //! What joins, leaves, crashes and deploys cost a consumer group, under any [`Assignor`](crate::Assignor).
 //!
 //! A [`Simulation`] plays [`Event`]s against a model of Kafka's classic group protocol, on a
-//! virtual clock. Each round runs the real assignor and the real rule by which members revoke. The
-//! same input and seed always give the same figures.
+//! virtual clock. Each round runs the real assignor and the real rule by which members revoke. A
+//! [`Row`] can ask for KIP-848 instead, which [`reconcile`](crate::reconcile)'s state machines
+//! play. The same input and seed always give the same figures.
 //!
 //! ```
 //! use assignor::churn::{Event, Options, Simulation};
@@ -32,8 +33,10 @@ mod engine;
 mod error;
 mod event;
 mod event_text;
+mod kip848;
 mod measure;
 mod options;
+mod row;
 mod scenario;
 mod simulation;
 mod traffic;
@@ -42,6 +45,7 @@ pub use advice::{Advice, AdviceKind, Comparison};
 pub use error::Error;
 pub use event::Event;
 pub use measure::{Backlog, Figures, Outcome, Timeline, Track};
-pub use options::{Allowance, Options, Rollout, Shutdown};
+pub use options::{Allowance, Kip848Timings, Options, Rollout, Shutdown};
+pub use row::Row;
 pub use simulation::Simulation;
 pub use traffic::Traffic;

@@ -32,8 +32,10 @@ pub struct Options {
     /// The broker's `group.initial.rebalance.delay.ms`: how long an empty group waits for more
     /// members once one has joined. 3 s by default.
     pub initial_delay: Duration,
+    /// The broker's timings for KIP-848 groups, which take the place of the three above.
+    pub kip848: Kip848Timings,
     /// From the moment when the last member has rejoined until all are reading what they were
-    /// given. 1 s by default.
+    /// given. Under KIP-848 it counts from when a member is given partitions. 1 s by default.
     pub round: Duration,
     /// From launching a process until it asks to join. 10 s by default.
     pub restart: Duration,
@@ -61,6 +63,7 @@ impl Default for Options {
             session_timeout: Duration::from_secs(45),
             heartbeat: Duration::from_secs(3),
             initial_delay: Duration::from_secs(3),
+            kip848: Kip848Timings::default(),
             round: Duration::from_secs(1),
             restart: Duration::from_secs(10),
             jitter: Duration::from_secs(5),
@@ -74,18 +77,48 @@ impl Default for Options {
     }
 }
 
+/// The broker's timings for groups on the consumer protocol of KIP-848, with Kafka's defaults.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Kip848Timings {
+    /// `group.consumer.session.timeout.ms`: how long the coordinator waits for a silent member.
+    /// 45 s by default.
+    pub session_timeout: Duration,
+    /// `group.consumer.heartbeat.interval.ms`: a member learns what to revoke or add only at its
+    /// own heartbeat. 5 s by default, and at least 1 ms.
+    pub heartbeat: Duration,
+    /// `group.consumer.assignment.interval.ms`: the least time between two targets. 1 s by default.
+    pub assignment_interval: Duration,
+}
+
+impl Default for Kip848Timings {
+    fn default() -> Self {
+        Self {
+            session_timeout: Duration::from_secs(45),
+            heartbeat: Duration::from_secs(5),
+            assignment_interval: Duration::from_secs(1),
+        }
+    }
+}
+
 impl Options {
     pub(super) fn check(&self) -> Result<(), Error> {
         let timings = [
             ("session_timeout", self.session_timeout),
             ("heartbeat", self.heartbeat),
             ("initial_delay", self.initial_delay),
+            ("kip848.session_timeout", self.kip848.session_timeout),
+            ("kip848.heartbeat", self.kip848.heartbeat),
+            (
+                "kip848.assignment_interval",
+                self.kip848.assignment_interval,
+            ),
             ("round", self.round),
             ("restart", self.restart),
             ("jitter", self.jitter),
         ];
         if let Some((option, _)) = timings.iter().find(|(_, time)| *time > LONGEST_TIMING) {
-            let name = option.replace('_', " ");
+            let name = option.replace('_', " ").replace("kip848.", "KIP-848 ");
             return invalid(option, format!("the {name} is over the limit of 24 hours"));
         }
         if self.heartbeat >= self.session_timeout {
@@ -94,6 +127,20 @@ impl Options {
                 format!(
                     "the heartbeat ({:?}) must be shorter than the session timeout ({:?})",
                     self.heartbeat, self.session_timeout
+                ),
+            );
+        }
+        let Kip848Timings {
+            heartbeat,
+            session_timeout,
+            ..
+        } = self.kip848;
+        if !(1..session_timeout.as_millis()).contains(&heartbeat.as_millis()) {
+            return invalid(
+                "kip848.heartbeat",
+                format!(
+                    "the KIP-848 heartbeat ({heartbeat:?}) must be at least 1 ms, and shorter than the \
+                 KIP-848 session timeout ({session_timeout:?})"
                 ),
             );
         }

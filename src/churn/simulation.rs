@@ -7,10 +7,11 @@ use fastrand::Rng;
 use super::classic::Classic;
 use super::engine::{Engine, Protocol};
 use super::error::MAX_WORK;
+use super::kip848::{Kip848, estimate_work};
 use super::measure::{Lag, Ledger, Recorder};
 use super::scenario::{Action, InitialGroup, Scenario, check_work};
-use super::{Error, Event, Figures, Options, Outcome, Shutdown, Timeline, Traffic};
-use crate::{Assignor, GroupState, Range};
+use super::{Error, Event, Figures, Options, Outcome, Row, Shutdown, Timeline, Traffic};
+use crate::{Assignor, GroupProtocol, GroupState, Range};
 
 /// The default numbers of runs, each with the most work for one run at which it is used.
 const DEFAULT_RUNS: [(u32, u64); 2] = [(9, MAX_WORK / 500), (3, MAX_WORK / 100)];
@@ -89,7 +90,39 @@ impl Simulation {
     ///
     /// The assignor fails, returns a result that [`verify`](crate::verify) rejects, or never settles.
     pub fn run(&self, assignor: &dyn Assignor) -> Result<Outcome, Error> {
-        self.run_counting(assignor, &mut || {})
+        self.run_row(&Row::classic(assignor))
+    }
+
+    /// Like [`run`](Self::run), under the row's protocol.
+    ///
+    /// For a classic group and a KIP-848 row, the switch is the broker's first target. The rolling
+    /// restart that a migration takes is not part of it.
+    ///
+    /// # Errors
+    ///
+    /// As for [`run`](Self::run) and [`check_row`](Self::check_row).
+    pub fn run_row(&self, row: &Row<'_>) -> Result<Outcome, Error> {
+        self.run_row_counting(row, &mut || {})
+    }
+
+    /// Says at once whether a row is within the limit on work. A classic row always is. Under
+    /// KIP-848 every heartbeat counts too.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooLarge`] if it is not.
+    pub fn check_row(&self, row: &Row<'_>) -> Result<(), Error> {
+        self.check_runs(row, self.runs)
+    }
+
+    fn check_runs(&self, row: &Row<'_>, runs: u32) -> Result<(), Error> {
+        if row.protocol() == GroupProtocol::Classic {
+            return Ok(());
+        }
+        check_work(
+            runs.into(),
+            estimate_work(&self.scenario(0)?.0, &self.options),
+        )
     }
 
     /// Plays a typical run, the same one for every assignor, and records each event for at most
@@ -108,11 +141,25 @@ impl Simulation {
         most_partitions: usize,
         example_load: Option<Traffic>,
     ) -> Result<Vec<Timeline>, Error> {
+        self.row_timelines(&Row::classic(assignor), most_partitions, example_load)
+    }
+
+    /// Like [`timelines`](Self::timelines), under the row's protocol.
+    ///
+    /// # Errors
+    ///
+    /// As for [`timelines`](Self::timelines) and [`check_row`](Self::check_row).
+    pub fn row_timelines(
+        &self,
+        row: &Row<'_>,
+        most_partitions: usize,
+        example_load: Option<Traffic>,
+    ) -> Result<Vec<Timeline>, Error> {
         let mut drawn = self.clone();
         drawn.options.traffic = example_load.or(self.options.traffic);
+        drawn.check_runs(row, 1)?;
         let (scenario, random) = drawn.scenario(self.typical_run()?)?;
-        let (mut engine, mut protocol, _) =
-            drawn.switch(assignor, &scenario, random, &mut || {})?;
+        let (mut engine, mut protocol, _) = drawn.switch(row, &scenario, random, &mut || {})?;
         let ledger = &mut engine.ledger;
         ledger.recorder = Some(Recorder::new(&self.initial, most_partitions));
         if let Some(lag) = &mut ledger.lag {
@@ -124,14 +171,21 @@ impl Simulation {
         }
         let mut timelines = Vec::new();
         for (event, steps) in self.events.iter().zip(&scenario.events) {
-            let duration = engine.play(&mut *protocol, steps, &mut || {})?.duration();
+            let figures = engine.play(&mut *protocol, steps, &mut || {})?;
             let Ledger { lag, recorder, .. } = &mut engine.ledger;
             let curve = lag
                 .as_ref()
                 .and_then(|lag| lag.curve.as_deref())
+                .filter(|_| figures.backlog().is_some())
                 .unwrap_or_default();
             let take = |recorder: &mut Recorder| {
-                recorder.take(event, duration, curve, &self.initial, &scenario.roster)
+                recorder.take(
+                    event,
+                    figures.duration(),
+                    curve,
+                    &self.initial,
+                    &scenario.roster,
+                )
             };
             timelines.extend(recorder.as_mut().map(take));
         }
@@ -144,8 +198,9 @@ impl Simulation {
         if let Some(&run) = self.typical_run.get().or((self.runs == 1).then_some(&0)) {
             return Ok(run);
         }
-        let runs = self.each_run(&Range::new(), &mut || {})?;
-        let medians = Outcome::new(&Range::new(), &self.events, &runs);
+        let range = Row::classic(Range::new());
+        let runs = self.each_run(&range, &mut || {})?;
+        let medians = Outcome::new(&range, &self.events, &runs);
         let distance = |run: &u32| -> f64 {
             let events = runs[*run as usize][1..].iter().zip(medians.events());
             let gaps = events.map(|(figures, (_, median))| {
@@ -190,21 +245,25 @@ impl Simulation {
         assignor: &dyn Assignor,
         count: &mut dyn FnMut(),
     ) -> Result<Outcome, Error> {
-        let runs = self.each_run(assignor, count)?;
-        Ok(Outcome::new(assignor, &self.events, &runs))
+        self.run_row_counting(&Row::classic(assignor), count)
+    }
+
+    pub(super) fn run_row_counting(
+        &self,
+        row: &Row<'_>,
+        count: &mut dyn FnMut(),
+    ) -> Result<Outcome, Error> {
+        self.check_row(row)?;
+        let runs = self.each_run(row, count)?;
+        Ok(Outcome::new(row, &self.events, &runs))
     }
 
     /// For each run, the figures of the switch and then those of each event.
-    fn each_run(
-        &self,
-        assignor: &dyn Assignor,
-        count: &mut dyn FnMut(),
-    ) -> Result<Vec<Vec<Figures>>, Error> {
+    fn each_run(&self, row: &Row<'_>, count: &mut dyn FnMut()) -> Result<Vec<Vec<Figures>>, Error> {
         let mut runs = Vec::new();
         for run in 0..self.runs {
             let (scenario, random) = self.scenario(run)?;
-            let (mut engine, mut protocol, switch) =
-                self.switch(assignor, &scenario, random, count)?;
+            let (mut engine, mut protocol, switch) = self.switch(row, &scenario, random, count)?;
             let mut figures = vec![switch];
             for steps in &scenario.events {
                 figures.push(engine.play(&mut *protocol, steps, count)?);
@@ -223,22 +282,28 @@ impl Simulation {
         Ok((scenario, random))
     }
 
-    /// Settles the input's group under `assignor`. Lag starts from the input's only after that.
+    /// Settles the input's group under the row's assignor. Lag starts from the input's only after that.
     fn switch<'a>(
         &'a self,
-        assignor: &'a dyn Assignor,
+        row: &'a Row<'a>,
         scenario: &'a Scenario<'a>,
         random: Rng,
         count: &mut dyn FnMut(),
     ) -> Result<(Engine<'a>, Box<dyn Protocol + 'a>, Figures), Error> {
         let (initial, roster) = (&*self.initial, &scenario.roster);
-        let mut protocol = Box::new(Classic::new(
-            assignor,
-            initial,
-            roster,
-            &self.options,
-            random,
-        ));
+        let options = &self.options;
+        let mut protocol: Box<dyn Protocol> = match row.protocol() {
+            GroupProtocol::Classic => Box::new(Classic::new(
+                &*row.assignor,
+                initial,
+                roster,
+                options,
+                random,
+            )),
+            GroupProtocol::Consumer => {
+                Box::new(Kip848::new(row, initial, roster, options, random)?)
+            }
+        };
         let mut engine = Engine::new(initial);
         let figures = engine.play(&mut *protocol, &[vec![(0, Action::Rebalance)]], count)?;
         let lag = |traffic| Lag::new(traffic, initial, roster);

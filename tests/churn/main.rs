@@ -6,6 +6,7 @@ mod backlog;
 mod command;
 mod custom;
 mod events;
+mod kip848;
 mod properties;
 mod real_members;
 mod refusals;

@@ -11,7 +11,7 @@ use fastrand::Rng;
 
 use super::leader::Leader;
 use super::process::{Process, Status};
-use crate::churn::clock::{Millis, millis};
+use crate::churn::clock::{Millis, millis, staggered};
 use crate::churn::engine::{Engine, Protocol};
 use crate::churn::error::MAX_WORK;
 use crate::churn::scenario::{Action, ConsumerId, InitialGroup, Roster, below, shuffle};
@@ -20,8 +20,6 @@ use crate::{Assignment, Assignor, Group};
 
 /// A cooperative assignor that needs more rounds than this for one change is taken not to settle.
 const MOST_ROUNDS_IN_A_ROW: u64 = 1000;
-/// Heartbeats fall on at most this many moments, since each moment costs a pass over the backlog.
-const MOST_HEARTBEAT_PHASES: u64 = 29;
 
 enum Phase {
     Stable,
@@ -57,10 +55,11 @@ pub struct Classic<'a> {
 }
 
 impl Protocol for Classic<'_> {
-    fn begin_event(&mut self, _: &mut Engine) {
+    fn begin_event(&mut self, _: &mut Engine) -> Result<(), Error> {
         for consumer in &self.members {
             self.processes[consumer.index()].last_synced = None;
         }
+        Ok(())
     }
 
     fn perform(&mut self, action: Action, engine: &mut Engine) -> Result<(), Error> {
@@ -93,8 +92,12 @@ impl Protocol for Classic<'_> {
         Ok(deadline.into_iter().chain(engine.clock.next()).min())
     }
 
-    fn result(&self) -> Option<&(Group, Assignment)> {
-        self.leader.last_round.as_ref()
+    fn is_settled(&self, engine: &Engine) -> bool {
+        matches!(self.phase, Phase::Stable) && engine.clock.next().is_none()
+    }
+
+    fn result(&mut self, _: &Engine) -> Result<Option<&(Group, Assignment)>, Error> {
+        Ok(self.leader.last_round.as_ref())
     }
 }
 
@@ -232,13 +235,8 @@ impl<'a> Classic<'a> {
             }
         }
         shuffle(&mut drifted, &mut self.random);
-        let count = drifted.len() as u64;
-        let phases = count.min(MOST_HEARTBEAT_PHASES);
-        for (index, consumer) in (0..).zip(drifted) {
-            let phase = index * phases / count + 1;
-            engine
-                .clock
-                .set(consumer.index(), interval * phase / (phases + 1));
+        for (delay, consumer) in staggered(drifted.len(), interval).zip(drifted) {
+            engine.clock.set(consumer.index(), delay);
         }
     }
 

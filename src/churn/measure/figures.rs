@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::backlog::Backlog;
 use super::cost::Cost;
 use super::ledger::Ledger;
-use super::median::{median, median_by, median_if_known};
+use super::median::{median, median_if_known};
 use crate::churn::clock::seconds;
 use crate::{Assignment, Group, Quality};
 
@@ -22,7 +22,7 @@ pub struct Figures {
     partitions: usize,
     min_load: usize,
     max_load: usize,
-    clumping: f64,
+    clumping: Option<f64>,
     idle_members: usize,
     cross_rack: usize,
     unread: usize,
@@ -34,7 +34,8 @@ pub struct Figures {
 }
 
 impl Figures {
-    /// The rounds that ended with an assignment. A cooperative hand-over takes two.
+    /// The rounds that ended with an assignment. A cooperative hand-over takes two. Under KIP-848
+    /// it is the targets that the broker computed.
     pub fn rebalances(&self) -> u64 {
         self.cost.rebalances
     }
@@ -85,9 +86,18 @@ impl Figures {
         self.max_load
     }
 
-    /// [`Quality::clumping`] afterwards.
+    /// [`Quality::clumping`] afterwards, or NaN unless the [placement is known](Self::is_placement_known).
     pub fn clumping(&self) -> f64 {
-        self.clumping
+        self.clumping.unwrap_or(f64::NAN)
+    }
+
+    /// Whether a real group would have the same partitions on each member.
+    ///
+    /// That ends for [`kip848-uniform`](crate::churn::Row::kip848_uniform) once its stand-in has
+    /// placed a partition. Clumping and utilization are then left out, and so is the backlog of a
+    /// group with weights, rates or capacities.
+    pub fn is_placement_known(&self) -> bool {
+        self.clumping.is_some()
     }
 
     /// [`Quality::idle_members`] afterwards.
@@ -122,19 +132,25 @@ impl Figures {
     }
 
     /// Measures the state that an event ends in. `result` is `None` if the group is empty.
-    pub(in crate::churn) fn new(ledger: &mut Ledger, result: Option<&(Group, Assignment)>) -> Self {
+    pub(in crate::churn) fn new(
+        ledger: &mut Ledger,
+        result: Option<&(Group, Assignment)>,
+        is_placement_known: bool,
+    ) -> Self {
         let (cost, backlog) = ledger.close();
         let (partitions, unread) = ledger.partitions();
         let quality = result.map(|(group, assignment)| Quality::of(group, assignment));
         let quality = quality.as_ref();
-        let weighted = quality.filter(|_| result.is_some_and(|(group, _)| group.is_weighted()));
+        let is_weighted = result.is_some_and(|(group, _)| group.is_weighted());
+        let weighted = quality.filter(|_| is_weighted && is_placement_known);
+        let backlog = backlog.filter(|_| is_placement_known || !is_weighted);
         Self {
             cost,
             members: result.map_or(0, |(group, _)| group.members().len()),
             partitions,
             min_load: quality.map_or(0, Quality::min_load),
             max_load: quality.map_or(0, Quality::max_load),
-            clumping: quality.map_or(0.0, Quality::clumping),
+            clumping: is_placement_known.then(|| quality.map_or(0.0, Quality::clumping)),
             idle_members: quality.map_or(0, Quality::idle_members),
             cross_rack: quality.map_or(0, Quality::cross_rack),
             unread,
@@ -173,7 +189,7 @@ impl Figures {
             partitions: median(runs, |run| run.partitions),
             min_load: median(runs, |run| run.min_load),
             max_load: median(runs, |run| run.max_load),
-            clumping: median_by(runs, |run| run.clumping, f64::total_cmp),
+            clumping: median_if_known(runs, |run| run.clumping),
             idle_members: median(runs, |run| run.idle_members),
             cross_rack: median(runs, |run| run.cross_rack),
             unread: median(runs, |run| run.unread),

@@ -1,5 +1,6 @@
 //! Who is reading each partition, and the running counts that follow from that.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::backlog::Backlog;
@@ -67,6 +68,17 @@ impl Ledger {
         let existing = self.slots.iter().filter(|&&it| it != Reading::NotYet);
         let unread = existing.clone().filter(|it| !matches!(it, Reading::By(_)));
         (existing.count(), unread.count())
+    }
+
+    /// Returns the slots that each consumer is reading.
+    pub fn shares(&self) -> BTreeMap<ConsumerId, Vec<Slot>> {
+        let mut shares = BTreeMap::<_, Vec<_>>::new();
+        for (reading, slot) in self.slots.iter().zip(0..) {
+            if let Reading::By(consumer) = *reading {
+                shares.entry(consumer).or_default().push(slot);
+            }
+        }
+        shares
     }
 
     pub fn advance_to(&mut self, now: Millis) {

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::figures::Figures;
-use crate::Assignor;
-use crate::churn::Event;
+use crate::GroupProtocol;
+use crate::churn::{Event, Row};
 
 /// What the events cost under one strategy. Each figure is the median over the runs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -13,6 +13,8 @@ pub struct Outcome {
     /// The assignor's name on the wire.
     #[serde(skip)]
     pub(in crate::churn) name: String,
+    #[serde(skip)]
+    protocol: GroupProtocol,
     #[serde(flatten)]
     total: Figures,
     switch: Figures,
@@ -28,11 +30,7 @@ struct EventFigures {
 
 impl Outcome {
     /// Each of `runs` has the figures of the switch, and then those of each event.
-    pub(in crate::churn) fn new(
-        assignor: &dyn Assignor,
-        events: &[Event],
-        runs: &[Vec<Figures>],
-    ) -> Self {
+    pub(in crate::churn) fn new(row: &Row<'_>, events: &[Event], runs: &[Vec<Figures>]) -> Self {
         let median =
             |index: usize| Figures::median(&Vec::from_iter(runs.iter().map(|run| &run[index])));
         let switch = median(0);
@@ -42,8 +40,9 @@ impl Outcome {
         });
         let events: Vec<_> = events.collect();
         Self {
-            strategy: assignor.label().to_owned(),
-            name: assignor.name().to_owned(),
+            strategy: row.label().to_owned(),
+            name: row.name.clone(),
+            protocol: row.protocol(),
             total: events
                 .iter()
                 .map(|event| &event.figures)
@@ -53,9 +52,14 @@ impl Outcome {
         }
     }
 
-    /// The assignor's label.
+    /// The label of the assignor, or of the [`Row`].
     pub fn strategy(&self) -> &str {
         &self.strategy
+    }
+
+    /// The protocol under which the assignor ran.
+    pub fn protocol(&self) -> GroupProtocol {
+        self.protocol
     }
 
     /// The sum of the events' costs, without the switch, and the state after the last event.

@@ -89,6 +89,10 @@ impl InitialGroup {
         }))
     }
 
+    pub fn slots_of(&self, partitions: &Partitions) -> Vec<Slot> {
+        self.layout.slots_of(partitions).collect()
+    }
+
     /// The slots of some of a topic's partitions.
     pub fn slots(&self, topic: &str, partitions: Range<i32>) -> Range<Slot> {
         let topic = self.layout.find(topic);

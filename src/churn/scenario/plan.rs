@@ -43,6 +43,7 @@ pub struct Scenario<'a> {
     pub rebalances: u64,
     /// [`InitialGroup::size`] when the group is largest.
     pub size: u64,
+    pub most_members: usize,
 }
 
 impl<'a> Scenario<'a> {
@@ -72,7 +73,7 @@ impl<'a> Scenario<'a> {
             index: 0,
         };
         // Switching to the strategy comes first, and takes two rounds at most.
-        let (mut rebalances, mut size) = (2, initial.size(planner.present.len()));
+        let (mut rebalances, mut most_members) = (2, planner.present.len());
         let mut planned = Vec::new();
         for (index, event) in events.iter().enumerate() {
             planner.index = index;
@@ -87,15 +88,16 @@ impl<'a> Scenario<'a> {
                 .iter()
                 .map(|step| estimate_rounds(step, options))
                 .sum::<u64>();
-            size = size.max(initial.size(planner.present.len()));
-            check_work(rebalances, size)?;
+            most_members = most_members.max(planner.present.len());
+            check_work(rebalances, initial.size(most_members))?;
             planned.push(steps);
         }
         Ok(Self {
             roster: planner.roster,
             events: planned,
             rebalances,
-            size,
+            size: initial.size(most_members),
+            most_members,
         })
     }
 

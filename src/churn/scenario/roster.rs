@@ -163,7 +163,7 @@ impl<'a> Roster<'a> {
     }
 
     /// A broker makes an id from the client id and a new UUID, so a real id keeps its front. Any
-    /// other id is made to sort at a random position among the input's.
+    /// other id is replaced by a random one.
     fn new_id(&self, like: &str, random: &mut Rng) -> String {
         let number = random.u128(..);
         if let Some(client) = client_id_of(like) {
@@ -177,6 +177,11 @@ impl<'a> Roster<'a> {
             ];
             return format!("{client}{}", blocks.join("-"));
         }
+        self.random_id(number, random)
+    }
+
+    /// Makes an id that ends in `number`, and sorts at a random position among the input's.
+    pub fn random_id(&self, number: u128, random: &mut Rng) -> String {
         let index = below(self.sort_keys.len() + 1, random);
         let after = index
             .checked_sub(1)

@@ -260,6 +260,22 @@ impl<A: Assignor> Coordinator<A> {
         owned: &Assignment,
         now: Duration,
     ) -> Result<Self, Error> {
+        let mut this = Self::adopt_as_is(config, topics.clone(), members, owned, now)?;
+        let group = group_of(&this.roster, &topics)?;
+        if verify(&group, owned, owned, RebalanceProtocol::Eager).is_err() {
+            this.request_rebalance();
+        }
+        Ok(this)
+    }
+
+    /// Like [`adopt`](Self::adopt), but leaves it to the caller to ask for a rebalance.
+    pub(crate) fn adopt_as_is<'a>(
+        config: Config<A>,
+        topics: Topics,
+        members: impl IntoIterator<Item = &'a Member>,
+        owned: &Assignment,
+        now: Duration,
+    ) -> Result<Self, Error> {
         let mut this = Self::new(config, topics.clone());
         for member in members.into_iter().take(limits::MEMBERS + 1) {
             let mut target = Vec::new();
@@ -301,11 +317,7 @@ impl<A: Assignor> Coordinator<A> {
             this.exists = true;
             this.resume(record, now);
         }
-        let group = group_of(&this.roster, &topics)?;
         this.fingerprint = this.current_fingerprint();
-        if verify(&group, owned, owned, RebalanceProtocol::Eager).is_err() {
-            this.request_rebalance();
-        }
         Ok(this)
     }
 

@@ -1,0 +1,298 @@
+//! Carries messages between a [`Coordinator`] and its members, with no delay.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use fastrand::Rng;
+
+use super::process::Process;
+use crate::churn::clock::{Millis, millis, staggered};
+use crate::churn::engine::{Engine, Protocol};
+use crate::churn::scenario::{Action, ConsumerId, InitialGroup, Roster, shuffle};
+use crate::churn::{Error, Options, Row, Shutdown};
+use crate::model::difference;
+use crate::reconcile::{self, Config, Coordinator, ErrorCode, GroupStatus, TopicId, Topics};
+use crate::{Assignment, Assignor, Group, Member, Topic};
+
+/// A process that the broker refuses is not started again sooner than this.
+const SHORTEST_RETRY: Millis = 1000;
+
+/// One run of one assignor. A consumer's timer is its next heartbeat, callback or try to join.
+pub(in crate::churn) struct Kip848<'a> {
+    row: &'a Row<'a>,
+    initial: &'a InitialGroup,
+    roster: &'a Roster<'a>,
+    options: &'a Options,
+    random: Rng,
+    topics: Topics,
+    coordinator: Coordinator<&'a dyn Assignor>,
+    /// The consumers that are running.
+    processes: BTreeMap<ConsumerId, Process>,
+    /// These processes have a callback to finish, or were refused and will try again.
+    busy: BTreeSet<ConsumerId>,
+    /// Whether the assignor has given some partition a new owner.
+    has_placed: bool,
+    result: Option<(Group, Assignment)>,
+}
+
+impl Protocol for Kip848<'_> {
+    /// Sets the group up anew with what its members own, so that their heartbeats are spread evenly.
+    fn begin_event(&mut self, engine: &mut Engine) -> Result<(), Error> {
+        let shares = engine.ledger.shares();
+        let owned = self.processes.iter().map(|(&consumer, process)| {
+            let share = shares.get(&consumer).map_or(&[][..], Vec::as_slice);
+            // In the input a member may own a topic that it no longer takes, and it gives that up.
+            let unsubscribed = self.initial.unsubscribed(&process.member, share);
+            engine.ledger.revoke(consumer, &unsubscribed);
+            let kept = Vec::from_iter(difference(share, &unsubscribed));
+            (process.member.id(), self.initial.partitions(&kept))
+        });
+        let (config, owned) = (config(self.row, self.options), Assignment::new(owned)?);
+        let members = self.processes.values().map(|process| &process.member);
+        self.coordinator =
+            Coordinator::adopt_as_is(config, self.topics.clone(), members, &owned, Duration::ZERO)?;
+
+        let mut consumers = Vec::from_iter(self.processes.keys().copied());
+        shuffle(&mut consumers, &mut self.random);
+        let interval = millis(self.options.kip848.heartbeat);
+        for (delay, consumer) in staggered(consumers.len(), interval).zip(consumers) {
+            let now = Duration::from_millis(delay);
+            if let Some(process) = self.processes.get_mut(&consumer) {
+                *process = Process::new(process.member.clone());
+                // The ledger knows already that it reads what it is handed.
+                while next_action(process, &mut self.coordinator, &self.topics, now).is_some() {}
+            }
+            engine.clock.set(consumer.index(), delay);
+        }
+        Ok(())
+    }
+
+    fn perform(&mut self, action: Action, engine: &mut Engine) -> Result<(), Error> {
+        self.coordinator.handle_timeout(self.time(engine));
+        match action {
+            Action::Start(consumer) => {
+                let process = Process::new(self.member(consumer));
+                self.processes.insert(consumer, process);
+                self.drive(consumer, engine)?;
+            }
+            Action::Stop(consumer, shutdown) => self.stop(consumer, shutdown, engine),
+            Action::Rebalance => self.coordinator.request_rebalance(),
+            Action::Grow { .. } => {
+                self.topics = with_ids(&engine.topics)?;
+                self.coordinator.set_topics(self.topics.clone());
+                // The broker would notice at the next heartbeat, which is also when it assigns.
+                self.coordinator.request_rebalance();
+            }
+        }
+        Ok(())
+    }
+
+    fn run_due(&mut self, engine: &mut Engine) -> Result<Option<Millis>, Error> {
+        // An expiry shows only in the answer to a heartbeat, or by leaving the group empty.
+        self.coordinator.handle_timeout(self.time(engine));
+        while let Some(consumer) = engine.clock.take_due().map(ConsumerId::new) {
+            self.drive(consumer, engine)?;
+        }
+        let expiry = || Some(self.on_clock(self.coordinator.poll_timeout()?));
+        Ok(engine.clock.next().or_else(expiry))
+    }
+
+    /// A member that has stopped keeps the group from settling until its session ends.
+    fn is_settled(&self, _: &Engine) -> bool {
+        matches!(
+            self.coordinator.status(),
+            GroupStatus::Stable | GroupStatus::Empty
+        ) && self.coordinator.members().len() == self.processes.len()
+            && self.busy.is_empty()
+    }
+
+    fn result(&mut self, engine: &Engine) -> Result<Option<&(Group, Assignment)>, Error> {
+        let group = self
+            .roster
+            .group(&engine.topics, self.processes.keys().copied())?;
+        let owned = (self.processes.iter())
+            .map(|(&it, process)| (&self.roster[it].id, process.membership.owned()));
+        self.result = Some((group, Assignment::new(owned)?));
+        Ok(self.result.as_ref().filter(|_| !self.processes.is_empty()))
+    }
+
+    fn is_placement_known(&self) -> bool {
+        !(self.row.is_stand_in && self.has_placed)
+    }
+}
+
+impl<'a> Kip848<'a> {
+    /// Starts with the input's members, which read what they own there.
+    pub fn new(
+        row: &'a Row<'a>,
+        initial: &'a InitialGroup,
+        roster: &'a Roster<'a>,
+        options: &'a Options,
+        random: Rng,
+    ) -> Result<Self, Error> {
+        let topics = with_ids(&initial.topics)?;
+        let mut this = Self {
+            row,
+            initial,
+            roster,
+            options,
+            random,
+            coordinator: Coordinator::new(config(row, options), topics.clone()),
+            topics,
+            processes: BTreeMap::new(),
+            busy: BTreeSet::new(),
+            has_placed: false,
+            result: None,
+        };
+        for consumer in roster.ids().take(initial.members.len()) {
+            let process = Process::new(this.member(consumer));
+            this.processes.insert(consumer, process);
+        }
+        Ok(this)
+    }
+
+    /// A new member makes up an id at random, so its client id has no say in where it sorts.
+    fn member(&mut self, consumer: ConsumerId) -> Member {
+        let (known, template) = (&self.roster[consumer], self.roster.template(consumer));
+        let id = match consumer.index() < self.initial.members.len() || known.instance_id.is_some()
+        {
+            true => known.id.clone(),
+            false => self
+                .roster
+                .random_id(self.random.u128(..), &mut self.random),
+        };
+        let mut member = Member::new(id, [""; 0]).with_capacity(template.capacity());
+        member.topics = template.topics.clone();
+        let rack = template
+            .rack()
+            .filter(|rack| self.row.sees_racks && !rack.trim().is_empty());
+        member = rack.into_iter().fold(member, Member::with_rack);
+        (known.instance_id.iter()).fold(member, Member::with_instance_id)
+    }
+
+    /// The coordinator's time runs one heartbeat ahead, in which the group was set up.
+    fn time(&self, engine: &Engine) -> Duration {
+        Duration::from_millis(engine.clock.now + millis(self.options.kip848.heartbeat))
+    }
+
+    fn on_clock(&self, time: Duration) -> Millis {
+        millis(time).saturating_sub(millis(self.options.kip848.heartbeat))
+    }
+
+    fn stop(&mut self, consumer: ConsumerId, shutdown: Shutdown, engine: &mut Engine) {
+        let now = self.time(engine);
+        engine.clock.cancel(consumer.index());
+        self.busy.remove(&consumer);
+        let Some(mut process) = self.processes.remove(&consumer) else {
+            return;
+        };
+        let slots = self.initial.slots_of(&process.membership.owned());
+        engine.ledger.pause(consumer, &slots);
+        if shutdown == Shutdown::Clean {
+            process.membership.abandon();
+            while next_action(&mut process, &mut self.coordinator, &self.topics, now).is_some() {}
+        }
+    }
+
+    /// Does all that a consumer has to do now, and sets its timer.
+    fn drive(&mut self, consumer: ConsumerId, engine: &mut Engine) -> Result<(), Error> {
+        let (now, target_epoch) = (self.time(engine), self.coordinator.target_epoch());
+        let Some(process) = self.processes.get_mut(&consumer) else {
+            return Ok(());
+        };
+        // A static member that is back in time reads on at once, as it does in a classic group.
+        let is_back = process.membership.epoch().is_none()
+            && self.coordinator.member(process.member.id()).is_some();
+        let round = if is_back {
+            0
+        } else {
+            millis(self.options.round)
+        };
+        let mut retry = None;
+        // The loop ends because each action answers one response, and only news makes for another.
+        while retry.is_none() {
+            match next_action(process, &mut self.coordinator, &self.topics, now) {
+                Some(reconcile::Action::Assign(partitions)) => {
+                    self.has_placed |= !is_back;
+                    process.assign(self.initial.slots_of(&partitions), engine.clock.now + round);
+                }
+                Some(reconcile::Action::Revoke(revocation)) => {
+                    let slots = self.initial.slots_of(revocation.partitions());
+                    process.revoke(slots, revocation, engine.clock.now);
+                }
+                // The instance id of a member that was killed is not free until its session ends.
+                Some(reconcile::Action::Failed(ErrorCode::UNRELEASED_INSTANCE_ID)) => {
+                    *process = Process::new(process.member.clone());
+                    retry =
+                        Some(engine.clock.now + millis(self.options.restart).max(SHORTEST_RETRY));
+                }
+                Some(reconcile::Action::Failed(code)) => {
+                    let reason = format!(
+                        "the coordinator refuses member {:?}: {code}",
+                        process.member.id()
+                    );
+                    return Err(crate::Error::custom(reason).into());
+                }
+                None if !process.finish_callback(consumer, engine) => break,
+                _ => {}
+            }
+        }
+        let unfinished = retry.or(process.next_callback());
+        let heartbeat = process
+            .membership
+            .poll_timeout()
+            .filter(|_| retry.is_none());
+        let next = unfinished
+            .into_iter()
+            .chain(heartbeat.map(|at| self.on_clock(at)));
+        if let Some(next) = next.min() {
+            engine.clock.set(consumer.index(), next - engine.clock.now);
+        }
+        match unfinished {
+            Some(_) => self.busy.insert(consumer),
+            None => self.busy.remove(&consumer),
+        };
+        if self.coordinator.target_epoch() != target_epoch {
+            engine.ledger.count_rebalance();
+        }
+        match self.coordinator.assignor_error() {
+            None => Ok(()),
+            Some(cause) => Err(Error::Assignor {
+                strategy: self.row.label().to_owned(),
+                cause: crate::Error::custom(cause.to_string()),
+            }),
+        }
+    }
+}
+
+/// Sends a member's heartbeats and answers its questions, until it has something for its application.
+fn next_action(
+    process: &mut Process,
+    coordinator: &mut Coordinator<&dyn Assignor>,
+    topics: &Topics,
+    now: Duration,
+) -> Option<reconcile::Action> {
+    let membership = &mut process.membership;
+    loop {
+        match membership.poll(now)? {
+            reconcile::Action::Send(request, heartbeat) => {
+                let response = coordinator.heartbeat(now, &heartbeat);
+                membership.handle_response(now, request, response.map_err(Into::into));
+            }
+            reconcile::Action::LookUp(id) => membership.name_topic(id, topics.get(id)?.name()),
+            action => return Some(action),
+        }
+    }
+}
+
+fn config<'a>(row: &'a Row<'a>, options: &Options) -> Config<&'a dyn Assignor> {
+    let whole = |time| Duration::from_millis(millis(time));
+    Config::new(row.label(), &*row.assignor)
+        .with_heartbeat_interval(whole(options.kip848.heartbeat))
+        .with_session_timeout(whole(options.kip848.session_timeout))
+        .with_assignment_interval(whole(options.kip848.assignment_interval))
+}
+
+fn with_ids(topics: &[Topic]) -> Result<Topics, crate::Error> {
+    Topics::new((1..).map(TopicId::from_u128).zip(topics.iter().cloned()))
+}
