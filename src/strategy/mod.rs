@@ -4,6 +4,7 @@ mod assignor;
 mod by_name;
 mod cooperative;
 mod copartitioned;
+mod flow;
 mod last_assignment;
 mod range;
 pub(crate) mod round;

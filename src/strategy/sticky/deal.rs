@@ -1,4 +1,4 @@
-//! Which free partitions each member takes, now that placement has said how many from each hub.
+//! This stage picks the free partitions that each member takes. Placement has said how many.
 //!
 //! A partition goes to the taker that holds least of its topic. This spreads topics well, but it is
 //! a rule of thumb: unlike the stages before it, it proves nothing.
@@ -71,7 +71,7 @@ pub(super) fn deal(
     slots
 }
 
-/// The sum of each of some lists.
+/// Adds up each of some lists.
 fn totals(portions: &Lists<Portion>, lists: Range<u32>) -> impl Iterator<Item = u32> {
     lists.map(|list| portions[list].iter().map(|portion| portion.count).sum())
 }
@@ -128,9 +128,9 @@ fn take_evenly<'a>(slots: &'a mut [u32], taken: &mut [u32], seed: u32) -> &'a mu
 struct Dealer<'a> {
     group: &'a Group,
     kept: Kept,
-    /// How many sorted runs each member's list has: what it keeps, and one from each hub.
+    /// Each member's list has this many sorted runs: what it keeps, and one from each hub.
     runs: Vec<u32>,
-    /// The takers of the hub at hand, with their room.
+    /// These are the takers of the hub at hand, with how many each has yet to take.
     takers: Vec<Portion>,
 }
 
@@ -152,8 +152,7 @@ impl Dealer<'_> {
         }
     }
 
-    /// Starts on a hub.
-    fn seat(&mut self, takers: &[Portion]) {
+    fn start_hub(&mut self, takers: &[Portion]) {
         takers.clone_into(&mut self.takers);
         for taker in takers {
             self.runs[taker.to as usize] += 1;
@@ -163,13 +162,13 @@ impl Dealer<'_> {
     /// Where what the takers hold makes no difference, the rule is to go round them in turn.
     /// It writes as many rounds at once as all have room for, one taker after the other.
     fn deal_in_turn(&mut self, takers: &[Portion], free: impl Fn(usize) -> u32) {
-        self.seat(takers);
+        self.start_hub(takers);
         let mut dealt = 0;
         while let Some(rounds) = self.takers.iter().map(|taker| taker.count).min() {
             let circle = self.takers.len();
-            for (taker, seat) in self.takers.iter_mut().zip(dealt..) {
-                for (place, round) in self.kept.slots.claim(taker.to, rounds).iter_mut().zip(0..) {
-                    *place = free(seat + round * circle);
+            for (taker, first) in self.takers.iter_mut().zip(dealt..) {
+                for (slot, round) in self.kept.slots.claim(taker.to, rounds).iter_mut().zip(0..) {
+                    *slot = free(first + round * circle);
                 }
                 taker.count -= rounds;
             }
@@ -180,9 +179,9 @@ impl Dealer<'_> {
 
     /// On a tie the taker with most room left goes first, and then the first in order.
     fn deal_to_least(&mut self, takers: &[Portion], free: &[u32]) {
-        self.seat(takers);
+        self.start_hub(takers);
         let mut queue = BinaryHeap::new();
-        // How far into each taker's kept slots the topics so far have come.
+        // A cursor marks where the topics dealt so far end among a taker's kept slots.
         let mut cursors = vec![0; self.takers.len()];
         for (topic, slots) in self.group.layout.runs(free) {
             let range = self.group.layout.slots(topic);
@@ -193,22 +192,22 @@ impl Dealer<'_> {
                 .zip(0..)
                 .filter(|((taker, _), _)| taker.count > 0);
             queue.clear();
-            queue.extend(open.map(|((taker, cursor), seat): (_, usize)| {
+            queue.extend(open.map(|((taker, cursor), index): (_, usize)| {
                 let kept = &self.kept.slots.filled(taker.to)
                     [..self.kept.counts[taker.to as usize] as usize];
                 (
                     Reverse(count_within(kept, cursor, &range)),
                     taker.count,
-                    Reverse(seat),
+                    Reverse(index),
                 )
             }));
             for &slot in slots {
                 let mut first = queue
                     .peek_mut()
                     .expect("the takers have room for every slot");
-                let (Reverse(held), room, Reverse(seat)) = &mut *first;
+                let (Reverse(held), room, Reverse(index)) = &mut *first;
                 (*held, *room) = (*held + 1, *room - 1);
-                let taker = &mut self.takers[*seat];
+                let taker = &mut self.takers[*index];
                 self.kept.slots.add(taker.to, slot);
                 taker.count -= 1;
                 if taker.count == 0 {

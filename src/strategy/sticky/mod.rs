@@ -10,10 +10,7 @@
 //!
 //! `docs/sticky.md` says why the result is optimal.
 
-mod cheapest;
 mod deal;
-mod maximum;
-mod network;
 mod placement;
 mod pools;
 mod proportions;

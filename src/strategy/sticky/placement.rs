@@ -1,9 +1,9 @@
-//! How many partitions of each pool every member keeps and takes: one minimum-cost flow.
+//! One minimum-cost flow says how many partitions of each pool every member keeps and takes.
 //!
-//! Members start with all that they may keep, and pools with the rest. Members want their tier's
-//! `low`, and each tier has a *spare* node that wants its remainder. Every such flow is perfectly
-//! balanced, so the costs only have to rank locality above stickiness. `FAR` exceeds the partition
-//! count.
+//! Members start with all that they may keep, and pools with the rest. A member's demand is its
+//! tier's `low`, and each tier has a *spare* node whose demand is its remainder. Every such flow is
+//! best balanced, so the costs only have to rank locality above stickiness. `FAR` exceeds the
+//! partition count.
 //!
 //! | Edge | Capacity | Cost |
 //! |---|---|---|
@@ -16,27 +16,26 @@
 //! A node's edges come in that order. A pool that is local to nobody pays no `FAR` at all, since
 //! it would pay it wherever it went.
 
-use super::cheapest;
-use super::maximum::Usable;
-use super::network::{Arc, Network, Terms};
 use super::pools::{Pools, Stake};
 use super::proportions::Proportions;
 use super::routes::Routes;
 use super::tiers::Tiers;
 use crate::model::{Group, Lists, limits};
+use crate::strategy::flow::network::{Arc, Edge, Network};
+use crate::strategy::flow::{max_flow::Usable, min_cost};
 
 const FAR: i32 = limits::PARTITIONS as i32 + 1;
 
 pub(super) struct Placement {
     pub loads: Vec<u32>,
     pub stakes: Lists<Stake>,
-    /// For each pool, the hubs that its free partitions go to. Empty if racks make no difference.
+    /// Each pool's free partitions go to these hubs. It is empty if racks make no difference.
     pub pool_flows: Lists<Portion>,
-    /// For each hub, the members that its partitions go to.
+    /// Each hub's partitions go to these members.
     pub takers: Lists<Portion>,
 }
 
-/// A number of partitions, above zero, and where they go.
+/// A portion is one or more partitions that go to one hub or member.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Portion {
     pub to: u32,
@@ -55,7 +54,7 @@ pub(super) fn place(
     graph.spread_free(&mut network);
     graph.fill_neighbours(&mut network);
     if network.excess.iter().any(|&excess| excess > 0) {
-        cheapest::solve(&mut network, graph.ration());
+        min_cost::solve(&mut network, graph.quota());
     }
     graph.read(&network)
 }
@@ -139,7 +138,7 @@ impl<'a> Graph<'a> {
         excess
     }
 
-    /// The network, with its edges of negative cost full: what is not local starts given up.
+    /// Builds the network with its edges of negative cost full, so what is not local starts given up.
     fn network(&self) -> Network {
         let routes = self.routes;
         let costly = self.stakes.items().len()
@@ -148,20 +147,20 @@ impl<'a> Graph<'a> {
             + routes.local_hubs.len() as usize;
         let free = routes.hub_cohorts.items().len() + self.group.ids.len();
         let mut heads = Lists::with_capacity(self.nodes as usize, costly + free);
-        let mut terms = Vec::with_capacity(costly);
+        let mut edges = Vec::with_capacity(costly);
         let mut full = Vec::new();
         for (stakes, member) in self.stakes.iter().zip(0..) {
             for stake in stakes.iter().filter(|stake| stake.keep > 0) {
                 let (capacity, mut cost) = (stake.keep, 1);
                 if self.pools.use_racks() && self.is_far(member, stake.pool) {
                     cost -= FAR;
-                    full.push((member, terms.len(), capacity));
+                    full.push((member, edges.len(), capacity));
                 }
                 heads.add(self.first_pool + stake.pool);
-                terms.push(Terms { capacity, cost });
+                edges.push(Edge { capacity, cost });
             }
             heads.push([self.first_spare + self.tier_of(member)]);
-            terms.push(Terms {
+            edges.push(Edge {
                 capacity: 1,
                 cost: 0,
             });
@@ -173,11 +172,8 @@ impl<'a> Graph<'a> {
                 .chain([routes.hubs(pool.audience).start]);
             heads.push(hubs.map(|hub| self.first_hub + hub));
             let cost = if local.is_empty() { 0 } else { FAR };
-            terms.extend(local.iter().map(|_| Terms::FREE));
-            terms.push(Terms {
-                cost,
-                ..Terms::FREE
-            });
+            edges.extend(local.iter().map(|_| Edge::FREE));
+            edges.push(Edge { cost, ..Edge::FREE });
         }
         for cohorts in routes.hub_cohorts.iter() {
             heads.push(
@@ -194,14 +190,14 @@ impl<'a> Graph<'a> {
         {
             heads.push(members.iter().copied());
         }
-        let mut network = Network::new(self.excess(), heads, terms);
+        let mut network = Network::new(self.excess(), heads, edges);
         for (member, edge, capacity) in full {
             network.send(member, edge, capacity);
         }
         network
     }
 
-    /// Whether a pool is local to some member, but not to this one.
+    /// Says whether a pool is local to some member, but not to this one.
     fn is_far(&self, member: u32, pool: u32) -> bool {
         let racks = &self.group.racks;
         let set = &racks.sets[self.pools.all()[pool as usize].rack_set];
@@ -211,8 +207,8 @@ impl<'a> Graph<'a> {
                 .is_err()
     }
 
-    /// A greedy start, on edges that cost nothing: each pool splits its free partitions among its
-    /// hubs, and each hub among its cohorts by their room. That spreads topics, and leaves the
+    /// Starts greedily, on edges that cost nothing: each pool splits its free partitions among its
+    /// hubs, and each hub among its cohorts by deficit. That spreads topics, and leaves the
     /// exact method little to do. Hubs with the least choice go first.
     fn spread_free(&self, network: &mut Network) {
         for (local, node) in self.routes.local_hubs.iter().zip(self.first_pool..) {
@@ -222,34 +218,37 @@ impl<'a> Graph<'a> {
                 network.send(node, edge, split.next(1));
             }
         }
-        let wanted = |&member: &u32| (-network.excess[member as usize]).max(0) as u32;
+        let deficit = |&member: &u32| (-network.excess[member as usize]).max(0) as u32;
         let cohorts = self.routes.cohort_members.iter();
-        let mut room: Vec<u32> = cohorts
-            .map(|members| members.iter().map(wanted).sum())
+        let mut deficits: Vec<u32> = cohorts
+            .map(|members| members.iter().map(deficit).sum())
             .collect();
         let hub_cohorts = &self.routes.hub_cohorts;
         let has_free = |&hub: &u32| network.excess[hub as usize] > 0;
         let mut hubs: Vec<u32> = (self.first_hub..self.first_spare)
             .filter(has_free)
             .collect();
-        network.sort_by_choice(&mut hubs);
+        network.sort_by_degree(&mut hubs);
         for node in hubs {
             let cohorts = &hub_cohorts[node - self.first_hub];
-            let total: u32 = cohorts.iter().map(|&cohort| room[cohort as usize]).sum();
+            let total: u32 = cohorts
+                .iter()
+                .map(|&cohort| deficits[cohort as usize])
+                .sum();
             let mut split =
                 Proportions::new(total.min(network.excess[node as usize] as u32), total, node);
             for (edge, &cohort) in network.edges(node).zip(cohorts) {
-                let count = split.next(room[cohort as usize]);
+                let count = split.next(deficits[cohort as usize]);
                 if count > 0 {
-                    room[cohort as usize] -= count;
+                    deficits[cohort as usize] -= count;
                     network.send(node, edge, count);
                 }
             }
         }
     }
 
-    /// The rest of the greedy start: cohorts fill their members, and members that hold too many take
-    /// their tier's spare places.
+    /// Ends the greedy start: cohorts fill their members, and a member that holds too many sends one
+    /// to its tier's spare node.
     fn fill_neighbours(&self, network: &mut Network) {
         for &cohort in self
             .cohort_nodes
@@ -257,17 +256,17 @@ impl<'a> Graph<'a> {
             .filter(|&&node| node >= self.first_pool)
         {
             for edge in network.edges(cohort) {
-                network.send_wanted(cohort, edge);
+                network.fill_deficit(cohort, edge);
             }
         }
         for member in 0..self.first_pool {
-            network.send_wanted(member, network.edges(member).end - 1);
+            network.fill_deficit(member, network.edges(member).end - 1);
         }
     }
 
     /// Limits what a hub gives a cohort to its members' even share of the hub's topics.
-    /// `None` if there is only one cohort, and so nothing to choose.
-    fn ration(&self) -> Option<impl Usable> {
+    /// A single cohort needs no quota, since there is nothing to choose.
+    fn quota(&self) -> Option<impl Usable> {
         if self.cohort_nodes.len() < 2 {
             return None;
         }
@@ -288,8 +287,8 @@ impl<'a> Graph<'a> {
                 Some(share) if arc.forward => share
                     .saturating_mul(sizes[arc.head as usize])
                     .saturating_sub(network.flow(arc))
-                    .min(network.room(arc)),
-                _ => network.room(arc),
+                    .min(network.residual(arc)),
+                _ => network.residual(arc),
             }
         })
     }

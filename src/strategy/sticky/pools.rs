@@ -1,4 +1,4 @@
-//! Partitions that are interchangeable, and who owns how many of them.
+//! This stage finds the partitions that are interchangeable, and who owns how many of them.
 //!
 //! A *pool* is the partitions that have one audience and one set of racks. Nothing that Sticky
 //! optimizes tells two of them apart, except who owns them.
@@ -10,9 +10,9 @@ use crate::model::{Group, Holdings, Lists, NONE};
 
 pub(super) struct Pools<'a> {
     group: &'a Group,
-    /// The pools of each audience, which are numbered end to end.
+    /// Each audience has a list of pools, and the pools are numbered end to end.
     pools: Lists<Pool>,
-    /// Empty if racks make no difference. Each audience is then one pool, with the same number.
+    /// This is empty if racks make no difference. Each audience is then the pool of its index.
     of_slot: Vec<u32>,
 }
 
@@ -20,16 +20,16 @@ pub(super) struct Pools<'a> {
 pub(super) struct Pool {
     pub audience: u32,
     pub rack_set: u32,
-    /// 0 if nobody subscribes.
+    /// The size is 0 if nobody subscribes.
     pub size: u32,
 }
 
-/// One member's partitions in one pool.
+/// A stake is one member's partitions in one pool.
 #[derive(Clone, Copy)]
 pub(super) struct Stake {
     pub pool: u32,
     pub owned: u32,
-    /// How many the member may keep: no more than its best load, and none outside its tier or
+    /// The member may keep this many: no more than its best load, and none outside its tier or
     /// its subscription. Placement lowers this to how many it does keep.
     pub keep: u32,
 }
@@ -99,8 +99,8 @@ impl<'a> Pools<'a> {
         self.pools.range(audience)
     }
 
-    /// The pool of each of `slots`. In a large group these reads miss the cache. In a loop of their
-    /// own they overlap, where a loop that also counted or sorted would wait for each.
+    /// Finds the pool of each of `slots`. In a large group these reads miss the cache. In a loop of
+    /// their own they overlap, where a loop that also counted or sorted would wait for each.
     #[inline]
     pub fn of_slots<'s>(&self, slots: &[u32], buffer: &'s mut Vec<u32>) -> &'s [u32] {
         buffer.clear();
@@ -117,13 +117,13 @@ impl<'a> Pools<'a> {
         buffer
     }
 
-    /// The pool of a slot, where racks make a difference.
+    /// Returns the pool of a slot. Racks must make a difference.
     #[inline]
     pub fn of_slot(&self, slot: u32) -> u32 {
         self.of_slot[slot as usize]
     }
 
-    /// Each member's stakes.
+    /// Lists each member's stakes.
     pub fn stakes(&self, holdings: &Holdings<'_>, tiers: &Tiers) -> Lists<Stake> {
         let (subscriptions, audiences) = (&self.group.subscriptions, &self.group.audiences);
         let mut stakes = Lists::with_capacity(self.group.ids.len(), self.group.ids.len());
@@ -160,7 +160,7 @@ impl<'a> Pools<'a> {
     }
 }
 
-/// Whether some partition is local to one member and not to another.
+/// Says whether some partition is local to one member and not to another.
 fn racks_matter(group: &Group) -> bool {
     let racks = &group.racks;
     if racks.set_of_slot.is_empty() {
@@ -178,10 +178,10 @@ fn racks_matter(group: &Group) -> bool {
         .any(|local: u32| 0 < local && local < group.member_count())
 }
 
-/// A count for each pool, which costs nothing for the pools that stay at zero.
+/// This keeps a count for each pool, and spends no time on the pools that stay at zero.
 struct Counts {
     counts: Vec<u32>,
-    /// The pools with a count, and one place more.
+    /// The first `distinct` entries are the pools with a count. `add` writes one entry past them.
     seen: Vec<u32>,
     distinct: usize,
 }

@@ -1,4 +1,4 @@
-//! Splitting a whole number in proportion.
+//! A whole number is split in proportion, with nothing lost to rounding.
 
 /// Splits an amount by weights that add up to a known total. The parts add up to the amount, and
 /// none exceeds its weight unless the amount exceeds the total.

@@ -1,4 +1,4 @@
-//! Which partitions each member gives up, now that placement has said how many.
+//! This stage picks the partitions that each member gives up. Placement has said how many.
 //!
 //! A member gives first from topics where it is above its even share, and then from those that the
 //! takers lack most: the ones with the smallest part free so far, less the part that it would keep.
@@ -7,7 +7,7 @@ use super::placement::Placement;
 use super::pools::{Pools, Stake};
 use crate::model::{Group, Holdings, Layout, ListsFiller, SlotSet};
 
-/// The result so far.
+/// This is the result before the free partitions are dealt.
 pub(super) struct Kept {
     /// Each member's list starts with the slots that it keeps, sorted, and has room for the rest.
     pub slots: ListsFiller,
@@ -29,43 +29,43 @@ pub(super) fn release(
     for ((owned, stakes), member) in holdings.iter().zip(placement.stakes.iter()).zip(0..) {
         let count = stakes.iter().map(|stake| stake.keep).sum();
         counts.push(count);
-        let mut places = slots.claim(member, count);
+        let mut unfilled = slots.claim(member, count);
         let mut next = 0;
-        if places.len() < owned.len() {
+        if unfilled.len() < owned.len() {
             let chooser = chooser.get_or_insert_with(|| Chooser::new(group, pools, &set));
             for &index in chooser.choose(owned, stakes) {
                 set.remove(owned[index]);
                 let kept;
-                (kept, places) = places.split_at_mut(index - next);
+                (kept, unfilled) = unfilled.split_at_mut(index - next);
                 kept.copy_from_slice(&owned[next..index]);
                 next = index + 1;
             }
         }
-        places.copy_from_slice(&owned[next..]);
+        unfilled.copy_from_slice(&owned[next..]);
     }
     Kept { slots, counts, set }
 }
 
-/// All of a topic, in the fixed-point units of [`Demand`].
+/// A whole topic is this much in the fixed-point units of [`Supply`].
 const WHOLE: u32 = 1 << 29;
 
 #[derive(Clone, Copy)]
-struct Demand {
+struct Supply {
     even_share: u32,
-    /// One partition as a part of the topic.
+    /// One partition is this part of the topic.
     step: u32,
-    /// The part of the topic that is free, plus half a step so that large topics go first.
+    /// This part of the topic is free. Half a step is added so that large topics go first.
     free: u32,
 }
 
 struct Chooser<'a> {
     group: &'a Group,
     pools: &'a Pools<'a>,
-    demands: Vec<Demand>,
-    /// For each pool of the member at hand, where its next candidate goes.
+    supplies: Vec<Supply>,
+    /// Each pool of the member at hand puts its next candidate at this index.
     next: Vec<u32>,
-    /// A rank in the upper half, and the position among the member's slots, inverted, in the lower.
-    /// The least is given up first.
+    /// A candidate has its rank in the upper half, and its inverted index among the member's slots
+    /// in the lower. The least is given up first.
     candidates: Vec<u64>,
     chosen: Vec<usize>,
     buffer: Vec<u32>,
@@ -73,9 +73,9 @@ struct Chooser<'a> {
 
 impl<'a> Chooser<'a> {
     fn new(group: &'a Group, pools: &'a Pools<'a>, owned: &SlotSet) -> Self {
-        let demands = (0..group.layout.topic_count()).map(|topic| {
+        let supplies = (0..group.layout.topic_count()).map(|topic| {
             let step = WHOLE / group.layout.size(topic);
-            Demand {
+            Supply {
                 even_share: group.even_share(topic),
                 step,
                 free: owned.count_missing(group.layout.slots(topic)) * step + step / 2,
@@ -84,7 +84,7 @@ impl<'a> Chooser<'a> {
         Self {
             group,
             pools,
-            demands: demands.collect(),
+            supplies: supplies.collect(),
             next: vec![0; pools.all().len()],
             candidates: Vec::new(),
             chosen: Vec::new(),
@@ -92,7 +92,7 @@ impl<'a> Chooser<'a> {
         }
     }
 
-    /// The positions in `owned` of the slots that a member gives up, rising.
+    /// Returns the indices in `owned` of the slots that a member gives up, in rising order.
     fn choose(&mut self, owned: &[u32], stakes: &[Stake]) -> &[usize] {
         self.list_candidates(owned, stakes);
         self.chosen.clear();
@@ -107,8 +107,8 @@ impl<'a> Chooser<'a> {
             for &candidate in &candidates[..count] {
                 let index = !(candidate as u32) as usize;
                 self.chosen.push(index);
-                let demand = &mut self.demands[self.group.layout.topic_of(owned[index]) as usize];
-                demand.free += demand.step;
+                let supply = &mut self.supplies[self.group.layout.topic_of(owned[index]) as usize];
+                supply.free += supply.step;
             }
         }
         self.chosen.sort_unstable();
@@ -117,7 +117,7 @@ impl<'a> Chooser<'a> {
 
     /// Lists the member's slots as candidates, stake by stake.
     fn list_candidates(&mut self, owned: &[u32], stakes: &[Stake]) {
-        let ranked = ranked(&self.group.layout, &self.demands, owned);
+        let ranked = ranked(&self.group.layout, &self.supplies, owned);
         if stakes.len() == 1 {
             self.candidates.clear();
             self.candidates.extend(ranked);
@@ -138,18 +138,18 @@ impl<'a> Chooser<'a> {
     }
 }
 
-/// Each of a member's slots as a candidate.
+/// Makes a candidate of each of a member's slots.
 #[inline]
-fn ranked(layout: &Layout, demands: &[Demand], owned: &[u32]) -> impl Iterator<Item = u64> {
+fn ranked(layout: &Layout, supplies: &[Supply], owned: &[u32]) -> impl Iterator<Item = u64> {
     let (mut last_topic, mut earlier) = (u32::MAX, 0);
     owned.iter().enumerate().map(move |(index, &slot)| {
         let topic = layout.topic_of(slot);
         // Where a topic ends is too irregular to branch on.
         earlier = (earlier + 1) * u32::from(topic == last_topic);
         last_topic = topic;
-        let demand = &demands[topic as usize];
-        let within_share = earlier < demand.even_share;
-        let free_less_kept = WHOLE + demand.free - earlier * demand.step;
+        let supply = &supplies[topic as usize];
+        let within_share = earlier < supply.even_share;
+        let free_less_kept = WHOLE + supply.free - earlier * supply.step;
         let rank = u32::from(within_share) << 31 | free_less_kept;
         u64::from(rank) << 32 | u64::from(!(index as u32))
     })

@@ -1,4 +1,4 @@
-//! The ways from a pool to a member that does not own the partition yet.
+//! A route leads from a pool to a member that does not own the partition yet.
 //!
 //! A *cohort* is the members with one subscription and one rack. Each audience has a *hub* that
 //! leads to all the cohorts of its tier, and one for each of their racks. A partition goes from its
@@ -14,10 +14,10 @@ use crate::model::{Group, Lists, NONE};
 pub(super) struct Routes {
     pub cohort_members: Lists,
     pub hub_cohorts: Lists,
-    /// For each pool, the hubs of those of its racks that have a cohort. Empty if racks make
-    /// no difference.
+    /// Each pool lists the hubs of those of its racks that have a cohort. There are no lists if
+    /// racks make no difference.
     pub local_hubs: Lists,
-    /// Where each audience's hubs start, and then where the last ones end.
+    /// Each audience's hubs start at this index. One more entry ends the last audience's.
     first_hubs: Vec<u32>,
 }
 
@@ -72,7 +72,7 @@ impl Routes {
         }
     }
 
-    /// An audience's hubs. The first is the one for any rack.
+    /// Returns an audience's hubs. The first is the one for any rack.
     pub fn hubs(&self, audience: u32) -> Range<u32> {
         self.first_hubs[audience as usize]..self.first_hubs[audience as usize + 1]
     }
@@ -80,7 +80,7 @@ impl Routes {
 
 struct Cohorts {
     members: Lists,
-    /// For each subscription, the racks of its cohorts, which are numbered end to end.
+    /// Each subscription lists the racks of its cohorts, which are numbered end to end.
     racks: Lists,
 }
 

@@ -1,32 +1,32 @@
-//! The best loads.
+//! This stage finds the best loads.
 //!
 //! Every best-balanced assignment has one shape: members and topics fall into *tiers*, a tier's
 //! partitions go only to its own members, and each of those holds `low` or `low + 1`.
 //!
-//! To find the tiers, cap the members of a part of the group near its average load, and place as
-//! much as fits. Whatever the unplaced partitions can reach is the heavy side: its members need at
+//! To find the tiers, cap the members of a part of the group near its average load, and give out as
+//! much as fits. Whatever the partitions left over can reach is the heavy side: its members need at
 //! least the cap, and its topics have no other subscriber in the part. The rest need the cap at
 //! most. Each side is a new part. All parts share one network and one flow, which every round
 //! starts from, so a round is one maximum flow and there are about as many as a binary search
 //! over the loads would take.
 
-use super::maximum::Search;
-use super::network::{Arc, Network};
 use crate::model::{Group, Lists};
+use crate::strategy::flow::max_flow::MaxFlow;
+use crate::strategy::flow::network::{Arc, Network};
 
 pub(super) struct Tiers {
     pub tiers: Vec<Tier>,
-    /// The tier of each subscription, then of each audience.
+    /// This lists the tier of each subscription, and then of each audience.
     of_class: Vec<u32>,
     subscriptions: usize,
 }
 
-/// A tier, or a part of the group that is yet to be split into tiers.
+/// This is a tier, or a part of the group that is yet to be split into tiers.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tier {
     partitions: u32,
     members: u32,
-    /// What is known of the best loads so far.
+    /// The best loads are known so far to lie within these two bounds.
     at_least: u32,
     at_most: u32,
 }
@@ -40,12 +40,12 @@ impl Tier {
         self.partitions.div_ceil(self.members.max(1))
     }
 
-    /// How many members hold `low + 1`.
+    /// Returns how many members hold `low + 1`.
     pub fn remainder(&self) -> u32 {
         self.partitions - self.low() * self.members
     }
 
-    /// The cap to try next, which is strictly between the known bounds. `None` for a tier.
+    /// Returns the cap to try next, which is strictly between the known bounds. A tier has none.
     fn cap(&self) -> Option<u32> {
         let low = self.low();
         let level = self.remainder() == 0 && (self.at_least == low || self.at_most == low);
@@ -103,8 +103,8 @@ impl Tiers {
         (0..self.subscriptions).for_each(|_| heads.close());
         (audiences.iter()).for_each(|subscriptions| heads.push(subscriptions.iter().copied()));
         let mut network = Network::new(excess, heads, Vec::new());
-        let mut search = Search::new(&network);
-        let mut room = vec![0; self.subscriptions];
+        let mut search = MaxFlow::new(&network);
+        let mut demand = vec![0; self.subscriptions];
         // A round narrows the bounds of every part that is not yet a tier.
         loop {
             let caps: Vec<_> = self.tiers.iter().map(Tier::cap).collect();
@@ -116,16 +116,16 @@ impl Tiers {
                     network.excess[class] = 0;
                     continue;
                 };
-                if let Some(room) = room.get_mut(class) {
-                    let new_room = (cap * sizes[class]) as i32;
-                    network.excess[class] += std::mem::replace(room, new_room) - new_room;
+                if let Some(demand) = demand.get_mut(class) {
+                    let new_demand = (cap * sizes[class]) as i32;
+                    network.excess[class] += std::mem::replace(demand, new_demand) - new_demand;
                 }
             }
             search.find_sources(&network);
             let part = |class: u32| self.of_class[class as usize];
             search.maximize(&mut network, &|network: &Network, tail, arc: Arc| {
                 if part(tail) == part(arc.head) {
-                    network.room(arc)
+                    network.residual(arc)
                 } else {
                     0
                 }

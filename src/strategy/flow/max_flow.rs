@@ -1,37 +1,37 @@
-//! Maximum flow: moves as much excess as possible to the nodes that want it.
+//! A maximum flow moves as much excess as possible to the nodes with a deficit.
 //!
-//! The method is Dinic's, with one change: a pass serves every wanting node that it reaches,
+//! The method is Dinic's, with one change: a pass serves every deficit that it reaches,
 //! however far. A chain then takes a few passes, not one for each distance. A pass is
 //! O(nodes × arcs) at worst, and close to linear in practice.
 
 use super::network::{Arc, Network};
 use crate::model::NONE;
 
-/// Says how much may be sent along an arc, given its tail. That is its room at most.
-pub(super) trait Usable: Fn(&Network, u32, Arc) -> u32 {}
+/// Says how much may be sent along an arc, given its tail. That is at most its residual capacity.
+pub trait Usable: Fn(&Network, u32, Arc) -> u32 {}
 
 impl<F: Fn(&Network, u32, Arc) -> u32> Usable for F {}
 
-pub(super) struct Search {
-    /// The nodes that have an excess, as of the last pass.
+pub struct MaxFlow {
+    /// The sources are the nodes that had an excess after the last pass.
     pub sources: Vec<u32>,
-    /// How many arcs from a source each node in `reached` is. `NONE` for the others.
+    /// A node in `reached` is this many arcs from a source. The others have `NONE`.
     level: Vec<u32>,
     reached: Vec<u32>,
-    /// For each node in `reached`, how many of its arcs this pass has given up on.
-    passed: Vec<u32>,
-    /// The nodes that flow is being carried through, and how and how much each sent to the next.
+    /// This pass has given up on this many arcs of each node in `reached`.
+    current_arc: Vec<u32>,
+    /// Flow is on its way through these nodes. Each has the arc and the amount that it sent on.
     path: Vec<(u32, Arc, i32)>,
 }
 
-impl Search {
+impl MaxFlow {
     pub fn new(network: &Network) -> Self {
         let nodes = network.excess.len();
         Self {
             sources: Vec::new(),
             level: vec![NONE; nodes],
             reached: Vec::with_capacity(nodes),
-            passed: vec![0; nodes],
+            current_arc: vec![0; nodes],
             path: Vec::new(),
         }
     }
@@ -42,51 +42,51 @@ impl Search {
         self.sources.clear();
         self.sources
             .extend(nodes.filter(|&node| network.excess[node as usize] > 0));
-        network.sort_by_choice(&mut self.sources);
+        network.sort_by_degree(&mut self.sources);
     }
 
     pub fn maximize(&mut self, network: &mut Network, usable: &impl Usable) {
-        // Each pass that finds a way lessens the total excess.
+        // Each pass that finds a path lessens the total excess.
         while self.advance(network, usable, usable) {}
     }
 
-    /// After [`Self::maximize`], if some node still wants: whether excess can get to a node.
+    /// Says whether excess can get to a node, if [`Self::maximize`] has left some deficit.
     pub fn is_reached(&self, node: u32) -> bool {
         self.level[node as usize] != NONE
     }
 
-    /// One pass, which sends only what `ration` allows. False if no excess can get to a wanting node
-    /// by what is `usable`.
+    /// Makes one pass, which sends only what `quota` allows. Returns false if no `usable` path leads
+    /// from an excess to a deficit.
     pub fn advance(
         &mut self,
         network: &mut Network,
         usable: &impl Usable,
-        ration: &impl Usable,
+        quota: &impl Usable,
     ) -> bool {
         if !self.label(network, usable) {
             return false;
         }
         for index in 0..self.sources.len() {
-            self.drain(network, self.sources[index], ration);
+            self.drain(network, self.sources[index], quota);
         }
         self.sources
             .retain(|&node| network.excess[node as usize] > 0);
         true
     }
 
-    /// Searches breadth first from the sources, and says whether it came to a wanting node.
+    /// Searches breadth first from the sources, and says whether it came to a deficit.
     fn label(&mut self, network: &Network, usable: &impl Usable) -> bool {
         let (level, reached) = (&mut self.level[..], &mut self.reached);
         for node in reached.drain(..) {
             level[node as usize] = NONE;
-            self.passed[node as usize] = 0;
+            self.current_arc[node as usize] = 0;
         }
         reached.extend(&self.sources);
         reached.iter().for_each(|&node| level[node as usize] = 0);
-        let wanting = network.excess.iter().filter(|&&excess| excess < 0).count();
+        let deficits = network.excess.iter().filter(|&&excess| excess < 0).count();
         let (mut found, mut done, mut deepest) = (0, 0, NONE);
         while let Some(&node) = reached.get(done)
-            && found < wanting
+            && found < deficits
             && reached.len() < level.len()
         {
             done += 1;
@@ -102,7 +102,7 @@ impl Search {
                 }
             }
         }
-        // Carrying flow as far as the deepest wanting node, to any other node, would be in vain.
+        // Carrying flow to any other node as deep as the deepest deficit would be in vain.
         for &node in reached.iter().rev() {
             if level[node as usize] < deepest {
                 break;
@@ -112,7 +112,7 @@ impl Search {
         found > 0
     }
 
-    /// Carries a source's excess down the levels, and brings back what finds no taker. Every step
+    /// Carries a source's excess down the levels, and brings back what finds no deficit. Every step
     /// moves flow or passes an arc. The path is a list, as it can be as long as the group.
     fn drain(&mut self, network: &mut Network, source: u32, usable: &impl Usable) {
         let mut node = source;
@@ -125,18 +125,18 @@ impl Search {
             let Some((tail, arc, sent)) = self.path.pop() else {
                 return;
             };
-            let unplaced = network.excess[node as usize].min(sent);
-            if unplaced > 0 {
+            let stuck = network.excess[node as usize].min(sent);
+            if stuck > 0 {
                 self.level[node as usize] = NONE;
-                network.push(tail, arc, -unplaced);
-                self.passed[tail as usize] += 1;
+                network.push(tail, arc, -stuck);
+                self.current_arc[tail as usize] += 1;
             }
             node = tail;
         }
     }
 
-    /// Hands a node's excess to wanting neighbours until some must be carried further, and then
-    /// returns the arc that it went along and the amount.
+    /// Hands a node's excess to neighbours with a deficit until some must be carried further, and
+    /// then returns the arc that it went along and the amount.
     #[inline]
     fn step(
         &mut self,
@@ -146,18 +146,18 @@ impl Search {
     ) -> Option<(Arc, i32)> {
         let next = self.level[node as usize] + 1;
         while network.excess[node as usize] > 0 {
-            let passed = &mut self.passed[node as usize];
-            let mut arcs = network.arcs(node, *passed as usize);
+            let current_arc = &mut self.current_arc[node as usize];
+            let mut arcs = network.arcs(node, *current_arc as usize);
             let (level, excess) = (&self.level[..], &network.excess[..self.level.len()]);
             let before = arcs.len();
-            let (arc, room) = loop {
+            let (arc, residual) = loop {
                 let arc = arcs.next_to(|head| level[head] == next || excess[head] < 0)?;
-                if let room @ 1.. = usable(network, node, arc) {
-                    break (arc, room);
+                if let residual @ 1.. = usable(network, node, arc) {
+                    break (arc, residual);
                 }
             };
-            *passed += (before - arcs.len() - 1) as u32;
-            let mut amount = network.excess[node as usize].min(room as i32);
+            *current_arc += (before - arcs.len() - 1) as u32;
+            let mut amount = network.excess[node as usize].min(residual as i32);
             if self.level[arc.head as usize] != next {
                 amount = amount.min(-network.excess[arc.head as usize]);
             }

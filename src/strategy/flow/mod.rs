@@ -1,0 +1,5 @@
+//! Network flows, which know nothing of members or partitions.
+
+pub(super) mod max_flow;
+pub(super) mod min_cost;
+pub(super) mod network;
