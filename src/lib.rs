@@ -25,6 +25,7 @@
 //! | Link into a consumer client or a broker | [`protocol`] |
 //! | Run a KIP-848 group, as its broker or as a member | [`reconcile`] |
 //! | Test an assignor of your own | [`conformance`] |
+//! | Describe a large group, and read its result, in numbers | [`numbered`] |
 //! | Compare strategies on joins, crashes and deploys | [`churn`] |
 //! | Choose a record's partition in a producer | [`partitioner`] |
 //!
@@ -45,7 +46,7 @@ mod wire;
 pub use model::{
     Assignment, AssignmentBuilder, Claim, Diff, Error, Group, Member, MemberDiff, MemberView,
     Partitions, PartitionsIter, Quality, RebalanceProtocol, Share, ShareIter, Topic, TopicView,
-    limits, verify,
+    limits, numbered, verify,
 };
 pub use state::{GroupProtocol, GroupState};
 pub use strategy::{

@@ -59,6 +59,11 @@ pub enum Error {
     #[non_exhaustive]
     UnknownMember { member: String },
 
+    /// A [`numbered`](crate::numbered) group was given a number that stands for nothing in it.
+    #[error("the group has no {what} with the number {number}")]
+    #[non_exhaustive]
+    UnknownNumber { what: &'static str, number: u32 },
+
     /// There is no such topic, or it has no such partition.
     #[error("member {member:?} is given partition {partition} of {topic:?}, which does not exist")]
     #[non_exhaustive]

@@ -8,6 +8,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::group::{Audiences, Racks, Subscriptions};
+use super::rack_sets::RackSets;
 use super::{
     Error, Group, Layout, Lists, Member, NONE, Names, Numbered, Topic, Weights, intern, limits,
 };
@@ -211,9 +212,7 @@ impl<'a> GroupBuilder<'a> {
             rack.map_or(NONE, |rack| intern(&mut names, rack))
         });
         let of_member = of_member.collect();
-        let mut distinct = Numbered::<Box<[u32]>>::from_iter([Box::default()]);
-        let mut sets_by_name = Lists::default();
-        sets_by_name.push([]);
+        let mut distinct = RackSets::new();
         let mut set_of_slot = Vec::new();
         for (topic, number) in self.topics.iter().zip(0..) {
             let Some(racks) = &topic.racks else { continue };
@@ -222,26 +221,17 @@ impl<'a> GroupBuilder<'a> {
                 .iter()
                 .map(|name| intern(&mut names, name))
                 .collect();
-            let mut set = Vec::new();
-            let set_numbers = racks.sets.iter().map(|own| {
-                let by_name = own.iter().map(|&rack| rack_numbers[rack as usize]);
-                set.clear();
-                set.extend(by_name.clone());
-                set.sort_unstable();
-                let number = intern(&mut distinct, set.as_slice());
-                if number == sets_by_name.len() {
-                    sets_by_name.push(by_name);
-                }
-                number
-            });
+            let set_numbers = racks
+                .sets
+                .iter()
+                .map(|own| distinct.number(own.iter().map(|&rack| rack_numbers[rack as usize])));
             let set_numbers: Vec<u32> = set_numbers.collect();
             set_of_slot.resize(self.layout.slot_count() as usize, 0);
             for (slot, &own) in self.layout.slots(number).zip(&racks.set_of) {
                 set_of_slot[slot as usize] = set_numbers[own as usize];
             }
         }
-        let mut sets = Lists::default();
-        distinct.into_iter().for_each(|set| sets.push(set));
+        let (sets, sets_by_name) = distinct.finish();
         Racks {
             names,
             of_member,

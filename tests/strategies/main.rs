@@ -5,6 +5,7 @@ mod copartitioned;
 mod documented;
 mod generate;
 mod model;
+mod numbered;
 mod optimum;
 mod properties;
 mod released;
