@@ -53,6 +53,14 @@ impl Member {
         self
     }
 
+    /// The same member with the subscription of `other`. The two share one list, so this costs
+    /// nothing however many topics there are.
+    #[must_use]
+    pub fn with_topics_of(mut self, other: &Member) -> Self {
+        self.topics = Arc::clone(&other.topics);
+        self
+    }
+
     /// Makes the member static, with this `group.instance.id`.
     #[must_use]
     pub fn with_instance_id(mut self, instance_id: impl Into<String>) -> Self {

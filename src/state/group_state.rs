@@ -39,13 +39,13 @@ use crate::strategy::{Assignor, LastAssignment, round};
 /// # let state: assignor::GroupState = serde_json::from_str(r#"
 /// {
 ///   "group": "billing", "state": "stable", "strategy": "uniform", "protocol": "consumer",
-///   "apart_seconds": 60,
+///   "apart_seconds": 60, "broker_racks": ["a", "b", "c"],
 ///   "topics": {
 ///     "orders": 7,
 ///     "clicks": {"partitions": 3, "weights": [60, 5, null], "rates": [58.2, 4.9, null]},
 ///     "refunds": {
 ///       "partitions": 2, "racks": [["a", "b"], ["b", "c"]], "leader_racks": {"0": "a", "1": "c"},
-///       "lag": {"1": 870}, "lag_growth": {"1": -2.5}
+///       "end_offsets": {"1": 9000}, "lag": {"1": 870}, "lag_growth": {"1": -2.5}
 ///     }
 ///   },
 ///   "members": {
@@ -54,7 +54,7 @@ use crate::strategy::{Assignor, LastAssignment, round};
 ///       "target": {"orders": [0]}, "instance_id": "pod-0", "rack": "a", "user_data": [0, 1],
 ///       "assignment_user_data": [2], "capacity": 2, "host": "/10.0.0.7", "client_id": "billing-0"
 ///     },
-///     "C1": {}
+///     "C1": {"protocol": "classic"}
 ///   }
 /// }
 /// # "#).unwrap();
@@ -71,6 +71,7 @@ pub struct GroupState {
     pub(super) strategy: Option<String>,
     pub(super) protocol: Option<GroupProtocol>,
     pub(super) apart: Option<Duration>,
+    pub(super) broker_racks: Vec<String>,
     pub(super) topics: BTreeMap<String, TopicState>,
     pub(super) members: BTreeMap<String, MemberState>,
     /// The member id of each instance id in `members`.
@@ -81,6 +82,7 @@ pub struct GroupState {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct TopicState {
     pub topic: Topic,
+    pub end_offsets: BTreeMap<i32, u64>,
     pub lag: BTreeMap<i32, u64>,
     pub lag_growth: BTreeMap<i32, Float>,
     pub leader_racks: BTreeMap<i32, String>,
@@ -91,6 +93,7 @@ pub(super) struct MemberState {
     pub member: Member,
     pub claim: Claim,
     pub target: Option<Partitions>,
+    pub protocol: Option<GroupProtocol>,
     /// The bytes that the leader sent with the member's last assignment.
     pub assignment_user_data: Option<Vec<u8>>,
 }
@@ -149,23 +152,18 @@ impl GroupState {
 
     /// Adds a topic, or replaces the one of that name. No subscription or claim changes.
     pub fn set_topic(&mut self, topic: Topic) {
-        let name = topic.name().to_owned();
         let count = topic.partition_count();
-        let old = self.topics.remove(&name);
-        let observed = old.map(|old| (old.lag, old.lag_growth, old.leader_racks));
-        let (mut lag, mut lag_growth, mut leader_racks) = observed.unwrap_or_default();
-        lag.retain(|&partition, _| partition < count);
-        lag_growth.retain(|&partition, _| partition < count);
-        leader_racks.retain(|&partition, _| partition < count);
-        self.topics.insert(
-            name,
-            TopicState {
-                topic,
-                lag,
-                lag_growth,
-                leader_racks,
-            },
-        );
+        let old = self.topics.remove(topic.name());
+        let observed = old.map(|it| (it.end_offsets, it.lag, it.lag_growth, it.leader_racks));
+        let (end_offsets, lag, lag_growth, leader_racks) = observed.unwrap_or_default();
+        let entry = TopicState {
+            topic,
+            end_offsets: below(count, end_offsets),
+            lag: below(count, lag),
+            lag_growth: below(count, lag_growth),
+            leader_racks: below(count, leader_racks),
+        };
+        self.topics.insert(entry.topic.name().to_owned(), entry);
     }
 
     /// The members, in the order of their ids.
@@ -188,6 +186,7 @@ impl GroupState {
             member,
             claim: Claim::default(),
             target: None,
+            protocol: None,
             assignment_user_data: None,
         })
     }
@@ -334,4 +333,10 @@ impl GroupState {
 
 fn unknown_member(id: &str) -> Error {
     Error::UnknownMember { member: id.into() }
+}
+
+/// Keeps what was observed of the first `count` partitions.
+fn below<T>(count: i32, mut observed: BTreeMap<i32, T>) -> BTreeMap<i32, T> {
+    observed.retain(|&partition, _| partition < count);
+    observed
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::group_state::{GroupProtocol, GroupState, TopicState};
-use crate::model::{Error, Float, Partitions};
+use crate::model::{Error, Float, Partitions, sorted_set};
 
 /// What else a broker reports about a group. None of it changes an assignment.
 impl GroupState {
@@ -46,6 +46,47 @@ impl GroupState {
     /// Sets who assigns the group's partitions.
     pub fn set_protocol(&mut self, protocol: Option<GroupProtocol>) {
         self.protocol = protocol;
+    }
+
+    /// The protocol that a member speaks, where it is known to differ from the group's. In a
+    /// KIP-848 group it is [`Classic`](GroupProtocol::Classic) for a member that is yet to migrate.
+    pub fn member_protocol(&self, id: &str) -> Option<GroupProtocol> {
+        self.members.get(id)?.protocol
+    }
+
+    /// Sets the protocol that a member speaks.
+    ///
+    /// # Errors
+    ///
+    /// The group has no such member.
+    pub fn set_member_protocol(
+        &mut self,
+        id: &str,
+        protocol: Option<GroupProtocol>,
+    ) -> Result<(), Error> {
+        self.member_mut(id)?.protocol = protocol;
+        Ok(())
+    }
+
+    /// The offset that a partition's next record will get.
+    pub fn end_offset(&self, topic: &str, partition: i32) -> Option<u64> {
+        self.topics.get(topic)?.end_offsets.get(&partition).copied()
+    }
+
+    /// Sets a partition's end offset.
+    ///
+    /// # Errors
+    ///
+    /// The group has no such partition.
+    pub fn set_end_offset(
+        &mut self,
+        topic: &str,
+        partition: i32,
+        offset: u64,
+    ) -> Result<(), Error> {
+        let entry = self.topic_with("end offset", topic, partition)?;
+        entry.end_offsets.insert(partition, offset);
+        Ok(())
     }
 
     /// How many records of a partition the group has yet to read.
@@ -126,6 +167,16 @@ impl GroupState {
         let entry = self.topic_with("leader's rack", topic, partition)?;
         entry.leader_racks.insert(partition, rack.into());
         Ok(())
+    }
+
+    /// The racks of all the cluster's brokers, in name order. There are none if they are unknown.
+    pub fn broker_racks(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.broker_racks.iter().map(String::as_str)
+    }
+
+    /// Sets the racks of the cluster's brokers. Their order, and repeats, do not matter.
+    pub fn set_broker_racks(&mut self, racks: impl IntoIterator<Item: AsRef<str>>) {
+        self.broker_racks = sorted_set(racks);
     }
 
     /// Finds the topic of a partition of which `what` was observed.

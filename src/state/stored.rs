@@ -25,6 +25,8 @@ struct StoredGroup<'a> {
     protocol: Option<GroupProtocol>,
     #[serde(skip_serializing_if = "Option::is_none")]
     apart_seconds: Option<Seconds>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    broker_racks: Vec<String>,
     #[serde(deserialize_with = "topics")]
     topics: StoredTopics<'a>,
     #[serde(default, deserialize_with = "members")]
@@ -39,6 +41,8 @@ struct StoredTopic<'a> {
     racks: Option<Vec<Vec<Cow<'a, str>>>>,
     #[serde(default, skip_serializing_if = "ByPartition::is_empty")]
     leader_racks: ByPartition<String>,
+    #[serde(default, skip_serializing_if = "ByPartition::is_empty")]
+    end_offsets: ByPartition<u64>,
     #[serde(default, skip_serializing_if = "ByPartition::is_empty")]
     lag: ByPartition<u64>,
     #[serde(default, skip_serializing_if = "ByPartition::is_empty")]
@@ -72,6 +76,8 @@ struct StoredMember<'a> {
     host: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     client_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    protocol: Option<GroupProtocol>,
 }
 
 fn topics<'de, 'a, D: Deserializer<'de>>(input: D) -> Result<StoredTopics<'a>, D::Error> {
@@ -98,6 +104,7 @@ impl Serialize for GroupState {
             strategy: self.strategy.clone(),
             protocol: self.protocol,
             apart_seconds: self.apart.map(Seconds),
+            broker_racks: self.broker_racks.clone(),
             topics: topics.collect(),
             members: members.collect(),
         };
@@ -123,6 +130,7 @@ impl StoredGroup<'_> {
             apart: self.apart_seconds.map(|Seconds(apart)| apart),
             ..GroupState::default()
         };
+        state.set_broker_racks(self.broker_racks);
         for (name, stored) in self.topics {
             match stored {
                 CountOr::Count(partitions) => state.set_topic(Topic::new(name, partitions)),
@@ -161,6 +169,7 @@ impl<'a> StoredTopic<'a> {
             partitions,
             racks: (topic.racks.as_ref()).map(|it| (0..it.set_of.len()).map(racks_of).collect()),
             leader_racks: ByPartition(state.leader_racks.clone()),
+            end_offsets: ByPartition(state.end_offsets.clone()),
             lag: ByPartition(state.lag.clone()),
             lag_growth: ByPartition(
                 state
@@ -196,6 +205,9 @@ impl<'a> StoredTopic<'a> {
         for (partition, rack) in self.leader_racks.0 {
             state.set_leader_rack(name, partition, rack)?;
         }
+        for (partition, offset) in self.end_offsets.0 {
+            state.set_end_offset(name, partition, offset)?;
+        }
         for (partition, lag) in self.lag.0 {
             state.set_lag(name, partition, lag)?;
         }
@@ -221,6 +233,7 @@ impl<'a> StoredMember<'a> {
             capacity: (member.capacity() != 1).then(|| Number::Whole(member.capacity().into())),
             host: member.host().map(String::from),
             client_id: member.client_id().map(String::from),
+            protocol: state.protocol,
         }
     }
 
@@ -249,6 +262,7 @@ impl<'a> StoredMember<'a> {
             member,
             claim: Claim::new(owned, self.generation.unwrap_or(-1)),
             target: self.target,
+            protocol: self.protocol,
             assignment_user_data: self.assignment_user_data,
         })
     }
