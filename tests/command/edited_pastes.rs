@@ -69,11 +69,11 @@ fn coloured_by_grep_or_spaced_by_a_web_page() {
 fn a_new_column_is_ignored_but_shifts_nothing() {
     let clean = paste("v4.4-billing-offsets.txt");
     let wider = clean
-        .replace("GROUP ", "RACK  GROUP ")
+        .replace("GROUP ", "ZONE  GROUP ")
         .replace("\nbilling ", "\na     billing ");
     let outcome = run("show - --format json", wider);
     assert_eq!(
-        outcome.says("ignored unknown columns: RACK").json(),
+        outcome.says("ignored unknown columns: ZONE").json(),
         show(clean)
     );
     let rpk = paste("rpk-25.txt").replace("HOST", "HOST X");
@@ -203,15 +203,24 @@ fn a_paste_without_a_whole_header_is_refused() {
     let clean = paste("v3-client-id-spaces.txt");
     let rows = clean.lines().skip(2).collect::<Vec<_>>().join("\n");
     run("show -", rows).is_refused_with(&["line 1", "no header"]);
-    let cut = each_line(|line| line.chars().take(80).collect())(&clean);
-    run("show -", cut).is_refused_with(&["line 2", "no CONSUMER-ID"]);
+    let cut = |width| each_line(move |line| line.chars().take(width).collect())(&clean);
+    run("show -", cut(70)).is_refused_with(&["line 2", "no CONSUMER-ID", "terminal"]);
+    // What is left after LAG is a whole table of another kind.
+    run("show -", cut(80)).says("owners are not shown");
 }
 
 /// Wherever the terminal folds the lines, no id is cut short in silence.
 #[test]
 fn a_wrapped_paste_is_refused_or_read_rightly() {
     let clean = paste("v3-prompt-noise-crlf.txt");
-    let expected = show(&clean);
+    // A host or a client id may lose its end to a line that is then reported as skipped.
+    let unlabelled = |mut group: serde_json::Value| {
+        for member in group["members"].as_object_mut().unwrap().values_mut() {
+            (member["host"], member["client_id"]) = Default::default();
+        }
+        group
+    };
+    let expected = unlabelled(show(&clean));
     for width in 60..=165 {
         let fold = |line: &str| {
             let pieces = line.as_bytes().chunks(width).map(String::from_utf8_lossy);
@@ -219,7 +228,7 @@ fn a_wrapped_paste_is_refused_or_read_rightly() {
         };
         let outcome = run("show - --format json", each_line(fold)(&clean));
         match outcome.code {
-            Some(0) => assert_eq!(outcome.json(), expected, "{width}"),
+            Some(0) => assert_eq!(unlabelled(outcome.json()), expected, "{width}"),
             _ => outcome.is_refused_with(&["line "]),
         }
     }

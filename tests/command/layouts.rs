@@ -206,7 +206,7 @@ billing         broker.example:9092  (1)  range                Stable           
     };
     assert_eq!(
         show(offsets)["topics"]["orders"],
-        json!({"partitions": 1, "lag": {"0": 4}})
+        json!({"partitions": 1, "end_offsets": {"0": 9}, "lag": {"0": 4}})
     );
     assert_eq!(show(offsets)["protocol"], Value::Null);
     assert_eq!(show(state("-               -"))["protocol"], "classic");
@@ -232,7 +232,8 @@ orders  1          3               -1              -1                           
 ";
     let both = [&paste("rpk-25.txt"), older].concat();
     let archiver = run("show - --group archiver --format json", &both).json();
-    let topics = json!({"orders": {"partitions": 2, "lag": {"0": 2, "1": 0}}});
+    let topics =
+        json!({"orders": {"partitions": 2, "end_offsets": {"0": 5}, "lag": {"0": 2, "1": 0}}});
     assert_eq!(
         archiver,
         json!({"group": "archiver", "state": "empty", "topics": topics, "members": {}})
@@ -289,7 +290,9 @@ fn a_live_kip_848_group_has_epochs_and_targets() {
         (&json!("uniform"), &json!("consumer"))
     );
     let share = json!({"labels": [0, 1, 2], "parcels": [4]});
-    let member =
-        json!({"topics": ["labels", "parcels"], "owned": share, "generation": 3, "target": share});
+    let member = json!({
+        "topics": ["labels", "parcels"], "owned": share, "generation": 3, "target": share,
+        "client_id": "shipping-a", "host": "/127.0.0.1"
+    });
     assert_eq!(group["members"]["VLPlKi8PQZ2En5zm9zUgdA"], member);
 }

@@ -5,6 +5,8 @@ mod group_state;
 #[cfg(feature = "cli")]
 mod bad_input;
 #[cfg(feature = "cli")]
+mod broker_assignors;
+#[cfg(feature = "cli")]
 mod edited_pastes;
 #[cfg(feature = "cli")]
 mod layouts;
@@ -12,5 +14,9 @@ mod layouts;
 mod options;
 #[cfg(feature = "cli")]
 mod output;
+#[cfg(feature = "cli")]
+mod pastes;
+#[cfg(feature = "cli")]
+mod rates;
 #[cfg(feature = "cli")]
 mod run;

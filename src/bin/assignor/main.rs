@@ -8,11 +8,14 @@ mod compare;
 mod detail;
 mod input;
 mod member_ids;
+mod member_table;
 mod output;
 mod partition;
 mod show;
+mod subscriptions;
 mod table;
 mod text;
+mod units;
 mod usage;
 mod uuid;
 

@@ -1,21 +1,26 @@
 //! `assignor show`: the group as it was read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use anyhow::Result;
-use assignor::{Group, GroupProtocol, GroupState, Member, Partitions, Topic};
+use assignor::{GroupProtocol, GroupState, Member, Partitions, Topic};
 
 use crate::detail::DetailArgs;
-use crate::input::{Input, InputArgs};
-use crate::member_ids::ShortIds;
+use crate::input::{GroupList, Input, InputArgs};
+use crate::member_table::{MemberTable, or_dash};
 use crate::output::{self, Format, FormatArgs, count, safe};
+use crate::subscriptions::{list_address, one_member_of_each};
 use crate::table::Table;
+use crate::units::figure;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(flatten)]
     input: InputArgs,
+    /// Print every group of the input; as JSON, in one file that the subcommands read back
+    #[arg(long, conflicts_with = "group")]
+    all_groups: bool,
     #[command(flatten)]
     output: FormatArgs,
     #[command(flatten)]
@@ -23,15 +28,26 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
-    let input = args.input.read()?;
-    let state = &input.state;
-    if args.output.format == Format::Json {
-        return Ok(output::json(out, state)?);
-    }
-    writeln!(out, "{}\n", safe(&headline(state)))?;
-    write!(out, "{}", topics(&input, args.detail))?;
-    if state.members().len() > 0 {
-        write!(out, "\n{}", members(&input, args.detail))?;
+    let inputs = match args.all_groups {
+        true => args.input.read_all()?,
+        false => vec![args.input.read()?],
+    };
+    match args.output.format {
+        Format::Json if args.all_groups => {
+            let groups = inputs.iter().map(|input| &input.state).collect();
+            output::json(out, &GroupList { groups })?;
+        }
+        Format::Json => output::json(out, &inputs[0].state)?,
+        Format::Table => {
+            for (index, input) in inputs.iter().enumerate() {
+                let gap = if index > 0 { "\n" } else { "" };
+                writeln!(out, "{gap}{}\n", safe(&headline(&input.state)))?;
+                write!(out, "{}", topics(input, args.detail))?;
+                if input.state.members().len() > 0 {
+                    write!(out, "\n{}", members(input, args.detail))?;
+                }
+            }
+        }
     }
     Ok(())
 }
@@ -63,29 +79,22 @@ fn topics(input: &Input, detail: DetailArgs) -> Table {
     for (topic, partitions) in previous.members().flat_map(|share| share.topics()) {
         held.entry(topic).or_default().extend(partitions);
     }
-    let header = [
-        "TOPIC",
-        "PARTITIONS",
-        "SUBSCRIBERS",
-        "LAG",
-        "RACKS",
-        "UNOWNED",
-    ];
-    let mut table = Table::new(header).numeric(1..4);
+    let header = "TOPIC PARTITIONS SUBSCRIBERS RATE LAG RACKS UNOWNED";
+    let mut table = Table::new(header.split(' ')).numeric(1..5);
     for topic in state.topics() {
         let name = topic.name();
         let all = || (0..topic.partition_count()).map(|partition| (name, partition));
         let mut held = held.remove(name).unwrap_or_default();
         held.sort_unstable();
         let unowned = all().filter(|(_, partition)| held.binary_search(partition).is_err());
+        let subscribers = group.topic(name).map_or(0, |it| it.subscribers().len());
+        let rate = all().filter_map(|it| topic.rate(it.1)).reduce(|a, b| a + b);
         table.row([
             name.to_owned(),
             topic.partition_count().to_string(),
-            group
-                .topic(name)
-                .map_or(0, |topic| topic.subscribers().len())
-                .to_string(),
-            lag(state, all()),
+            subscribers.to_string(),
+            or_dash(rate.map(|rate| format!("{}/s", figure(rate)))),
+            or_dash(lag(state, all())),
             racks(topic, detail),
             detail.partitions(&unowned.collect()),
         ]);
@@ -95,68 +104,42 @@ fn topics(input: &Input, detail: DetailArgs) -> Table {
 
 fn members(input: &Input, detail: DetailArgs) -> Table {
     let (state, group, previous) = (&input.state, &input.group, &input.previous);
-    let short = ShortIds::new(state.members().map(Member::id));
-    let first = state.members().next();
-    let is_uniform = state
-        .members()
-        .all(|it| first.is_some_and(|first| first.topics().eq(it.topics())));
-    let header = [
-        "MEMBER",
-        "INSTANCE",
-        "RACK",
-        "TOPICS",
-        "GENERATION",
-        "LOAD",
-        "LAG",
-        "OWNS",
-        "TARGET",
-    ];
-    let mut table = Table::new(header).numeric(4..7);
-    for member in state.members() {
-        let id = member.id();
-        let owned: Partitions = previous
-            .member(id)
-            .map(|it| it.to_partitions())
-            .unwrap_or_default();
-        let generation = state
-            .claim(id)
-            .map(|it| it.generation())
-            .filter(|it| *it >= 0);
-        table.row([
-            if detail.full { id } else { short.get(id) }.to_owned(),
-            or_dash(member.instance_id()),
-            or_dash(member.rack()),
-            or_dash((!is_uniform).then(|| subscription(group, member, detail))),
-            or_dash(generation),
-            owned.len().to_string(),
-            lag(state, owned.iter()),
-            detail.partitions(&owned),
-            or_dash(state.target(id).map(|target| detail.partitions(target))),
-        ]);
-    }
-    table.without_empty_columns()
-}
-
-fn subscription(group: &Group, member: &Member, detail: DetailArgs) -> String {
-    match member.topics().len() {
+    let lists: Vec<&Member> = one_member_of_each(state).collect();
+    let is_uniform = (lists.windows(2)).all(|pair| pair[0].topics().eq(pair[1].topics()));
+    let subscription = |member: &&Member| match member.topics().len() {
         0 => "(none)".into(),
-        _ if member.topics().eq(group.topics().map(|topic| topic.name())) => "(all)".into(),
+        _ if member.topics().eq(group.topics().map(|it| it.name())) => "(all)".into(),
         _ => detail.names(member.topics()),
-    }
+    };
+    let lists = lists.iter().filter(|_| !is_uniform);
+    let subscriptions = BTreeMap::from_iter(lists.map(|it| (list_address(it), subscription(it))));
+    let share = |member: &Member| previous.member(member.id()).filter(|it| !it.is_empty());
+    let list =
+        |partitions: &Partitions| (!partitions.is_empty()).then(|| detail.partitions(partitions));
+    let is_classic = |it: &Member| state.member_protocol(it.id()) == Some(GroupProtocol::Classic);
+    let generation = |it: &Member| Some(state.claim(it.id())?.generation()).filter(|it| *it >= 0);
+    MemberTable::new(state, detail)
+        .text("INSTANCE", Member::instance_id)
+        .text("RACK", Member::rack)
+        .text("PROTOCOL", |it| is_classic(it).then_some("classic"))
+        .text("TOPICS", |it| subscriptions.get(&list_address(it)))
+        .number("GENERATION", generation)
+        .load(previous)
+        .weight(group, previous)
+        .number("LAG", |it| lag(state, share(it)?.iter()))
+        .text("OWNS", |it| list(&share(it)?.to_partitions()))
+        .text("TARGET", |it| list(state.target(it.id())?))
+        .finish()
 }
 
 fn racks(topic: &Topic, detail: DetailArgs) -> String {
     let racks = (0..topic.partition_count()).flat_map(|partition| topic.racks(partition));
-    let racks: std::collections::BTreeSet<&str> = racks.collect();
+    let racks: BTreeSet<&str> = racks.collect();
     or_dash((!racks.is_empty()).then(|| detail.names(racks.into_iter())))
 }
 
-/// The sum of the lags that are known.
-fn lag<'a>(state: &GroupState, partitions: impl Iterator<Item = (&'a str, i32)>) -> String {
+/// Sums the lags that are known.
+fn lag<'a>(state: &GroupState, partitions: impl Iterator<Item = (&'a str, i32)>) -> Option<u64> {
     let lags = partitions.filter_map(|(topic, partition)| state.lag(topic, partition));
-    or_dash(lags.reduce(u64::saturating_add))
-}
-
-fn or_dash(value: Option<impl ToString>) -> String {
-    value.map_or("-".into(), |value| value.to_string())
+    lags.reduce(u64::saturating_add)
 }

@@ -1,12 +1,13 @@
 //! What `--topic` and `--members` do to a group, which may be an empty one.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Result, ensure};
 use assignor::{GroupState, Member, Topic};
 
 use super::size::check_size;
 use crate::output::count;
+use crate::subscriptions::{list_address, subscribed_topics};
 use crate::usage::misuse;
 
 /// Adds or grows each topic. If nobody subscribes to it, every member now does.
@@ -25,17 +26,20 @@ pub fn set_topics(state: &mut GroupState, topics: &[Topic]) -> Result<()> {
         );
         state.set_topic(old.clone().with_partition_count(partitions));
     }
-    for topic in state.members().flat_map(Member::topics) {
-        named.remove(topic);
+    if !named.is_empty() {
+        let subscribed = subscribed_topics(state);
+        named.retain(|topic| !subscribed.contains(topic));
     }
     if named.is_empty() {
         return Ok(());
     }
     check_size(state.members().len(), named.len())?;
     let members: Vec<Member> = state.members().cloned().collect();
-    for member in members {
-        let topics = member.topics().chain(named.iter().copied());
-        state.set_member(member.clone().with_topics(topics))?;
+    let mut widened = HashMap::new();
+    for member in &members {
+        let like = widened.entry(list_address(member));
+        let like = like.or_insert_with(|| Member::new("", member.topics().chain(named.clone())));
+        state.set_member(member.clone().with_topics_of(like))?;
     }
     Ok(())
 }
@@ -51,7 +55,7 @@ pub fn add_idle_members(state: &mut GroupState, wanted: usize) -> Result<Vec<Str
     );
     let topics: BTreeSet<&str> = match present {
         0 => state.topics().map(Topic::name).collect(),
-        _ => state.members().flat_map(Member::topics).collect(),
+        _ => subscribed_topics(state),
     };
     check_size(wanted, topics.len())?;
     let ids = (0..).map(|number| format!("C{number}"));
@@ -62,4 +66,21 @@ pub fn add_idle_members(state: &mut GroupState, wanted: usize) -> Result<Vec<Str
         state.add_member(subscriber.clone().with_id(id))?;
     }
     Ok(ids)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_topic_costs_one_list_however_many_members_share_it() {
+        let topics = Vec::from_iter((0..1000).map(|it| Topic::new(format!("t{it}"), 1)));
+        let mut state = GroupState::new(topics, []).unwrap();
+        add_idle_members(&mut state, 200).unwrap();
+        let cost = allocation_counter::measure(|| {
+            set_topics(&mut state, &[Topic::new("new", 1)]).unwrap()
+        });
+        assert!(state.members().all(|member| member.topics().len() == 1001));
+        assert!(cost.count_total < 5000, "{cost:?}");
+    }
 }

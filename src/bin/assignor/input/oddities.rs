@@ -1,25 +1,27 @@
 //! What is legal in a group, but more often a slip or a bad moment than meant.
 
-use std::collections::BTreeSet;
-
-use assignor::{Assignment, GroupState, Member, Partitions};
+use assignor::{Assignment, GroupProtocol, GroupState, Partitions};
 
 use super::note::Note;
 use crate::detail::brief;
 use crate::output::some_of;
+use crate::subscriptions::subscribed_topics;
 
 /// Adds to `notes` what would make a result surprising.
 pub fn report(state: &GroupState, previous: &Assignment, notes: &mut Vec<Note>) {
-    if state.members().len() == 0 {
-        let text = "the group has no members; --members N gives it some";
-        notes.push(Note::Warning(text.into()));
-    }
     if state.status() == Some("rebalancing") {
         let text = "the group was rebalancing, so who owns what may be incomplete";
         notes.push(Note::Warning(text.into()));
     }
-    let subscribed = state.members().flat_map(Member::topics);
-    let absent: BTreeSet<&str> = subscribed.filter(|it| state.topic(it).is_none()).collect();
+    let (classic, all) = (classic_members(state), state.members().len());
+    if classic > 0 {
+        notes.push(Note::Warning(format!(
+            "the group is half-migrated to KIP-848: the broker assigns it, but the classic \
+             protocol is still in use on {classic} of its {all} members"
+        )));
+    }
+    let mut absent = subscribed_topics(state);
+    absent.retain(|topic| state.topic(topic).is_none());
     if !absent.is_empty() {
         let text = "members subscribe to topics that are not listed";
         notes.push(Note::Info(format!("{text}: {}", some_of(absent))));
@@ -34,6 +36,15 @@ pub fn report(state: &GroupState, previous: &Assignment, notes: &mut Vec<Note>) 
         let list = brief(&contested);
         notes.push(Note::Warning(format!("more than one member owns {list}")));
     }
+}
+
+/// Counts the members of a KIP-848 group that have yet to migrate.
+pub fn classic_members(state: &GroupState) -> usize {
+    let is_kip_848 = state.protocol() == Some(GroupProtocol::Consumer);
+    let protocols = state
+        .members()
+        .filter_map(|it| state.member_protocol(it.id()));
+    (protocols.filter(|it| is_kip_848 && *it == GroupProtocol::Classic)).count()
 }
 
 fn imaginary_claims(state: &GroupState) -> Partitions {

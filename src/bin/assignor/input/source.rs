@@ -8,6 +8,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 /// This is about one and a half million rows of the offsets view.
 const MOST_MEBIBYTES: u64 = 256;
 
+/// A message about an input of the wrong kind ends with this.
+pub const ACCEPTED: &str = "give the output of `kafka-consumer-groups.sh --describe` or \
+    `rpk group describe`, with its header, or a JSON group as `assignor show --format json` writes it";
+
 pub struct Source {
     /// Messages call the file by this name.
     pub name: String,

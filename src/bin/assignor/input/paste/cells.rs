@@ -33,3 +33,7 @@ pub fn delimited(line: &str, delimiter: char) -> Vec<Cow<'_, str>> {
         .map(|cell| cell.trim().to_owned().into())
         .collect()
 }
+
+pub fn has_space(text: &str) -> bool {
+    text.contains(char::is_whitespace)
+}

@@ -1,80 +1,22 @@
 //! A table's header line: which columns it has, and how its rows are cut into cells.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::cells::{DELIMITERS, delimited, words};
+use super::titles::{Column, Layout, SHARE_GROUP, placeholder};
+use crate::input::source::ACCEPTED;
 
-/// What a column holds, whichever tool or version titled it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Column {
-    Group,
-    Topic,
-    Partition,
-    Lag,
-    MemberId,
-    InstanceId,
-    ClientId,
-    Host,
-    PartitionCount,
-    Assignment,
-    Epoch,
-    Target,
-    TargetEpoch,
-    Coordinator,
-    Strategy,
-    State,
-    MemberCount,
-    /// A number that we have no use for, though it tells where its neighbours are.
-    Number,
-    Upgraded,
-    Error,
-    Unknown,
-}
-
-/// These are the titles that the tools give each column.
-const TITLES: &[(Column, &[&str])] = &[
-    (Column::Group, &["GROUP"]),
-    (Column::Topic, &["TOPIC"]),
-    (Column::Partition, &["PARTITION"]),
-    (Column::Lag, &["LAG"]),
-    (Column::MemberId, &["CONSUMER-ID", "MEMBER-ID"]),
-    (Column::InstanceId, &["GROUP-INSTANCE-ID", "INSTANCE-ID"]),
-    (Column::ClientId, &["CLIENT-ID"]),
-    (Column::Host, &["HOST"]),
-    (Column::PartitionCount, &["#PARTITIONS"]),
-    (Column::Assignment, &["ASSIGNMENT", "CURRENT-ASSIGNMENT"]),
-    (Column::Epoch, &["CURRENT-EPOCH", "GROUP-EPOCH"]),
-    (Column::Target, &["TARGET-ASSIGNMENT"]),
-    (Column::TargetEpoch, &["TARGET-EPOCH"]),
-    (Column::Coordinator, &["COORDINATOR", "COORDINATOR-(ID)"]),
-    (Column::Strategy, &["ASSIGNMENT-STRATEGY"]),
-    (Column::State, &["STATE"]),
-    (Column::MemberCount, &["#MEMBERS"]),
-    (Column::Number, &["CURRENT-OFFSET", "LOG-START-OFFSET"]),
-    (Column::Number, &["LOG-END-OFFSET", "LEADER-EPOCH"]),
-    (Column::Number, &["TARGET-ASSIGNMENT-EPOCH"]),
-    (Column::Upgraded, &["UPGRADED"]),
-    (Column::Error, &["ERROR"]),
-];
-
-/// What each row of a table is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum View {
-    /// A partition.
-    Offsets,
-    /// A member.
-    Members,
-    /// A group.
-    State,
-}
+const MOST_COLUMNS: usize = 32;
 
 /// One column of a header.
 #[derive(Clone, Debug)]
 pub struct Heading {
     pub column: Column,
-    /// In capitals and with hyphens, as the tools print it.
+    /// The title is in capitals and has hyphens, as Kafka's tool prints it.
     pub title: String,
-    /// In characters from the start of the line. Meaningless where a delimiter parts the cells.
+    /// A cell that holds this, or a dash, has no value.
+    pub placeholder: &'static str,
+    /// The title starts this many characters into the line, unless a delimiter parts the cells.
     pub start: usize,
 }
 
@@ -82,12 +24,13 @@ pub struct Heading {
 #[derive(Clone, Debug)]
 pub struct Header {
     pub headings: Vec<Heading>,
-    /// What parts the cells, if not spaces: the table has been through a spreadsheet or a wiki.
+    /// A table that has been through a spreadsheet or a wiki has this between its cells.
     pub delimiter: Option<char>,
+    positions: [Option<usize>; Column::COUNT],
 }
 
 impl Header {
-    /// The header that `line` is, if it is one.
+    /// Reads `line` as a header, if it is one.
     pub fn parse(line: &str) -> Option<Self> {
         let present = DELIMITERS.into_iter().filter(|mark| line.contains(*mark));
         let readings = present.map(|mark| Self::delimited(line, mark));
@@ -95,8 +38,19 @@ impl Header {
         let header = std::iter::once(Self::spaced(line))
             .chain(readings)
             .max_by_key(Self::known)?;
-        let titles = header.headings.iter().filter(|it| !it.title.is_empty());
-        (header.known() >= 2 && header.known() * 2 > titles.count()).then_some(header)
+        (header.known() >= 2 && header.known() > header.unknown_titles().count()).then_some(header)
+    }
+
+    fn new(headings: Vec<Heading>, delimiter: Option<char>) -> Self {
+        let mut positions = [None; Column::COUNT];
+        for (index, heading) in headings.iter().enumerate() {
+            positions[heading.column as usize].get_or_insert(index);
+        }
+        Self {
+            headings,
+            delimiter,
+            positions,
+        }
     }
 
     fn spaced(line: &str) -> Self {
@@ -110,23 +64,17 @@ impl Header {
                 headings.push(Heading::new(&line[word], start));
             }
         }
-        Self {
-            headings,
-            delimiter: None,
-        }
+        Self::new(headings, None)
     }
 
     fn delimited(line: &str, delimiter: char) -> Self {
         let titles = delimited(line, delimiter);
         let mut headings: Vec<_> = titles.iter().map(|it| Heading::new(it, 0)).collect();
-        // Tabs may be there to line the columns up, several in a row.
+        // Several tabs in a row are there to line the columns up, and delimit nothing.
         if delimiter == '\t' && line.trim().contains("\t\t") {
             headings.clear();
         }
-        Self {
-            headings,
-            delimiter: Some(delimiter),
-        }
+        Self::new(headings, Some(delimiter))
     }
 
     fn known(&self) -> usize {
@@ -134,9 +82,13 @@ impl Header {
         self.headings.iter().filter(known).count()
     }
 
-    /// Where `column` comes among the columns.
+    pub fn unknown_titles(&self) -> impl Iterator<Item = &str> {
+        let unknown = (self.headings.iter()).filter(|it| it.column == Column::Unknown);
+        unknown.map(|it| &*it.title).filter(|it| !it.is_empty())
+    }
+
     pub fn position(&self, column: Column) -> Option<usize> {
-        self.headings.iter().position(|it| it.column == column)
+        self.positions[column as usize]
     }
 
     pub fn title(&self, column: Column) -> &str {
@@ -147,38 +99,44 @@ impl Header {
         self.position(column).is_some()
     }
 
-    /// The view that this header starts, or none for a table that says nothing of ownership,
-    /// such as a list of groups or the lag of each topic.
-    pub fn view(&self) -> Result<Option<View>> {
+    /// Gives the layout of the table. There is none for a table that says nothing of ownership,
+    /// such as a list of groups, nor for a caption such as "Consumer group lag".
+    pub fn layout(&self) -> Result<Option<Layout>> {
         use Column::*;
-        const MOST_COLUMNS: usize = 32;
-        if self.headings.len() > MOST_COLUMNS {
-            bail!("the header has more than {MOST_COLUMNS} columns");
-        }
-        for (index, Heading { column, title, .. }) in self.headings.iter().enumerate() {
-            if !matches!(column, Number | Unknown) && self.position(*column) != Some(index) {
-                bail!("the header has {title} twice");
-            }
-        }
-        let all = |columns: &[Column]| columns.iter().all(|column| self.has(*column));
-        let any = |columns: &[Column]| columns.iter().any(|column| self.has(*column));
-        let missing = if all(&[Topic, Partition, MemberId]) {
-            return Ok(Some(View::Offsets));
-        } else if self.has(MemberId) && any(&[PartitionCount, Assignment]) {
-            return Ok(Some(View::Members));
-        } else if all(&[State, MemberCount]) {
-            return Ok(Some(View::State));
-        } else if !any(&[Partition, PartitionCount, MemberId, ClientId, Host]) {
+        let layout = Layout::of(|column| self.has(column));
+        let has_tool_title = self.headings.iter().any(|it| it.title.contains(['-', '#']));
+        let about_owners = [Partition, PartitionCount, MemberId, ClientId, Host];
+        let is_about_owners = about_owners.iter().any(|column| self.has(*column));
+        if layout.is_none() && !(is_about_owners && (has_tool_title || self.known() > 3)) {
             return Ok(None);
-        } else if !self.has(MemberId) {
-            "CONSUMER-ID or MEMBER-ID column"
-        } else {
-            "TOPIC and PARTITION columns, nor ASSIGNMENT"
+        }
+        ensure!(layout != Some(Layout::ShareGroup), SHARE_GROUP);
+        ensure!(
+            self.headings.len() <= MOST_COLUMNS,
+            "the header has more than {MOST_COLUMNS} columns"
+        );
+        for (index, Heading { column, title, .. }) in self.headings.iter().enumerate() {
+            let is_first = self.position(*column) == Some(index);
+            ensure!(
+                is_first || column.is_unused(),
+                "the header has {title} twice"
+            );
+        }
+        if layout.is_some() {
+            return Ok(layout);
+        }
+        let missing = match self.has(MemberId) {
+            true => "TOPIC and PARTITION columns, nor ASSIGNMENT",
+            false => "CONSUMER-ID or MEMBER-ID column",
         };
-        bail!(
-            "the header has no {missing}; if a terminal wrapped or cut the lines, \
-             save the output to a file instead"
-        )
+        // A cut through a line spoils one title, so more than one are another tool's.
+        match self.unknown_titles().count() {
+            0 | 1 => bail!(
+                "the header has no {missing}; if a terminal wrapped or cut the lines, \
+                 save the output to a file instead"
+            ),
+            _ => bail!("the header has no {missing}; {ACCEPTED}"),
+        }
     }
 }
 
@@ -186,9 +144,9 @@ impl Heading {
     fn new(title: &str, start: usize) -> Self {
         let title = title.trim_matches(['"', '*', '`']);
         let title = title.to_ascii_uppercase().replace([' ', '_'], "-");
-        let known = TITLES.iter().find(|(_, titles)| titles.contains(&&*title));
         Self {
-            column: known.map_or(Column::Unknown, |(column, _)| *column),
+            column: Column::titled(&title),
+            placeholder: placeholder(&title),
             title,
             start,
         }

@@ -2,46 +2,35 @@
 
 use std::net::IpAddr;
 
+use crate::input::ids::is_kip_848_id;
 use crate::uuid::before_uuid;
 
 pub fn is_number(word: &str) -> bool {
     word.parse::<i64>().is_ok()
 }
 
-/// An address as a broker reports it: `/192.0.2.1`, `name/192.0.2.1` or, from Redpanda, bare.
+/// A broker reports an address as `/192.0.2.1`, as `name/192.0.2.1` or, if it is Redpanda, bare.
 pub fn is_host(word: &str) -> bool {
     let address = word.rsplit('/').next().unwrap_or(word);
-    word.starts_with('/') || address.parse::<IpAddr>().is_ok()
+    (word.starts_with('/') && !is_kip_848_id(word)) || address.parse::<IpAddr>().is_ok()
 }
 
-/// An id that a broker or a client made, as opposed to one that a person put in its place.
+/// Whether a broker or a client made this id, and no person put it in the real one's place.
 pub fn is_real_member_id(id: &str) -> bool {
-    before_uuid(id).is_some() || is_kip_848_member_id(id)
+    before_uuid(id).is_some() || is_kip_848_id(id)
 }
 
-/// Sixteen bytes in URL-safe base 64, the last character of which holds only two bits.
-pub fn is_kip_848_member_id(id: &str) -> bool {
-    let is_digit = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
-    id.len() == 22
-        && id.bytes().all(is_digit)
-        && id.ends_with(['A', 'Q', 'g', 'w'])
-        && id.bytes().filter(u8::is_ascii_uppercase).count() > 1
-        && id.bytes().any(|byte| byte.is_ascii_lowercase())
-}
-
-/// A comment, a command or a log line, whatever else it holds.
-pub fn is_remark(line: &str) -> bool {
+/// Whether `line` starts with a date, and has the brackets or the time and level of a log line.
+pub fn is_logged(line: &str) -> bool {
+    let line = line.trim_start();
     let is_dated = |text: &str| text.get(..4).is_some_and(is_number) && text[4..].starts_with('-');
-    let is_logged = line.strip_prefix('[').is_some_and(is_dated);
-    let is_level = |word| matches!(word, "DEBUG" | "INFO" | "WARN" | "ERROR");
-    is_logged
-        || ["# ", "// ", "$ "]
-            .iter()
-            .any(|mark| line.starts_with(mark))
-        || (is_dated(line) && line.split_whitespace().take(4).any(is_level))
+    let start = || line.split_whitespace().take(4);
+    let has_level = start().any(|word| matches!(word, "DEBUG" | "INFO" | "WARN" | "ERROR"));
+    line.strip_prefix('[').is_some_and(is_dated)
+        || (is_dated(line) && has_level && start().any(|word| word.contains(':')))
 }
 
-/// The words of a line, whatever parts them.
+/// Gives the words of a line, whatever parts them.
 pub fn pieces(line: &str) -> impl Iterator<Item = &str> {
     let parts = |character: char| character.is_whitespace() || ",;|\"".contains(character);
     line.split(parts).filter(|piece| !piece.is_empty())

@@ -1,0 +1,4 @@
+mod generated;
+mod names;
+mod support;
+mod times;
