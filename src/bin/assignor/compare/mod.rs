@@ -5,6 +5,7 @@ mod report;
 mod settings;
 mod tables;
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
@@ -17,7 +18,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use crate::input::InputArgs;
-use crate::member_ids::find_member;
+use crate::member_ids::{ShortIds, find_member};
 use crate::output::{self, Format, FormatArgs};
 use crate::usage::misuse;
 use settings::{Settings, SettingsArgs};
@@ -67,24 +68,24 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
     let state = args.input.read()?.state;
     let simulation = Simulation::new(&state, events(args.events, &state)?, options)?;
     let comparison = simulation.compare_with_progress(&assignors, progress_bar("simulating"))?;
-    let presentation = Presentation::new(&state, &simulation, &comparison);
+    let presentation = Presentation {
+        state: &state,
+        simulation: &simulation,
+        comparison: &comparison,
+        ids: ShortIds::new(state.members().map(Member::id)),
+    };
     let reported = args.report.map_or(Ok(()), |path| {
         let page = report::page(&presentation, &assignors, progress_bar("drawing"))?;
         fs::write(&path, page)
             .with_context(|| format!("cannot write the report to {}", path.display()))
     });
+    let json = Json {
+        comparison: &comparison,
+        settings: Settings::new(&simulation),
+    };
     let printed = match args.output.format {
         Format::Table => presentation.write(out),
-        Format::Json => {
-            let (comparison, settings) = (&comparison, Settings::new(&simulation));
-            output::json(
-                out,
-                &Json {
-                    comparison,
-                    settings,
-                },
-            )
-        }
+        Format::Json => output::json(out, &json),
     };
     // The figures may have taken long, so neither result is lost because the other fails.
     reported?;
@@ -95,16 +96,10 @@ fn assignors(names: &[String]) -> Result<Vec<Box<dyn Assignor>>> {
     if names.is_empty() {
         return Ok(assignor::strategies());
     }
-    let mut assignors: Vec<Box<dyn Assignor>> = Vec::new();
-    for name in names {
-        let assignor = assignor::strategy(name).map_err(misuse)?;
-        if assignors
-            .iter()
-            .all(|known| known.label() != assignor.label())
-        {
-            assignors.push(assignor);
-        }
-    }
+    let named = names.iter().map(|name| assignor::strategy(name));
+    let mut assignors = named.collect::<Result<Vec<_>, _>>().map_err(misuse)?;
+    let mut seen = HashSet::new();
+    assignors.retain(|assignor| seen.insert(assignor.label().to_owned()));
     Ok(assignors)
 }
 

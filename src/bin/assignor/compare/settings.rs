@@ -61,16 +61,12 @@ pub struct SettingsArgs {
 impl SettingsArgs {
     pub fn options(&self) -> Result<Options> {
         let mut options = Options::default();
-        for (option, given) in [
-            (&mut options.session_timeout, self.session_timeout),
-            (&mut options.heartbeat, self.heartbeat),
-            (&mut options.round, self.round),
-            (&mut options.restart, self.restart),
-            (&mut options.jitter, self.jitter),
-            (&mut options.initial_delay, self.initial_delay),
-        ] {
-            *option = given.unwrap_or(*option);
-        }
+        options.session_timeout = self.session_timeout.unwrap_or(options.session_timeout);
+        options.heartbeat = self.heartbeat.unwrap_or(options.heartbeat);
+        options.round = self.round.unwrap_or(options.round);
+        options.restart = self.restart.unwrap_or(options.restart);
+        options.jitter = self.jitter.unwrap_or(options.jitter);
+        options.initial_delay = self.initial_delay.unwrap_or(options.initial_delay);
         if self.deployment || self.max_surge.is_some() || self.max_unavailable.is_some() {
             options.rollout = Rollout::deployment(
                 self.max_surge.unwrap_or_default(),

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use assignor::churn::{Comparison, Event, Figures, Outcome, Simulation};
+use assignor::churn::{Backlog, Comparison, Event, Figures, Outcome, Simulation};
 use assignor::{GroupState, Member, Topic};
 
 use super::numbers::{decimal, period, rate, whole};
@@ -14,62 +14,17 @@ use crate::table::Table;
 
 const LINE_WIDTH: usize = 100;
 
-/// When a column is worth its width.
-#[derive(Clone, Copy)]
-enum Shown {
-    Always,
-    WithRacks,
-    WithTraffic,
-    IfUnread,
+/// A table's cells, with the titles in the first row. The first column names the row, and the
+/// others are figures.
+pub type Grid = Vec<Vec<String>>;
+
+fn peak_lag(backlog: &Backlog) -> String {
+    let is_growing = backlog.growth_per_second() > 0.0;
+    whole(backlog.peak_lag()) + if is_growing { "+" } else { "" }
 }
 
-struct Column {
-    title: &'static str,
-    shown: Shown,
-    cell: fn(&Figures) -> String,
-}
-
-const fn column(title: &'static str, shown: Shown, cell: fn(&Figures) -> String) -> Column {
-    Column { title, shown, cell }
-}
-
-#[rustfmt::skip]
-const COLUMNS: [Column; 12] = [
-    column("REBALANCES", Shown::Always, |figures| whole(figures.rebalances() as f64)),
-    column("MOVED", Shown::Always, |figures| whole(figures.moved() as f64)),
-    column("REVOKED", Shown::Always, |figures| whole(figures.revoked() as f64)),
-    column("PAUSED", Shown::Always, |figures| decimal(figures.paused_partition_seconds())),
-    column("LONGEST", Shown::Always, |figures| period(figures.longest_pause())),
-    column("LOAD", Shown::Always, |figures| format!("{}-{}", figures.min_load(), figures.max_load())),
-    column("CLUMPING", Shown::Always, |figures| format!("{:.0}%", figures.clumping() * 100.0)),
-    column("IDLE", Shown::Always, |figures| figures.idle_members().to_string()),
-    column("CROSS-RACK", Shown::WithRacks, |figures| whole(figures.cross_rack() as f64)),
-    column("UNREAD", Shown::IfUnread, |figures| whole(figures.unread() as f64)),
-    column("PEAK-LAG", Shown::WithTraffic, peak_lag),
-    column("DRAIN", Shown::WithTraffic, drain),
-];
-
-fn peak_lag(figures: &Figures) -> String {
-    figures.backlog().map_or("-".into(), |backlog| {
-        let growing = if backlog.growth_per_second() > 0.0 {
-            "+"
-        } else {
-            ""
-        };
-        format!("{}{growing}", whole(backlog.peak_lag()))
-    })
-}
-
-fn drain(figures: &Figures) -> String {
-    figures.backlog().map_or("-".into(), |backlog| {
-        backlog.drain_time().map_or("never".into(), period)
-    })
-}
-
-/// A table's cells. The first column names the row, and the others are figures.
-pub struct Grid {
-    pub header: Vec<&'static str>,
-    pub rows: Vec<Vec<String>>,
+fn drain(backlog: &Backlog) -> String {
+    backlog.drain_time().map_or("never".into(), period)
 }
 
 pub struct Presentation<'a> {
@@ -80,19 +35,6 @@ pub struct Presentation<'a> {
 }
 
 impl<'a> Presentation<'a> {
-    pub fn new(
-        state: &'a GroupState,
-        simulation: &'a Simulation,
-        comparison: &'a Comparison,
-    ) -> Self {
-        Self {
-            state,
-            simulation,
-            comparison,
-            ids: ShortIds::new(state.members().map(|member| member.id())),
-        }
-    }
-
     /// What was simulated, as labelled lines.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
         let settings = Settings::new(self.simulation);
@@ -105,7 +47,7 @@ impl<'a> Presentation<'a> {
             ("Group", self.group()),
             ("Events", events.collect::<Vec<_>>().join(", ")),
             ("Timings", settings.timings()),
-            ("Restarts", settings.restarts(self.has_static_members())),
+            ("Restarts", settings.restarts(self.static_members() > 0)),
         ];
         if let Some(traffic) = self.simulation.options().traffic {
             let (produced, handled) = (rate(traffic.rate()), rate(traffic.capacity()));
@@ -133,22 +75,19 @@ impl<'a> Presentation<'a> {
         lags.fold(0.0, |sum, lag| sum + lag as f64)
     }
 
+    /// An empty group counts one if those that join it will be static.
     fn static_members(&self) -> usize {
-        let all = self.simulation.options().static_membership;
-        let is_static = |member: &&Member| all || member.instance_id().is_some();
-        self.state.members().filter(is_static).count()
-    }
-
-    /// An empty group has them too, if those that join will be static.
-    fn has_static_members(&self) -> bool {
-        self.simulation.options().static_membership || self.static_members() > 0
+        match self.simulation.options().static_membership {
+            true => self.state.members().len().max(1),
+            false => self.state.members().filter_map(Member::instance_id).count(),
+        }
     }
 
     fn group(&self) -> String {
         let members = self.state.members().count();
         let membership = match self.static_members() {
-            _ if !self.has_static_members() => "dynamic".to_owned(),
-            all if all == members => "static".to_owned(),
+            0 => "dynamic".to_owned(),
+            all if all >= members => "static".to_owned(),
             some => format!("{some} static"),
         };
         let outcome = self.comparison.outcomes().first();
@@ -184,39 +123,41 @@ impl<'a> Presentation<'a> {
             .collect()
     }
 
-    fn is_shown(&self, column: &Column) -> bool {
+    /// Each column's title and cell. A column that this comparison does not need has no cell.
+    fn cells(&self, figures: &Figures) -> [(&'static str, Option<String>); 12] {
         let mut events = self.comparison.outcomes().iter().flat_map(Outcome::events);
-        match column.shown {
-            Shown::Always => true,
-            Shown::WithRacks => {
-                self.read_topics().any(Topic::has_racks)
-                    && self.state.members().any(|member| member.rack().is_some())
-            }
-            Shown::WithTraffic => self.simulation.options().traffic.is_some(),
-            Shown::IfUnread => events.any(|(_, figures)| figures.unread() > 0),
-        }
+        let has_unread = events.any(|(_, figures)| figures.unread() > 0);
+        let has_racks = self.read_topics().any(Topic::has_racks)
+            && self.state.members().any(|member| member.rack().is_some());
+        let load = format!("{}-{}", figures.min_load(), figures.max_load());
+        let clumping = format!("{:.0}%", figures.clumping() * 100.0);
+        let count = |number: usize| whole(number as f64);
+        [
+            ("REBALANCES", Some(whole(figures.rebalances() as f64))),
+            ("MOVED", Some(whole(figures.moved() as f64))),
+            ("REVOKED", Some(whole(figures.revoked() as f64))),
+            ("PAUSED", Some(decimal(figures.paused_partition_seconds()))),
+            ("LONGEST", Some(period(figures.longest_pause()))),
+            ("LOAD", Some(load)),
+            ("CLUMPING", Some(clumping)),
+            ("IDLE", Some(figures.idle_members().to_string())),
+            ("CROSS-RACK", has_racks.then(|| count(figures.cross_rack()))),
+            ("UNREAD", has_unread.then(|| count(figures.unread()))),
+            ("PEAK-LAG", figures.backlog().map(peak_lag)),
+            ("DRAIN", figures.backlog().map(drain)),
+        ]
     }
 
-    pub fn grid<'f>(
-        &self,
-        title: &'static str,
-        rows: impl Iterator<Item = (String, &'f Figures)>,
-    ) -> Grid {
-        let columns: Vec<_> = COLUMNS
-            .iter()
-            .filter(|column| self.is_shown(column))
-            .collect();
-        let cells = |(name, figures)| {
-            let cells = columns.iter().map(|column| (column.cell)(figures));
-            [name].into_iter().chain(cells).collect()
-        };
-        Grid {
-            header: [title]
-                .into_iter()
-                .chain(columns.iter().map(|column| column.title))
-                .collect(),
-            rows: rows.map(cells).collect(),
+    pub fn grid<'f>(&self, title: &str, rows: impl Iterator<Item = (String, &'f Figures)>) -> Grid {
+        let mut grid = vec![Vec::new()];
+        for (name, figures) in rows {
+            let cells = self.cells(figures).into_iter();
+            let cells = cells.filter_map(|(title, cell)| Some((title.to_owned(), cell?)));
+            let (titles, cells) = [(title.to_owned(), name)].into_iter().chain(cells).unzip();
+            grid[0] = titles;
+            grid.push(cells);
         }
+        grid
     }
 
     /// A row for each strategy.
@@ -291,8 +232,8 @@ impl<'a> Presentation<'a> {
 }
 
 fn table(out: &mut dyn Write, grid: Grid) -> io::Result<()> {
-    let mut table = Table::new(&grid.header).numeric(1..grid.header.len());
-    grid.rows.into_iter().for_each(|row| table.row(row));
+    let mut table = Table::new(&grid[0]).numeric(1..grid[0].len());
+    grid[1..].iter().for_each(|row| table.row(row));
     write!(out, "{table}")
 }
 

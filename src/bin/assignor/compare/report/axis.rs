@@ -1,11 +1,9 @@
 //! The time axis: a panel for each event, side by side.
 
-use std::time::Duration;
-
 use assignor::churn::{Event, Timeline};
 use maud::{Markup, html};
 
-use super::fitted;
+use crate::output::safe;
 
 /// Room on the left for the rows' labels.
 pub const GUTTER: f64 = 140.0;
@@ -31,11 +29,7 @@ pub struct Panel {
 }
 
 impl Panel {
-    pub fn x(&self, time: Duration) -> f64 {
-        self.x_of_seconds(time.as_secs_f64())
-    }
-
-    pub fn x_of_seconds(&self, seconds: f64) -> f64 {
+    pub fn x(&self, seconds: f64) -> f64 {
         let zero = self.left + LEAD_IN;
         zero + (self.right - zero) * (seconds / self.seconds).min(1.0)
     }
@@ -53,8 +47,7 @@ impl Panel {
             _ => ("h", 3600.0),
         };
         let times = (0..).map(move |count| f64::from(count) * step);
-        let ticks =
-            times.map(move |time| (self.x_of_seconds(time), format!("{}{unit}", time / length)));
+        let ticks = times.map(move |time| (self.x(time), format!("{}{unit}", time / length)));
         ticks.take_while(|(x, _)| *x < self.right - LEAD_IN)
     }
 }
@@ -130,4 +123,17 @@ fn seconds_shown(timeline: &Timeline) -> f64 {
         .last()
         .map_or(0.0, |(at, _)| at.as_secs_f64());
     drained.clamp(settled * 1.1, settled * 1.6)
+}
+
+/// `text` made safe, and cut in the middle to at most `width` characters.
+pub fn fitted(text: &str, width: usize) -> String {
+    let characters: Vec<char> = safe(text).chars().collect();
+    if characters.len() <= width {
+        return characters.into_iter().collect();
+    }
+    let (start, end) = (
+        &characters[..(width - 1) / 2],
+        &characters[characters.len() - width / 2..],
+    );
+    start.iter().chain(&['…']).chain(end).collect()
 }

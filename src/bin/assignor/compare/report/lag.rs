@@ -55,7 +55,7 @@ fn area(timeline: &Timeline, panel: &Panel, highest: f64) -> String {
     let y = |lag: f64| BOTTOM - (BOTTOM - TOP) * (lag / highest).min(1.0);
     let corners = points
         .iter()
-        .map(|&(at, lag)| format!("L{:.1} {:.1}", panel.x_of_seconds(at), y(lag)));
+        .map(|&(at, lag)| format!("L{:.1} {:.1}", panel.x(at), y(lag)));
     let mut corners: Vec<String> = corners.collect();
     corners.dedup();
     format!(

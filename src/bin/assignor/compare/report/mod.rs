@@ -150,8 +150,8 @@ fn badge(comparison: &Comparison, outcome: &Outcome) -> Markup {
 fn table(grid: &Grid) -> Markup {
     html! {
         div.scroll { table {
-            thead { tr { @for title in &grid.header { th { (title) } } } }
-            tbody { @for row in &grid.rows { tr { @for cell in row { td { (safe(cell)) } } } } }
+            thead { tr { @for title in &grid[0] { th { (title) } } } }
+            tbody { @for row in &grid[1..] { tr { @for cell in row { td { (safe(cell)) } } } } }
         } }
     }
 }
@@ -208,17 +208,4 @@ impl Charts<'_> {
             }
         }
     }
-}
-
-/// `text` made safe, and cut in the middle to at most `width` characters.
-fn fitted(text: &str, width: usize) -> String {
-    let characters: Vec<char> = safe(text).chars().collect();
-    if characters.len() <= width {
-        return characters.into_iter().collect();
-    }
-    let (start, end) = (
-        &characters[..(width - 1) / 2],
-        &characters[characters.len() - width / 2..],
-    );
-    start.iter().chain(&['…']).chain(end).collect()
 }

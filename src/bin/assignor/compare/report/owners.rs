@@ -7,8 +7,7 @@ use assignor::churn::{Timeline, Track};
 use indexmap::IndexMap;
 use maud::{Markup, html};
 
-use super::axis::{Axis, GUTTER, Panel};
-use super::fitted;
+use super::axis::{Axis, GUTTER, Panel, fitted};
 use crate::member_ids::ShortIds;
 use crate::output::safe;
 
@@ -111,7 +110,7 @@ impl<'a> Shapes<'a> {
     fn add(&mut self, track: &'a Track, row: usize, panel: &Panel) {
         let mut changes: Vec<_> = track
             .readers()
-            .map(|(at, name)| (panel.x(at), name))
+            .map(|(at, name)| (panel.x(at.as_secs_f64()), name))
             .collect();
         if let Some((x, Some(_))) = changes.first_mut() {
             *x = panel.left;
@@ -195,7 +194,7 @@ fn rebalances(run: &[Timeline], axis: &Axis) -> Markup {
         timeline
             .rebalances()
             .iter()
-            .map(|&at| format!("M{:.1} {}v6", panel.x(at), TOP - 8.0))
+            .map(|&at| format!("M{:.1} {}v6", panel.x(at.as_secs_f64()), TOP - 8.0))
     });
     html! { path.rebalance d=(marks.collect::<String>()) {} }
 }
