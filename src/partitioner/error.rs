@@ -1,6 +1,4 @@
-use super::Preset;
-
-/// Why a record got no partition, or a name no [`Preset`].
+/// Why a record got no partition, or a name no [`Preset`](super::Preset).
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -32,11 +30,13 @@ pub enum Error {
         count: i32,
     },
     /// No preset has this name.
-    #[error("no partitioner is named {name:?}; the names are {}", preset_names())]
+    #[error("no partitioner is named {name:?}; the names are {known}")]
     #[non_exhaustive]
     UnknownPreset {
         /// The name that was given.
         name: String,
+        /// The names that there are.
+        known: String,
     },
     /// A custom partitioner refused the record. Make one with [`Error::custom`].
     #[error(transparent)]
@@ -53,9 +53,4 @@ impl Error {
         let cause = error.into();
         Self::Custom { cause }
     }
-}
-
-fn preset_names() -> String {
-    let names: Vec<_> = Preset::all().map(Preset::name).collect();
-    names.join(", ")
 }

@@ -151,7 +151,10 @@ impl FromStr for Preset {
                     let name = preset.name();
                     name == wanted || name.strip_prefix("librdkafka-") == Some(wanted)
                 })
-                .ok_or_else(|| Error::UnknownPreset { name: name.into() }),
+                .ok_or_else(|| Error::UnknownPreset {
+                    name: name.into(),
+                    known: Vec::from_iter(Self::all().map(Self::name)).join(", "),
+                }),
         }
     }
 }

@@ -3,7 +3,6 @@
 use std::mem;
 
 use super::dialect::Dialect;
-use super::revoke::{keeps_through_join, reconcile};
 use super::{Error, MemberAssignment, Strategies, Subscription, Version};
 use crate::model::sorted_set;
 use crate::wire::UNKNOWN_GENERATION;
@@ -25,17 +24,11 @@ pub struct Membership {
     /// The generation in which the member was given what it owns. Its claims carry this one.
     owned_since: i32,
     generation: i32,
-    last: Option<Synced>,
+    /// The last assignment applied, and its strategy. It outlasts a revocation, as `sticky` needs
+    /// it then.
+    last: Option<(LastAssignment, String)>,
     /// Whether the group has yet to hear of the current `topics`.
     resubscribed: bool,
-}
-
-/// The last assignment applied. It outlasts a revocation, as `sticky` needs it then.
-#[derive(Clone, Debug)]
-struct Synced {
-    strategy: String,
-    generation: i32,
-    assignment: MemberAssignment,
 }
 
 impl Membership {
@@ -110,9 +103,9 @@ impl Membership {
     /// [`Error::TooLong`] for a topic name, rack or user data that the wire cannot carry. The
     /// member is then unchanged.
     pub fn join(&mut self) -> Result<Join, Error> {
-        let protocol = self.strategies.protocol();
-        let (kept, revoke): (Partitions, Partitions) = (self.owned.iter())
-            .partition(|&(topic, _)| keeps_through_join(protocol) && self.subscribes_to(topic));
+        let reads_on = self.strategies.protocol() == RebalanceProtocol::Cooperative;
+        let (kept, revoke): (Partitions, Partitions) =
+            (self.owned.iter()).partition(|&(topic, _)| reads_on && self.subscribes_to(topic));
         let subscription = Subscription::new(&self.topics)
             .with_owned(kept.clone())
             .with_generation(self.owned_since)
@@ -158,21 +151,28 @@ impl Membership {
         (self.generation, self.owned_since) = (generation, generation);
         let assigned = assignment.partitions();
         if !assigned.topics().all(|(name, _)| self.subscribes_to(name)) {
-            return Ok(Change::only_rejoin());
+            let (revoke, add) = Default::default();
+            return Ok(Change {
+                revoke,
+                add,
+                rejoin: true,
+            });
         }
-        let reconciled = reconcile(self.owned.iter(), assigned.iter());
-        let change = Change {
-            rejoin: reconciled.rejoin() || self.resubscribed,
-            revoke: reconciled.revoke.into_iter().collect(),
-            add: reconciled.add.into_iter().collect(),
-        };
+        let (revoke, add) = (
+            self.owned.difference(assigned),
+            assigned.difference(&self.owned),
+        );
+        // The leader gave what is revoked to nobody, and only another round will assign it.
+        let rejoin = !revoke.is_empty() || self.resubscribed;
         self.owned = assigned.clone();
-        self.last = Some(Synced {
-            strategy: strategy.to_owned(),
-            generation,
-            assignment,
-        });
-        Ok(change)
+        let last = LastAssignment::new(assigned.clone(), generation);
+        let last = (assignment.user_data().into_iter()).fold(last, LastAssignment::with_user_data);
+        self.last = Some((last, strategy.to_owned()));
+        Ok(Change {
+            revoke,
+            add,
+            rejoin,
+        })
     }
 
     /// The group has gone on without this member: the broker said `UNKNOWN_MEMBER_ID`,
@@ -203,7 +203,14 @@ impl Membership {
         strategy: &dyn Assignor,
         mut subscription: Subscription,
     ) -> Result<Vec<u8>, Error> {
-        let last = self.last.as_ref().map(|last| last.shown_to(strategy));
+        // Every strategy may know the partitions, but user data is for the one that wrote it.
+        let last = self
+            .last
+            .as_ref()
+            .map(|(last, writer)| match writer == strategy.name() {
+                true => last.clone(),
+                false => LastAssignment::new(last.partitions().clone(), last.generation()),
+            });
         let own = strategy.user_data(last.as_ref());
         if let Some(user_data) = Dialect::of(strategy).user_data(own, last.as_ref())? {
             subscription = subscription.with_user_data(user_data);
@@ -212,17 +219,6 @@ impl Membership {
             RebalanceProtocol::Eager => self.version,
             RebalanceProtocol::Cooperative => self.version.max(Version::V1),
         })
-    }
-}
-
-impl Synced {
-    /// Every strategy may know the partitions, but user data is for the one that wrote it.
-    fn shown_to(&self, strategy: &dyn Assignor) -> LastAssignment {
-        let last = LastAssignment::new(self.assignment.partitions().clone(), self.generation);
-        match self.assignment.user_data() {
-            Some(user_data) if strategy.name() == self.strategy => last.with_user_data(user_data),
-            _ => last,
-        }
     }
 }
 
@@ -261,14 +257,6 @@ pub struct Change {
 }
 
 impl Change {
-    fn only_rejoin() -> Self {
-        Self {
-            revoke: Partitions::new(),
-            add: Partitions::new(),
-            rejoin: true,
-        }
-    }
-
     /// The partitions to stop reading, and to commit. Only a cooperative member has any.
     pub fn revoke(&self) -> &Partitions {
         &self.revoke

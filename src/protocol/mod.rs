@@ -42,7 +42,6 @@ mod member_assignment;
 mod membership;
 mod messages;
 mod plan;
-pub(crate) mod revoke;
 mod round;
 mod strategies;
 mod subscription;

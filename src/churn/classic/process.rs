@@ -7,7 +7,7 @@ use crate::RebalanceProtocol;
 use crate::churn::clock::Millis;
 use crate::churn::engine::Engine;
 use crate::churn::scenario::{ConsumerId, Slot};
-use crate::protocol::revoke::{keeps_through_join, reconcile};
+use crate::model::difference;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Status {
@@ -68,7 +68,7 @@ impl Process {
     pub fn rejoin(&mut self, me: ConsumerId, protocol: RebalanceProtocol, engine: &mut Engine) {
         self.status = Status::Joined;
         let unsubscribed = std::mem::take(&mut self.unsubscribed);
-        if self.is_reading && !keeps_through_join(protocol) {
+        if self.is_reading && protocol == RebalanceProtocol::Eager {
             self.is_reading = false;
             engine.ledger.revoke(me, &self.share);
         } else if !unsubscribed.is_empty() {
@@ -96,21 +96,23 @@ impl Process {
         }
         // It has stopped, but what was withheld for its sake still needs an owner.
         let old = std::mem::replace(&mut self.share, share);
-        keeps_through_join(protocol) && reconcile(&old, &self.share).rejoin()
+        protocol == RebalanceProtocol::Cooperative && difference(&old, &self.share).next().is_some()
     }
 
     fn sync(&mut self, me: ConsumerId, share: Vec<Slot>, engine: &mut Engine) -> bool {
         let old = std::mem::replace(&mut self.share, share);
         let owned = if self.is_reading { old } else { Vec::new() };
-        let change = reconcile(owned, self.share.iter().copied());
-        engine.ledger.revoke(me, &change.revoke);
-        engine.ledger.resume(me, &change.add);
+        let revoke = Vec::from_iter(difference(&owned, &self.share));
+        engine.ledger.revoke(me, &revoke);
+        engine
+            .ledger
+            .resume(me, &Vec::from_iter(difference(&self.share, &owned)));
         (self.is_reading, self.remembers) = (true, true);
         self.last_synced = Some(engine.clock.now);
-        self.status = match change.rejoin() {
-            true => Status::Joined,
-            false => Status::Running,
+        self.status = match revoke.is_empty() {
+            true => Status::Running,
+            false => Status::Joined,
         };
-        change.rejoin()
+        !revoke.is_empty()
     }
 }
