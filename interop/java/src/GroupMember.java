@@ -49,10 +49,16 @@ public final class GroupMember implements ConsumerRebalanceListener {
         }
         settings.computeIfPresent("partition.assignment.strategy", (key, names) ->
             Arrays.stream(names.toString().split(","))
-                .map(name -> "org.apache.kafka.clients.consumer." + ASSIGNORS.get(name))
+                .map(GroupMember::className)
                 .toList());
         List<String> topics = List.of(settings.remove("topics").toString().split(","));
         new GroupMember(settings).run(topics);
+    }
+
+    /** The class that a strategy's label stands for. Any other name is a class already. */
+    private static String className(String name) {
+        String known = ASSIGNORS.get(name);
+        return known == null ? name : "org.apache.kafka.clients.consumer." + known;
     }
 
     private void run(List<String> topics) {
