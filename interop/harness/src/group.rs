@@ -39,6 +39,11 @@ impl<'a> Group<'a> {
         for &(topic, partitions) in topics {
             broker.create_topic(topic, partitions);
         }
+        Group::on_existing(broker, name, topics)
+    }
+
+    /// A new group on topics that the broker has already.
+    pub fn on_existing(broker: &'a Broker, name: &str, topics: &[(&str, i32)]) -> Group<'a> {
         Group {
             broker,
             name: name.to_owned(),
