@@ -42,6 +42,7 @@ mod model;
 mod state;
 mod strategy;
 mod wire;
+mod words;
 
 pub use model::{
     Assignment, AssignmentBuilder, Claim, Diff, Error, Group, Member, MemberDiff, MemberView,

@@ -41,7 +41,7 @@ mod scenario;
 mod simulation;
 mod traffic;
 
-pub use advice::{Advice, AdviceKind, Comparison};
+pub use advice::{Advice, AdviceKind, Comparison, Inquiry};
 pub use error::Error;
 pub use event::Event;
 pub use measure::{Backlog, Figures, Outcome, Timeline, Track};

@@ -1,13 +1,9 @@
 //! Whether the group keeps up, and whether more consumers would help.
 
-use super::evidence::Evidence;
-use super::words::{counted, rounded};
+use super::evidence::{Evidence, growth};
 use crate::churn::measure::TOLERANCE;
-use crate::churn::{Backlog, Figures, Traffic};
-
-fn growth(figures: &Figures) -> f64 {
-    figures.backlog().map_or(0.0, Backlog::growth_per_second)
-}
+use crate::churn::{Figures, Traffic};
+use crate::words::{counted, listed, rounded};
 
 /// Lag that nobody is left to read has advice of its own, and says nothing of capacity.
 fn never_drains(figures: &Figures) -> bool {
@@ -15,64 +11,64 @@ fn never_drains(figures: &Figures) -> bool {
     figures.unread() == 0 && backlog.is_some_and(|backlog| backlog.drain_time().is_none())
 }
 
-impl Evidence<'_> {
-    pub(super) fn unread(&self) -> Option<String> {
-        let mut events = self.outcomes.first()?.events();
-        let (event, figures) = events.find(|(_, figures)| figures.unread() > 0)?;
-        Some(format!(
-            "After {event}, no member is left to read {}. That pause has no end, and the figures \
+pub fn unread(evidence: &Evidence<'_>) -> Option<String> {
+    let mut events = evidence.entries.first()?.outcome.events();
+    let (event, figures) = events.find(|(_, figures)| figures.unread() > 0)?;
+    Some(format!(
+        "After {event}, no member is left to read {}. That pause has no end, and the figures \
              count only its start.",
-            counted(figures.unread(), "partition")
-        ))
-    }
+        counted(figures.unread(), "partition")
+    ))
+}
 
-    /// Speaks of the last event after which even the strategy that copes best is in trouble, or
-    /// else of the strategies that alone are.
-    pub(super) fn capacity(&self) -> Option<String> {
-        let traffic = self.options.traffic?;
-        let best_after = |place: usize| {
-            let all = self
-                .outcomes
-                .iter()
-                .filter_map(|outcome| outcome.events().nth(place));
-            all.min_by(|(_, a), (_, b)| {
-                growth(a)
-                    .total_cmp(&growth(b))
-                    .then(never_drains(a).cmp(&never_drains(b)))
-            })
-        };
-        let bests: Vec<_> = (0..self.events.len())
-            .rev()
-            .filter_map(best_after)
-            .collect();
-        if let Some((event, figures)) = bests.iter().find(|(_, figures)| growth(figures) > 0.0) {
-            return Some(format!(
-                "The group cannot keep up after {event}, with {}: lag grows by at least {} records a \
-                 minute. {}",
-                counted(figures.members(), "member"),
-                rounded(growth(figures) * 60.0),
-                remedy(traffic, figures, 1.0 + TOLERANCE)
-            ));
-        }
-        if let Some((event, figures)) = bests.iter().find(|(_, figures)| never_drains(figures)) {
-            return Some(format!(
-                "After {event} the group keeps up with nothing to spare, so its lag never drains. {}",
-                remedy(traffic, figures, 1.0 - TOLERANCE)
-            ));
-        }
-        let struggling = self
-            .outcomes
+/// Speaks of the last event after which even the strategy that copes best is in trouble, or
+/// else of the strategies that alone are.
+pub fn capacity(evidence: &Evidence<'_>) -> Option<String> {
+    let traffic = evidence.options.traffic?;
+    let best_after = |index: usize| {
+        let all = evidence
+            .entries
             .iter()
-            .filter(|outcome| outcome.events().any(|(_, figures)| never_drains(figures)));
-        let struggling: Vec<_> = struggling.map(|outcome| outcome.strategy()).collect();
-        (!struggling.is_empty() && !self.broker_assigns).then(|| {
-            format!(
-                "Under {} some member gets more than it can catch up with. The other strategies \
-                 manage with the same consumers.",
-                struggling.join(" and ")
-            )
+            .filter_map(|entry| entry.outcome.events().nth(index));
+        all.min_by(|(_, a), (_, b)| {
+            growth(a)
+                .total_cmp(&growth(b))
+                .then(never_drains(a).cmp(&never_drains(b)))
         })
+    };
+    let bests: Vec<_> = (0..evidence.events.len())
+        .rev()
+        .filter_map(best_after)
+        .collect();
+    if let Some((event, figures)) = bests.iter().find(|(_, figures)| growth(figures) > 0.0) {
+        return Some(format!(
+            "The group cannot keep up after {event}, with {}: lag grows by at least {} records a \
+                 minute. {}",
+            counted(figures.members(), "member"),
+            rounded(growth(figures) * 60.0),
+            remedy(traffic, figures, 1.0 + TOLERANCE)
+        ));
     }
+    if let Some((event, figures)) = bests.iter().find(|(_, figures)| never_drains(figures)) {
+        return Some(format!(
+            "After {event} the group keeps up with nothing to spare, so its lag never drains. {}",
+            remedy(traffic, figures, 1.0 - TOLERANCE)
+        ));
+    }
+    let struggling = evidence.entries.iter().filter(|entry| {
+        entry
+            .outcome
+            .events()
+            .any(|(_, figures)| never_drains(figures))
+    });
+    let struggling: Vec<_> = struggling.map(|entry| entry.label()).collect();
+    (!struggling.is_empty() && !evidence.broker_assigns()).then(|| {
+        format!(
+            "Under {} some member gets more than it can catch up with. The other strategies \
+                 manage with the same consumers.",
+            listed(&struggling, usize::MAX)
+        )
+    })
 }
 
 /// What it takes for no consumer to be asked for more than `margin` times its capacity.

@@ -1,17 +1,25 @@
 //! Runs several strategies through the same events, and gathers the advice.
 
+use std::fmt::{self, Display};
+
 use serde::Serialize;
 
-use super::evidence::Evidence;
+use super::evidence::{Entry, Evidence};
+use super::inquiry::Inquiry;
 use super::piece::{Advice, AdviceKind};
+use super::ranking::Ranking;
+use super::{balance, capacity, clients, membership, strategy};
 use crate::Assignor;
 use crate::churn::{Error, Outcome, Simulation};
 
 /// Several strategies through the same events, and what follows from their figures.
+///
+/// It displays as a table of the totals, followed by the advice, whose wording may change.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Comparison {
     strategies: Vec<Outcome>,
     recommended: Option<String>,
+    qualified_by: Vec<AdviceKind>,
     advice: Vec<Advice>,
 }
 
@@ -26,9 +34,43 @@ impl Comparison {
         self.recommended.as_deref()
     }
 
+    /// The kinds of advice to read before acting on the [recommendation](Self::recommended).
+    pub fn qualified_by(&self) -> &[AdviceKind] {
+        &self.qualified_by
+    }
+
     /// What to change and what to beware of, the most important first.
     pub fn advice(&self) -> &[Advice] {
         &self.advice
+    }
+}
+
+impl Display for Comparison {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let labels = self.strategies.iter().map(Outcome::strategy);
+        let width = labels
+            .map(|label| label.chars().count())
+            .fold(8, usize::max)
+            .min(100);
+        let titles = "REBALANCES    MOVED  REVOKED      PAUSED  LONGEST       LOAD  IDLE";
+        write!(formatter, "{:width$}  {titles}", "STRATEGY")?;
+        for outcome in &self.strategies {
+            let total = outcome.total();
+            write!(
+                formatter,
+                "\n{:width$}  {:10}  {:7}  {:7}  {:10.1}  {:6.1}s  {:>9}  {:4}",
+                outcome.strategy(),
+                total.rebalances(),
+                total.moved(),
+                total.revoked(),
+                total.paused_partition_seconds(),
+                total.longest_pause().as_secs_f64(),
+                format!("{}-{}", total.min_load(), total.max_load()),
+                total.idle_members()
+            )?;
+        }
+        let mut pieces = self.advice.iter();
+        pieces.try_for_each(|advice| write!(formatter, "\n- {advice}"))
     }
 }
 
@@ -50,6 +92,21 @@ impl Simulation {
     pub fn compare_with_progress(
         &self,
         assignors: &[impl Assignor],
+        progress: impl FnMut(f64),
+    ) -> Result<Comparison, Error> {
+        self.inquire(assignors, &Inquiry::default(), progress)
+    }
+
+    /// Like [`compare_with_progress`](Self::compare_with_progress), with advice that answers
+    /// `inquiry`.
+    ///
+    /// # Errors
+    ///
+    /// The first that a run gives.
+    pub fn inquire(
+        &self,
+        assignors: &[impl Assignor],
+        inquiry: &Inquiry,
         mut progress: impl FnMut(f64),
     ) -> Result<Comparison, Error> {
         let total = self.steps() * assignors.len();
@@ -62,44 +119,53 @@ impl Simulation {
             .iter()
             .map(|assignor| self.run_counting(assignor, &mut count));
         let outcomes = outcomes.collect::<Result<Vec<_>, _>>()?;
-        let evidence = Evidence::new(self, &outcomes)?;
-        let best = evidence.best();
-        let if_static = evidence.worth_trying_static();
-        // The figures stand without this advice, so a failure here costs only the advice.
-        let if_static = if_static.and_then(|index| {
-            let mut options = self.options().clone();
-            options.static_membership = true;
-            self.with_options(options).ok()?.run(&assignors[index]).ok()
-        });
+        let entries = assignors.iter().zip(&outcomes);
+        let entries = entries.map(|(assignor, outcome)| Entry { assignor, outcome });
+        let (recommended, advice) = advise(&Evidence::new(self, inquiry, entries.collect())?);
+        let kinds = advice.iter().map(Advice::kind);
         Ok(Comparison {
-            advice: advise(&evidence, if_static.as_ref()),
-            recommended: best.map(|best| outcomes[best].strategy().to_owned()),
             strategies: outcomes,
+            qualified_by: kinds
+                .filter(|kind| recommended.is_some() && kind.qualifies())
+                .collect(),
+            recommended,
+            advice,
         })
     }
 }
 
-/// `if_static` is the outcome of the best strategy with every member static.
-fn advise(evidence: &Evidence<'_>, if_static: Option<&Outcome>) -> Vec<Advice> {
-    let mut pieces = vec![
-        (AdviceKind::Unread, evidence.unread()),
-        (AdviceKind::Capacity, evidence.capacity()),
-    ];
-    if evidence.broker_assigns {
+/// Gives the label of the strategy to recommend, and the advice.
+fn advise(evidence: &Evidence<'_>) -> (Option<String>, Vec<Advice>) {
+    use AdviceKind::*;
+    let mut pieces = vec![(Unread, capacity::unread(evidence))];
+    let mut recommended = None;
+    if let Some(text) = clients::own_assignor(evidence) {
+        pieces.insert(0, (OwnAssignor, Some(text)));
+    } else if evidence.broker_assigns() {
         let text = "This group uses the consumer protocol of KIP-848: the broker assigns, \
             partition.assignment.strategy has no effect, and this model does not hold. The figures \
             are those of the same members on the classic protocol.";
-        pieces.insert(0, (AdviceKind::BrokerAssigns, Some(text.to_owned())));
+        pieces.insert(0, (BrokerAssigns, Some(text.to_owned())));
+        pieces.push((UnevenTraffic, balance::uneven_traffic(evidence)));
+        pieces.push((Capacity, capacity::capacity(evidence)));
     } else {
-        let static_membership = evidence.static_membership(if_static);
+        let ranking = Ranking::new(evidence);
+        recommended = ranking.best.map(|best| best.entry.label().to_owned());
         pieces.extend([
-            (AdviceKind::Strategy, evidence.ranking()),
-            (AdviceKind::CoPartitioning, evidence.co_partitioning()),
-            (AdviceKind::StaticMembership, static_membership),
-            (AdviceKind::SessionTimeout, evidence.session_timeout()),
-            (AdviceKind::OtherClients, evidence.other_clients()),
+            (UnevenTraffic, balance::uneven_traffic(evidence)),
+            (Capacity, capacity::capacity(evidence)),
+            (Strategy, strategy::verdict(evidence, &ranking)),
+            (GuessedRound, strategy::guessed_round(evidence, &ranking)),
+            (CoPartitioning, clients::co_partitioning(evidence, &ranking)),
+            (Balance, balance::balance(evidence)),
+            (
+                StaticMembership,
+                membership::static_membership(evidence, ranking.outlook()),
+            ),
+            (SessionTimeout, membership::session_timeout(evidence)),
+            (OtherClients, clients::other_clients(evidence)),
         ]);
     }
     let advice = |(kind, text): (_, Option<String>)| Some(Advice { kind, text: text? });
-    pieces.into_iter().filter_map(advice).collect()
+    (recommended, pieces.into_iter().filter_map(advice).collect())
 }

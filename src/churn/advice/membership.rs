@@ -1,16 +1,17 @@
 //! Static membership and the session timeout, which matter whatever the strategy.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use super::evidence::Evidence;
-use super::strategy::ALIKE;
-use super::words::{counted, percent, rounded};
+use super::evidence::{ALIKE, Entry, Evidence};
+use super::strategy::difference;
 use crate::Member;
 use crate::churn::{Event, Figures, Outcome, Rollout, Shutdown};
+use crate::words::{counted, paragraph, time};
 
-fn seconds(time: Duration) -> String {
-    format!("{} s", rounded(time.as_secs_f64()))
-}
+/// The session timeouts that a broker allows by default.
+const ALLOWED_TIMEOUTS: RangeInclusive<Duration> =
+    Duration::from_secs(6)..=Duration::from_secs(30 * 60);
 
 fn rebalances(figures: &Figures) -> f64 {
     figures.rebalances() as f64
@@ -21,125 +22,142 @@ fn in_restarts(outcome: &Outcome, figure: fn(&Figures) -> f64) -> f64 {
     restarts.map(|(_, figures)| figure(figures)).sum()
 }
 
-/// How the restarts' cost changes once all members are static.
-fn static_effect(dynamic: &Outcome, if_static: &Outcome) -> String {
-    let both = |figure| [dynamic, if_static].map(|outcome| in_restarts(outcome, figure));
-    let [before, after] = both(rebalances);
-    let pause = match both(Figures::paused_partition_seconds) {
-        [before, after] if after * ALIKE < before => {
-            format!("and pause {} less", percent(1.0 - after / before))
-        }
-        [before, after] if after <= before * ALIKE => "and pause about as much".to_owned(),
-        [0.0, _] => "but pause more".to_owned(),
-        [before, after] => format!("but pause {} more", percent(after / before - 1.0)),
+/// Counts the static members, and all members. An empty group counts as one member, since those
+/// that join it are all alike.
+fn static_share(evidence: &Evidence<'_>) -> (usize, usize) {
+    let members = evidence.state.members();
+    let all = members.len().max(1);
+    match evidence.options.static_membership {
+        true => (all, all),
+        false => (members.filter_map(Member::instance_id).count(), all),
+    }
+}
+
+/// `outlook` is the strategy under which to try static members.
+pub fn static_membership(evidence: &Evidence<'_>, outlook: Option<Entry<'_>>) -> Option<String> {
+    let (static_members, all) = static_share(evidence);
+    let worth_trying = outlook
+        .filter(|entry| static_members < all && in_restarts(entry.outcome, rebalances) > 0.0);
+    let tried = worth_trying.and_then(|entry| all_static(evidence, entry));
+    tried.or_else(|| already_static(evidence))
+}
+
+/// Says how the cost of the restarts would change if all members were static.
+fn all_static(evidence: &Evidence<'_>, entry: Entry<'_>) -> Option<String> {
+    let if_static = evidence.replay(entry, |options| options.static_membership = true)?;
+    let both = |figure| [entry.outcome, &if_static].map(|outcome| in_restarts(outcome, figure));
+    let [rounds_before, rounds] = both(rebalances);
+    let [pause_before, pause] = both(Figures::paused_partition_seconds);
+    let (label, change) = (entry.label(), difference(pause, pause_before));
+    let effect = match pause > pause_before * ALIKE {
+        true => format!(
+            "Static membership (group.instance.id) would not help: the restarts under {label} \
+             would pause {change}, since a member's partitions wait for it while it is down."
+        ),
+        false => format!(
+            "With static membership (group.instance.id) for all, the restarts under {label} pause \
+             {change}, and take {} in place of {rounds_before}. {}",
+            counted(rounds as usize, "rebalance"),
+            terms(evidence)
+        ),
     };
+    let doubt = evidence
+        .inquiry
+        .membership_is_unknown
+        .then(|| "The input does not show whether the members are static already.".to_owned());
+    paragraph([Some(effect), slow_restarts(evidence), doubt])
+}
+
+/// A crash costs a static member what it costs a dynamic one, so it calls for no advice here.
+fn already_static(evidence: &Evidence<'_>) -> Option<String> {
+    let stops = evidence.simulation.static_stops().ok()?;
+    let restarts = stops.iter().any(|(event, _)| event.is_restart());
+    let leaves = stops
+        .iter()
+        .any(|(event, how)| !event.is_restart() && *how == Shutdown::Clean);
+    if !restarts && !leaves {
+        return None;
+    }
+    let share = match static_share(evidence) {
+        (some, all) if some < all => format!(" for {some} of {all} members"),
+        _ => String::new(),
+    };
+    paragraph([
+        Some(format!(
+            "These figures rest on static membership (group.instance.id){share}."
+        )),
+        Some(terms(evidence)),
+        slow_restarts(evidence).filter(|_| restarts),
+        leaves.then(|| "One that leaves for good is waited for until that timeout.".to_owned()),
+    ])
+}
+
+fn terms(evidence: &Evidence<'_>) -> String {
     format!(
-        "With static membership (group.instance.id) for all, the restarts under {} take {} in \
-         place of {before}, {pause}",
-        dynamic.strategy(),
-        counted(after as usize, "rebalance")
+        "It needs stable names (a StatefulSet, not a Deployment) and a restart within the {} \
+         session timeout, and a member's partitions still pause while it is down.",
+        time(evidence.options.session_timeout)
     )
 }
 
-impl Evidence<'_> {
-    /// An empty group counts as one member, since those that join it are all alike.
-    fn members(&self) -> usize {
-        self.state.members().len().max(1)
-    }
-
-    fn static_members(&self) -> usize {
-        match self.options.static_membership {
-            true => self.members(),
-            false => self.state.members().filter_map(Member::instance_id).count(),
-        }
-    }
-
-    /// The place of the outcome to try again with static members, if that could change anything.
-    pub fn worth_trying_static(&self) -> Option<usize> {
-        let has_dynamic = self.static_members() < self.members();
-        let unchanged = self.baseline().or(self.ranked().first().copied());
-        let place = self.best().or(unchanged.map(|(place, _)| place))?;
-        let restarts_rebalance = in_restarts(&self.outcomes[place], rebalances) > 0.0;
-        (has_dynamic && restarts_rebalance && !self.broker_assigns).then_some(place)
-    }
-
-    pub(super) fn static_membership(&self, if_static: Option<&Outcome>) -> Option<String> {
-        let terms = format!(
-            "It needs stable names (a StatefulSet, not a Deployment) and a restart within the {} \
-             session timeout, and a member's partitions still pause while it is down",
-            seconds(self.options.session_timeout)
-        );
-        if let Some(if_static) = if_static {
-            let dynamic = &self.outcomes[self.worth_trying_static()?];
-            let effect = static_effect(dynamic, if_static);
-            return Some(format!("{effect}. {terms}.{}", self.slow_restarts()));
-        }
-        let stops = || self.static_stops.iter();
-        let restarts = stops().any(|(event, _)| event.is_restart());
-        let leaves = stops().any(|(event, how)| !event.is_restart() && *how == Shutdown::Clean);
-        if !restarts && !leaves {
-            return None;
-        }
-        let share = match (self.static_members(), self.members()) {
-            (some, all) if some < all => format!(" for {some} of {all} members"),
-            _ => String::new(),
-        };
-        let mut text =
-            format!("These figures rest on static membership (group.instance.id){share}. {terms}.");
-        if restarts {
-            text += &self.slow_restarts();
-        }
-        if leaves {
-            text += " One that leaves for good is waited for until that timeout.";
-        }
-        Some(text)
-    }
-
-    fn slow_restarts(&self) -> String {
-        let options = self.options;
-        let deploys =
-            options.rollout != Rollout::OneByOne && self.events.contains(&Event::RollingRestart);
-        let slowest = options.restart
-            + if deploys {
-                options.jitter
-            } else {
-                Duration::ZERO
-            };
-        if slowest <= options.session_timeout {
-            return String::new();
-        }
+fn slow_restarts(evidence: &Evidence<'_>) -> Option<String> {
+    let options = evidence.options;
+    let deploys =
+        options.rollout != Rollout::OneByOne && evidence.events.contains(&Event::RollingRestart);
+    let slowest = options.restart + options.jitter * u32::from(deploys);
+    let longest = *ALLOWED_TIMEOUTS.end();
+    let remedy = match slowest < longest {
+        true => "raise session.timeout.ms above that, if a crash may go unnoticed as long".into(),
+        false => format!(
+            "a broker allows no timeout above {} by default",
+            time(longest)
+        ),
+    };
+    (slowest > options.session_timeout).then(|| {
         format!(
-            " Here a restart takes up to {}, which exceeds the session timeout and so causes \
-             rebalances: raise session.timeout.ms.",
-            seconds(slowest)
+            "Here a restart takes up to {}, so a static member's session ends and causes \
+             rebalances: {remedy}.",
+            time(slowest)
         )
-    }
+    })
+}
 
-    pub(super) fn session_timeout(&self) -> Option<String> {
-        let crashes = self
-            .events
-            .iter()
-            .any(|event| matches!(event, Event::Crash(_)));
-        let kills = self.options.shutdown == Shutdown::Kill
-            && self.static_members() < self.members()
-            && self
-                .events
-                .iter()
-                .any(|event| event.is_restart() || matches!(event, Event::Scale(_)));
-        let timeout = seconds(self.options.session_timeout);
-        if kills {
-            return Some(format!(
-                "A killed member's partitions go unread for the {timeout} session timeout under every \
-                 strategy, and any rebalance waits for it, with eager members stopped. Close the \
-                 consumer on SIGTERM."
-            ));
-        }
-        crashes.then(|| {
-            format!(
-                "A crashed member's partitions go unread for the {timeout} session timeout under \
-                 every strategy. A lower session.timeout.ms shortens that, but expels members that \
-                 only stall."
-            )
-        })
-    }
+pub fn session_timeout(evidence: &Evidence<'_>) -> Option<String> {
+    let (static_members, all) = static_share(evidence);
+    let mut events = evidence.events.iter();
+    let crashes = events.clone().any(|event| matches!(event, Event::Crash(_)));
+    let kills = evidence.options.shutdown == Shutdown::Kill
+        && static_members < all
+        && events.any(|event| event.is_restart() || matches!(event, Event::Scale(_)));
+    let timeout = evidence.options.session_timeout;
+    let (shortest, longest) = (*ALLOWED_TIMEOUTS.start(), *ALLOWED_TIMEOUTS.end());
+    let unread = format!(
+        "partitions go unread for the {} session timeout",
+        time(timeout)
+    );
+    let killed = kills.then(|| {
+        format!(
+            "A killed member's {unread} under every strategy, and any rebalance waits for it, with \
+             eager members stopped. Close the consumer on SIGTERM."
+        )
+    });
+    let crashed =
+        (crashes && !kills).then(|| format!("A crashed member's {unread} under every strategy."));
+    let lower = (crashed.is_some() && timeout > shortest).then(|| {
+        format!(
+            "A lower session.timeout.ms shortens that, but expels members that only stall. A \
+             broker allows none below {} by default.",
+            time(shortest)
+        )
+    });
+    let refused = (!ALLOWED_TIMEOUTS.contains(&timeout)).then(|| {
+        format!(
+            "A broker refuses a session timeout of {}: by default it allows {} to {} \
+             (group.min.session.timeout.ms and group.max.session.timeout.ms).",
+            time(timeout),
+            time(shortest),
+            time(longest)
+        )
+    });
+    paragraph([killed, crashed, lower, refused])
 }

@@ -29,20 +29,39 @@ impl Display for Advice {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum AdviceKind {
-    /// The group uses the KIP-848 protocol, so the figures do not hold for it.
+    /// The group uses the KIP-848 protocol, so the classic protocol's figures do not hold for it.
     BrokerAssigns,
     /// Partitions are left with no member to read them.
     Unread,
     /// The group cannot keep up with its traffic, or cannot catch up.
     Capacity,
-    /// The strategies in order of pause, and the setting to change.
+    /// The strategies in order of pause, the setting to change, and how to change it safely.
     Strategy,
     /// Leaving range would break joins across topics.
     CoPartitioning,
     /// What static membership would save, or what it takes.
     StaticMembership,
-    /// Members that die without a word are waited for.
+    /// Members that die without a word are waited for, or a broker would refuse the timeout.
     SessionTimeout,
     /// Which rows hold for other clients.
     OtherClients,
+    /// The group belongs to a framework that has its own assignor, such as Kafka Streams.
+    OwnAssignor,
+    /// A strategy leaves members idle, or gives one far more than its share.
+    Balance,
+    /// The figures assume even traffic, and the input suggests otherwise.
+    UnevenTraffic,
+    /// The saving that the advice names depends on a round time that was guessed.
+    GuessedRound,
+}
+
+impl AdviceKind {
+    /// Whether such advice can be a reason not to follow the recommendation, or to do more.
+    pub(super) fn qualifies(self) -> bool {
+        use AdviceKind::*;
+        matches!(
+            self,
+            BrokerAssigns | Unread | Capacity | CoPartitioning | UnevenTraffic | GuessedRound
+        )
+    }
 }

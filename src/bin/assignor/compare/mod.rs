@@ -6,13 +6,12 @@ mod settings;
 mod tables;
 
 use std::collections::HashSet;
-use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use assignor::churn::{Comparison, Event, Simulation};
+use assignor::churn::{Comparison, Event, Inquiry, Simulation};
 use assignor::{Assignor, GroupState, Member};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
@@ -65,18 +64,28 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
             path.display()
         )));
     }
-    let state = args.input.read()?.state;
+    let input = args.input.read()?;
+    let mut inquiry = Inquiry::default();
+    inquiry.round_is_guessed = args.settings.round_is_guessed();
+    inquiry.membership_is_unknown = !input.shows_static && !options.static_membership;
+    if inquiry.membership_is_unknown && input.looks_static() {
+        output::warning(
+            "the members are simulated as dynamic, but their ids look static; if they are, add --static",
+        );
+    }
+    let state = input.state;
     let simulation = Simulation::new(&state, events(args.events, &state)?, options)?;
-    let comparison = simulation.compare_with_progress(&assignors, progress_bar("simulating"))?;
+    let comparison = simulation.inquire(&assignors, &inquiry, progress_bar("simulating"))?;
     let presentation = Presentation {
         state: &state,
         simulation: &simulation,
+        inquiry: &inquiry,
         comparison: &comparison,
         ids: ShortIds::new(state.members().map(Member::id)),
     };
     let reported = args.report.map_or(Ok(()), |path| {
         let page = report::page(&presentation, &assignors, progress_bar("drawing"))?;
-        fs::write(&path, page)
+        report::save(&path, &page)
             .with_context(|| format!("cannot write the report to {}", path.display()))
     });
     let json = Json {

@@ -59,6 +59,10 @@ pub struct SettingsArgs {
 }
 
 impl SettingsArgs {
+    pub fn round_is_guessed(&self) -> bool {
+        self.round.is_none()
+    }
+
     pub fn options(&self) -> Result<Options> {
         let mut options = Options::default();
         options.session_timeout = self.session_timeout.unwrap_or(options.session_timeout);
@@ -161,9 +165,10 @@ impl Settings {
         }
     }
 
-    pub fn timings(&self) -> String {
+    pub fn timings(&self, round_is_guessed: bool) -> String {
+        let guess = if round_is_guessed { " (a guess)" } else { "" };
         format!(
-            "session timeout {}s, heartbeat {}s, round {}s, restart {}s, initial delay {}s",
+            "session timeout {}s, heartbeat {}s, round {}s{guess}, restart {}s, initial delay {}s",
             self.session_timeout_seconds,
             self.heartbeat_seconds,
             self.round_seconds,
@@ -173,19 +178,16 @@ impl Settings {
     }
 
     pub fn restarts(&self, has_static_members: bool) -> String {
-        let order = self
-            .deployment
-            .as_ref()
-            .map_or("one by one".to_owned(), |deployment| {
-                let surge = match has_static_members {
-                    true => "no surge with static members".to_owned(),
-                    false => format!("max surge {}", deployment.max_surge),
-                };
-                format!(
-                    "as a Deployment ({surge}, max unavailable {}, jitter {}s)",
-                    deployment.max_unavailable, self.jitter_seconds
-                )
-            });
+        let order = match &self.deployment {
+            None => "one by one".to_owned(),
+            Some(_) if has_static_members => {
+                "as a StatefulSet, one at a time, since members are static".to_owned()
+            }
+            Some(deployment) => format!(
+                "as a Deployment (max surge {}, max unavailable {}, jitter {}s)",
+                deployment.max_surge, deployment.max_unavailable, self.jitter_seconds
+            ),
+        };
         let shutdown = if self.kill {
             "killed"
         } else {

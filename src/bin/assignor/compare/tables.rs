@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use assignor::churn::{Backlog, Comparison, Event, Figures, Outcome, Simulation};
+use assignor::churn::{Backlog, Comparison, Event, Figures, Inquiry, Outcome, Simulation};
 use assignor::{GroupState, Member, Topic};
 
 use super::numbers::{decimal, period, rate, whole};
@@ -30,6 +30,7 @@ fn drain(backlog: &Backlog) -> String {
 pub struct Presentation<'a> {
     pub state: &'a GroupState,
     pub simulation: &'a Simulation,
+    pub inquiry: &'a Inquiry,
     pub comparison: &'a Comparison,
     pub ids: ShortIds,
 }
@@ -46,13 +47,15 @@ impl<'a> Presentation<'a> {
         let mut facts = vec![
             ("Group", self.group()),
             ("Events", events.collect::<Vec<_>>().join(", ")),
-            ("Timings", settings.timings()),
+            ("Timings", settings.timings(self.inquiry.round_is_guessed)),
             ("Restarts", settings.restarts(self.static_members() > 0)),
         ];
         if let Some(traffic) = self.simulation.options().traffic {
             let (produced, handled) = (rate(traffic.rate()), rate(traffic.capacity()));
             let lag = whole(self.starting_lag());
-            let text = format!("{produced} produced, {handled} per consumer, starting lag {lag}");
+            let text = format!(
+                "{produced} produced, assumed even over the partitions, {handled} per consumer, starting lag {lag}"
+            );
             facts.push(("Records", text));
         }
         facts.push(("Figures", settings.chance()));
@@ -86,6 +89,9 @@ impl<'a> Presentation<'a> {
     fn group(&self) -> String {
         let members = self.state.members().count();
         let membership = match self.static_members() {
+            0 if self.inquiry.membership_is_unknown => {
+                "static or not, the input cannot tell".to_owned()
+            }
             0 => "dynamic".to_owned(),
             all if all >= members => "static".to_owned(),
             some => format!("{some} static"),

@@ -5,6 +5,7 @@
 mod axis;
 mod lag;
 mod owners;
+mod save;
 
 use anyhow::Result;
 use assignor::Assignor;
@@ -16,6 +17,7 @@ use super::tables::{Grid, Presentation};
 use crate::output::safe;
 use axis::Axis;
 use owners::Palette;
+pub use save::save;
 
 const MOST_ROWS: usize = 512;
 const FEWEST_ROWS: usize = 16;

@@ -1,7 +1,9 @@
 //! `assignor compare`.
 
+mod real_groups;
+mod report;
+
 use std::io::Write;
-use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
 use insta_cmd::get_cargo_bin;
@@ -23,6 +25,7 @@ const BILLING: &str = r#"{
 
 fn run<'a>(args: impl IntoIterator<Item = &'a str>, input: &str) -> Output {
     let mut child = Command::new(get_cargo_bin("assignor"))
+        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/command"))
         .arg("compare")
         .args(args)
         .stdin(Stdio::piped())
@@ -64,17 +67,8 @@ fn column(json: &Value, key: &str) -> Value {
         .collect()
 }
 
-fn report(name: &str, args: &str, input: &str) -> String {
-    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-    succeeded(run(
-        args.split(' ').chain(["--report", path.to_str().unwrap()]),
-        input,
-    ));
-    std::fs::read_to_string(path).unwrap()
-}
-
 fn snapshot(name: &str, text: &str) {
-    insta::with_settings!({snapshot_path => "../../snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
+    insta::with_settings!({snapshot_path => "../../../snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
         insta::assert_snapshot!(name, text);
     });
 }
@@ -191,83 +185,6 @@ fn bad_arguments_name_their_cause() {
         );
         assert!(message.contains(cause), "{args}: {message}");
     }
-}
-
-#[test]
-fn names_stay_text() {
-    let group = r#"{"topics": {"<script>a</script>": 2, "b\u001b": 2},
-        "members": {"\"><img src=x>\u001b": {}, "</title><script>": {}}}"#;
-    let page = report("names.html", "- -e restart:img -e leave:title", group);
-    assert!(page.contains("&lt;/title&gt;&lt;script&gt;"));
-    for markup in ["<script", "<img", "\u{1b}"] {
-        assert!(!page.contains(markup), "{markup}");
-    }
-    assert!(!printed("- -e restart:img -e leave:title", group).contains('\u{1b}'));
-}
-
-#[test]
-fn the_report_stands_alone_with_two_charts_for_each_strategy() {
-    let page = report("large.html", "--topic orders=500 --members 20 --runs 1", "");
-    assert_eq!(page.matches("<svg").count(), 10);
-    assert!(page.len() < 2_000_000, "{} bytes", page.len());
-    for reference in ["src=", "href=", "url(", "@import", "NaN", "an even sample"] {
-        assert!(!page.contains(reference), "{reference}");
-    }
-}
-
-#[test]
-fn the_report_draws_a_pause_where_it_happens() {
-    // The panel runs from x = 140 to 1086, with 0 s at 152. At this load there is no lag, so it
-    // shows a tenth more than the 3 s of the event: those end at 152 + 934 / 1.1 = 1001.09.
-    let args = "--topic orders=7 --members 3 -e leave:C0 --strategy cooperative-sticky --rate 0/s --capacity 1/s";
-    let page = report("small.html", args, "");
-    let rows = [0, 3, 6]
-        .map(|row| format!("M15200 {row}H100109v1H15200"))
-        .concat();
-    assert!(
-        page.contains(&format!(r#"class="paused" d="{rows}""#)),
-        "{page}"
-    );
-}
-
-#[test]
-fn the_example_load_counts_as_work_only_for_the_run_that_is_drawn() {
-    // The group's size is 150,011. Some 5,000 moments at which pods arrive add 500 rebalances to
-    // the estimate of a run with traffic, and 15 such runs would pass the limit.
-    let args = "--topic t=10 --members 6000 -e rolling-restart --max-surge 100% --max-unavailable 0 \
-        --jitter 20s --round 1min --strategy range --runs 15";
-    let page = report("many-runs.html", args, "");
-    assert_eq!(page.matches("<svg").count(), 2);
-    assert!(page.contains("an example load"));
-}
-
-#[test]
-fn a_report_too_large_for_the_example_load_has_no_lag() {
-    let args = "--topic t=10 --members 30000 -e rolling-restart --max-surge 100% --jitter 20s \
-        --round 1min --strategy range --runs 1";
-    let page = report("no-lag.html", args, "");
-    assert_eq!(page.matches("<svg").count(), 1);
-    assert!(page.contains("too large to draw its lag"));
-}
-
-#[test]
-fn a_report_that_cannot_be_written_leaves_the_table() {
-    let args = "--topic orders=7 --members 3 --report no/such/folder/page.html";
-    let output = run(args.split(' '), "");
-    assert_eq!(output.status.code(), Some(1));
-    assert!(String::from_utf8_lossy(&output.stdout).contains("All events"));
-    let message = String::from_utf8_lossy(&output.stderr);
-    assert!(message.contains("cannot write the report to no/such/folder"));
-}
-
-#[test]
-fn the_report_does_not_overwrite_the_input() {
-    let folder = env!("CARGO_TARGET_TMPDIR");
-    let (input, alias) = (format!("{folder}/own.json"), format!("{folder}/./own.json"));
-    std::fs::write(&input, BILLING).unwrap();
-    let output = run([&*input, "--report", &alias], "");
-    assert!(String::from_utf8_lossy(&output.stderr).contains("would overwrite the input"));
-    assert_eq!(std::fs::read_to_string(input).unwrap(), BILLING);
 }
 
 #[test]

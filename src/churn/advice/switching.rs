@@ -1,0 +1,46 @@
+//! How to take a running group from one strategy to another.
+//!
+//! A broker refuses a member whose list of strategies has nothing in common with the group's, so
+//! every rolling change needs a step in which all members list both.
+
+use super::evidence::{COOPERATIVE_STICKY, Entry, Evidence, RANGE, STICKY};
+use crate::strategy::java_class;
+
+const LIST_BOTH: &str = "Take two rolling restarts, since a member that shares no strategy with \
+    the group is refused: first list both, then remove the old one.";
+const LIBRDKAFKA_STOPS: &str = "librdkafka cannot list an eager and a cooperative strategy \
+    together, so stop all its members before you change them.";
+
+pub fn steps(evidence: &Evidence<'_>, to: Entry<'_>) -> String {
+    let from = evidence.current.as_ref();
+    let may_be_default = from.is_none_or(|from| from.label == RANGE);
+    let steps = match (from.map(|from| from.is_cooperative), to.is_cooperative()) {
+        (Some(true), false) => {
+            "Going back to an eager strategy is not safe in a running group: stop all members first."
+                .to_owned()
+        }
+        (Some(true), true) | (Some(false), false) => LIST_BOTH.to_owned(),
+        (None, false) => format!(
+            "{LIST_BOTH} If the group is on a cooperative strategy now, stop all members instead."
+        ),
+        (_, true) if may_be_default && to.label() == COOPERATIVE_STICKY => format!(
+            "Java's default list has it already, so from there one rolling restart is enough. Any \
+             other list needs two: first add it, then remove the old one. {LIBRDKAFKA_STOPS}"
+        ),
+        (_, true) if to.label() == COOPERATIVE_STICKY => format!("{LIST_BOTH} {LIBRDKAFKA_STOPS}"),
+        (_, true) => LIST_BOTH.to_owned(),
+    };
+    format!("{} {steps}", setting(to))
+}
+
+fn setting(to: Entry<'_>) -> String {
+    let (label, name) = (to.label(), to.assignor.name());
+    let Some(class) = java_class(label) else {
+        return format!("Use {label}.");
+    };
+    let lacking = match label {
+        STICKY => " librdkafka does not have it.",
+        _ => "",
+    };
+    format!("Set partition.assignment.strategy to {name} (in Java, {class}).{lacking}")
+}
