@@ -1,7 +1,9 @@
 //! The churn simulator beside a real broker. `-- --nocapture` prints the figures.
 
+mod deployment;
 mod events;
 mod observed;
+mod pods;
 mod rollout;
 
 use std::time::Duration;
@@ -16,6 +18,8 @@ fn timings() -> Options {
     if !whole_matrix() {
         options.session_timeout = Duration::from_secs(10);
         options.heartbeat = Duration::from_secs(1);
+        options.kip848.session_timeout = options.session_timeout;
+        options.kip848.heartbeat = Duration::from_secs(2);
     }
     // The broker is on loopback, and its members have no records to finish.
     options.round = Duration::from_millis(20);

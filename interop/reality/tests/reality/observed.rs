@@ -9,7 +9,8 @@ use harness::{Action, Event, Group, Owners, Partition, now};
 
 #[derive(Debug, Default)]
 pub struct Cost {
-    pub rebalances: u64,
+    /// A real KIP-848 group has no rounds to count.
+    pub rebalances: Option<u64>,
     pub moved: u64,
     pub revoked: u64,
     pub paused: f64,
@@ -17,15 +18,51 @@ pub struct Cost {
 }
 
 impl Cost {
-    pub fn counts(&self) -> [u64; 3] {
-        [self.rebalances, self.moved, self.revoked]
+    /// Follows each partition from its owner `before` through `events`. `closing` says when
+    /// members were told to close.
+    pub fn count(before: &Owners, events: &[Event], closing: &BTreeMap<String, Duration>) -> Self {
+        let mut cost = Self::default();
+        for (partition, owner) in before {
+            cost.follow(partition, owner, events, closing);
+        }
+        cost
+    }
+
+    fn follow<'a>(
+        &mut self,
+        partition: &Partition,
+        mut owner: &'a str,
+        events: &'a [Event],
+        closing: &BTreeMap<String, Duration>,
+    ) {
+        let mut paused_since = None;
+        for event in events {
+            let is_listed = event.partitions.contains(partition);
+            match event.action {
+                Action::Killed if event.member == owner => _ = paused_since.get_or_insert(event.at),
+                Action::Revoked | Action::Lost if is_listed => {
+                    paused_since = Some(event.at);
+                    let closing = closing.get(&event.member);
+                    self.revoked += u64::from(closing.is_none_or(|told| event.at < *told));
+                }
+                Action::Assigned if is_listed => {
+                    let pause =
+                        event.at - paused_since.take().expect("a partition is released first");
+                    self.paused += pause.as_secs_f64();
+                    self.longest_pause = self.longest_pause.max(pause);
+                    self.moved += u64::from(event.member != owner);
+                    owner = &event.member;
+                }
+                _ => {}
+            }
+        }
     }
 }
 
 impl From<&Figures> for Cost {
     fn from(figures: &Figures) -> Self {
         Self {
-            rebalances: figures.rebalances(),
+            rebalances: Some(figures.rebalances()),
             moved: figures.moved(),
             revoked: figures.revoked(),
             paused: figures.paused_partition_seconds(),
@@ -38,8 +75,9 @@ impl Display for Cost {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             formatter,
-            "{:2} rebalances, {:3} moved, {:3} revoked, {:6.1} paused, longest {:4.1}",
-            self.rebalances,
+            "{:>2} rebalances, {:3} moved, {:3} revoked, {:6.1} paused, longest {:4.1}",
+            self.rebalances
+                .map_or("-".to_owned(), |count| count.to_string()),
             self.moved,
             self.revoked,
             self.paused,
@@ -79,45 +117,12 @@ impl Watch {
 
     pub fn finish(&self, group: &mut Group) -> Cost {
         group.settle();
-        let mut cost = Cost {
-            rebalances: (group.rounds().len() - self.rounds) as u64,
-            ..Cost::default()
-        };
+        let rounds = group.rounds().len();
         let events = group.events();
         let events = &events[events.partition_point(|event| event.at < self.since)..];
-        for (partition, owner) in &self.before {
-            self.follow(partition, owner, events, &mut cost);
-        }
-        cost
-    }
-
-    fn follow<'a>(
-        &self,
-        partition: &Partition,
-        mut owner: &'a str,
-        events: &'a [Event],
-        cost: &mut Cost,
-    ) {
-        let mut paused_since = None;
-        for event in events {
-            let is_listed = event.partitions.contains(partition);
-            match event.action {
-                Action::Killed if event.member == owner => _ = paused_since.get_or_insert(event.at),
-                Action::Revoked | Action::Lost if is_listed => {
-                    paused_since = Some(event.at);
-                    let closing = self.closing.get(&event.member);
-                    cost.revoked += u64::from(closing.is_none_or(|told| event.at < *told));
-                }
-                Action::Assigned if is_listed => {
-                    let pause =
-                        event.at - paused_since.take().expect("a partition is released first");
-                    cost.paused += pause.as_secs_f64();
-                    cost.longest_pause = cost.longest_pause.max(pause);
-                    cost.moved += u64::from(event.member != owner);
-                    owner = &event.member;
-                }
-                _ => {}
-            }
+        Cost {
+            rebalances: (rounds > 0).then_some((rounds - self.rounds) as u64),
+            ..Cost::count(&self.before, events, &self.closing)
         }
     }
 }
