@@ -1,9 +1,11 @@
 //! The event loop: it moves the clock from one moment to the next, whatever the group's protocol.
 
+use fastrand::Rng;
+
 use super::clock::{Clock, Millis};
 use super::measure::Ledger;
-use super::scenario::{Action, InitialGroup, Step};
-use super::{Error, Figures};
+use super::scenario::{Action, InitialGroup, Roster, Step};
+use super::{Error, Figures, Options, Row};
 use crate::{Assignment, Group, Topic};
 
 /// A coordinator and its members. It sets timers on the engine's clock, and tells the engine's
@@ -17,33 +19,53 @@ pub(super) trait Protocol {
     /// Does all that is due now. Returns when it next has something to do, if it has.
     fn run_due(&mut self, engine: &mut Engine) -> Result<Option<Millis>, Error>;
 
-    /// Says whether nothing more will change without another action.
-    fn is_settled(&self, engine: &Engine) -> bool;
+    /// Says whether the group has settled though something is due, as a heartbeat always is.
+    fn is_idle(&self) -> bool {
+        false
+    }
 
-    /// Returns the settled group and its assignment, or `None` if it has no members.
-    fn result(&mut self, engine: &Engine) -> Result<Option<&(Group, Assignment)>, Error>;
-
-    /// Says whether a real group would have the same partitions on each member.
-    fn is_placement_known(&self) -> bool {
-        true
+    /// Brings the engine's `result` up to date, once the group has settled.
+    fn end_event(&mut self, _: &mut Engine) -> Result<(), Error> {
+        Ok(())
     }
 }
 
+/// All that one run has, whatever its protocol.
 pub(super) struct Engine<'a> {
-    initial: &'a InitialGroup,
+    pub row: &'a Row<'a>,
+    pub initial: &'a InitialGroup,
+    pub roster: &'a Roster<'a>,
+    pub options: &'a Options,
+    /// It decides the order of heartbeats, and whatever else the protocol leaves to chance.
+    pub random: Rng,
     /// The topics as they are now.
     pub topics: Vec<Topic>,
     pub clock: Clock,
     pub ledger: Ledger,
+    /// The group and its last assignment, or `None` if it has no members.
+    pub result: Option<(Group, Assignment)>,
+    /// Whether the assignor has placed a partition under KIP-848, where it may be a stand-in.
+    pub has_placed: bool,
 }
 
 impl<'a> Engine<'a> {
-    pub fn new(initial: &'a InitialGroup) -> Self {
+    pub fn new(
+        row: &'a Row<'a>,
+        roster: &'a Roster<'a>,
+        options: &'a Options,
+        random: Rng,
+    ) -> Self {
         Self {
-            initial,
-            topics: initial.topics.clone(),
+            row,
+            initial: roster.initial,
+            roster,
+            options,
+            random,
+            topics: roster.initial.topics.clone(),
             clock: Clock::default(),
-            ledger: Ledger::new(initial),
+            ledger: Ledger::new(roster.initial),
+            result: None,
+            has_placed: false,
         }
     }
 
@@ -60,9 +82,9 @@ impl<'a> Engine<'a> {
         for step in steps {
             self.settle(protocol, step, progress)?;
         }
-        let is_placement_known = protocol.is_placement_known();
-        let result = protocol.result(self)?;
-        Ok(Figures::new(&mut self.ledger, result, is_placement_known))
+        protocol.end_event(self)?;
+        let is_known = !(self.row.is_stand_in && self.has_placed);
+        Ok(Figures::new(&mut self.ledger, &self.result, is_known))
     }
 
     /// The loop ends because a step is finite, and a protocol fails if it does not settle.
@@ -84,7 +106,7 @@ impl<'a> Engine<'a> {
             }
             let due = protocol.run_due(self)?;
             let action = actions.peek().map(|(at, _)| start + at);
-            let due = due.filter(|_| action.is_some() || !protocol.is_settled(self));
+            let due = due.filter(|_| action.is_some() || !protocol.is_idle());
             let Some(next) = due.into_iter().chain(action).min() else {
                 return Ok(());
             };

@@ -8,7 +8,7 @@ use super::classic::Classic;
 use super::engine::{Engine, Protocol};
 use super::error::MAX_WORK;
 use super::kip848::{Kip848, estimate_work};
-use super::measure::{Lag, Ledger, Recorder};
+use super::measure::{Lag, Recorder};
 use super::scenario::{Action, InitialGroup, Scenario, check_work};
 use super::{Error, Event, Figures, Options, Outcome, Row, Shutdown, Timeline, Traffic};
 use crate::{Assignor, GroupProtocol, GroupState, Range};
@@ -56,7 +56,7 @@ impl Simulation {
             .unwrap_or(1);
         check_work(scenario.rebalances * u64::from(runs), scenario.size)?;
         Ok(Self {
-            actions: scenario.actions(),
+            actions: scenario.events.iter().flatten().map(Vec::len).sum(),
             initial: Arc::new(initial),
             events,
             options,
@@ -158,37 +158,12 @@ impl Simulation {
         let mut drawn = self.clone();
         drawn.options.traffic = example_load.or(self.options.traffic);
         drawn.check_runs(row, 1)?;
-        let (scenario, random) = drawn.scenario(self.typical_run()?)?;
-        let (mut engine, mut protocol, _) = drawn.switch(row, &scenario, random, &mut || {})?;
-        let ledger = &mut engine.ledger;
-        ledger.recorder = Some(Recorder::new(&self.initial, most_partitions));
-        if let Some(lag) = &mut ledger.lag {
-            lag.curve = Some(Vec::new());
-            if example_load.is_some() {
-                // Real lag would dwarf that of an invented rate.
-                lag.clear();
-            }
+        if example_load.is_some() {
+            // The input's lag would dwarf that of an invented rate.
+            drawn.state = Arc::default();
         }
-        let mut timelines = Vec::new();
-        for (event, steps) in self.events.iter().zip(&scenario.events) {
-            let figures = engine.play(&mut *protocol, steps, &mut || {})?;
-            let Ledger { lag, recorder, .. } = &mut engine.ledger;
-            let curve = lag
-                .as_ref()
-                .and_then(|lag| lag.curve.as_deref())
-                .filter(|_| figures.backlog().is_some())
-                .unwrap_or_default();
-            let take = |recorder: &mut Recorder| {
-                recorder.take(
-                    event,
-                    figures.duration(),
-                    curve,
-                    &self.initial,
-                    &scenario.roster,
-                )
-            };
-            timelines.extend(recorder.as_mut().map(take));
-        }
+        let recorder = Some(Recorder::new(&self.initial, most_partitions));
+        let (_, timelines) = drawn.play(row, self.typical_run()?, recorder, &mut || {})?;
         Ok(timelines)
     }
 
@@ -260,17 +235,8 @@ impl Simulation {
 
     /// For each run, the figures of the switch and then those of each event.
     fn each_run(&self, row: &Row<'_>, count: &mut dyn FnMut()) -> Result<Vec<Vec<Figures>>, Error> {
-        let mut runs = Vec::new();
-        for run in 0..self.runs {
-            let (scenario, random) = self.scenario(run)?;
-            let (mut engine, mut protocol, switch) = self.switch(row, &scenario, random, count)?;
-            let mut figures = vec![switch];
-            for steps in &scenario.events {
-                figures.push(engine.play(&mut *protocol, steps, count)?);
-            }
-            runs.push(figures);
-        }
-        Ok(runs)
+        let figures = |run| Ok(self.play(row, run, None, count)?.0);
+        (0..self.runs).map(figures).collect()
     }
 
     /// The scenario of a run, and the source of the heartbeats' order in it.
@@ -282,32 +248,38 @@ impl Simulation {
         Ok((scenario, random))
     }
 
-    /// Settles the input's group under the row's assignor. Lag starts from the input's only after that.
-    fn switch<'a>(
-        &'a self,
-        row: &'a Row<'a>,
-        scenario: &'a Scenario<'a>,
-        random: Rng,
+    /// Plays the switch and then each event. With a `recorder`, each event has a timeline too.
+    fn play(
+        &self,
+        row: &Row<'_>,
+        run: u32,
+        recorder: Option<Recorder>,
         count: &mut dyn FnMut(),
-    ) -> Result<(Engine<'a>, Box<dyn Protocol + 'a>, Figures), Error> {
-        let (initial, roster) = (&*self.initial, &scenario.roster);
-        let options = &self.options;
-        let mut protocol: Box<dyn Protocol> = match row.protocol() {
-            GroupProtocol::Classic => Box::new(Classic::new(
-                &*row.assignor,
-                initial,
-                roster,
-                options,
-                random,
-            )),
-            GroupProtocol::Consumer => {
-                Box::new(Kip848::new(row, initial, roster, options, random)?)
-            }
+    ) -> Result<(Vec<Figures>, Vec<Timeline>), Error> {
+        let (Scenario { roster, events, .. }, random) = self.scenario(run)?;
+        let mut engine = Engine::new(row, &roster, &self.options, random);
+        let protocol: &mut dyn Protocol = match row.protocol() {
+            GroupProtocol::Classic => &mut Classic::new(&engine),
+            GroupProtocol::Consumer => &mut Kip848::new(&mut engine)?,
         };
-        let mut engine = Engine::new(initial);
-        let figures = engine.play(&mut *protocol, &[vec![(0, Action::Rebalance)]], count)?;
-        let lag = |traffic| Lag::new(traffic, initial, roster);
-        engine.ledger.lag = self.options.traffic.map(lag);
-        Ok((engine, protocol, figures))
+        let mut all = vec![engine.play(protocol, &[vec![(0, Action::Rebalance)]], count)?];
+        // Lag starts from the input's only after the switch.
+        engine.ledger.lag = self.options.traffic.map(|traffic| {
+            let mut lag = Lag::new(traffic, &self.state, &roster);
+            lag.curve = recorder.is_some().then(Vec::new);
+            lag
+        });
+        engine.ledger.recorder = recorder;
+        let mut timelines = Vec::new();
+        for (event, steps) in self.events.iter().zip(&events) {
+            let figures = engine.play(protocol, steps, count)?;
+            if let Some(recorder) = &mut engine.ledger.recorder {
+                let lag = figures.backlog().and(engine.ledger.lag.as_ref());
+                let curve = lag.and_then(|lag| lag.curve.as_deref()).unwrap_or_default();
+                timelines.push(recorder.take(event, figures.duration(), curve, &roster));
+            }
+            all.push(figures);
+        }
+        Ok((all, timelines))
     }
 }

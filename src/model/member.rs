@@ -13,11 +13,11 @@ use super::sorted_set;
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Member {
-    id: String,
+    pub(crate) id: String,
     /// Clones share this list, as most members subscribe alike.
     pub(crate) topics: Arc<[String]>,
-    instance_id: Option<String>,
-    rack: Option<String>,
+    pub(crate) instance_id: Option<String>,
+    pub(crate) rack: Option<String>,
     user_data: Option<Vec<u8>>,
     capacity: u32,
     host: Option<String>,

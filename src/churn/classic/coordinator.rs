@@ -7,21 +7,20 @@
 
 use std::collections::BTreeSet;
 
-use fastrand::Rng;
-
-use super::leader::Leader;
+use super::leader;
 use super::process::{Process, Status};
 use crate::churn::clock::{Millis, millis, staggered};
 use crate::churn::engine::{Engine, Protocol};
 use crate::churn::error::MAX_WORK;
-use crate::churn::scenario::{Action, ConsumerId, InitialGroup, Roster, below, shuffle};
-use crate::churn::{Error, Options, Shutdown};
-use crate::{Assignment, Assignor, Group};
+use crate::churn::scenario::{Action, ConsumerId, below, shuffle};
+use crate::churn::{Error, Shutdown};
 
 /// A cooperative assignor that needs more rounds than this for one change is taken not to settle.
 const MOST_ROUNDS_IN_A_ROW: u64 = 1000;
 
+#[derive(Default)]
 enum Phase {
+    #[default]
     Stable,
     /// The first rebalance of an empty group waits for as long as members keep arriving.
     Delayed {
@@ -36,10 +35,9 @@ enum Phase {
 
 /// One run of one assignor. A member's timer says when it will notice the rebalance or, if it is
 /// silent, expire. So the group has gathered once no timer is left.
-pub struct Classic<'a> {
-    options: &'a Options,
-    leader: Leader<'a>,
-    random: Rng,
+#[derive(Default)]
+pub struct Classic {
+    generation: i32,
     phase: Phase,
     /// The state of each consumer in the roster.
     processes: Vec<Process>,
@@ -54,7 +52,7 @@ pub struct Classic<'a> {
     rounds_in_a_row: u64,
 }
 
-impl Protocol for Classic<'_> {
+impl Protocol for Classic {
     fn begin_event(&mut self, _: &mut Engine) -> Result<(), Error> {
         for consumer in &self.members {
             self.processes[consumer.index()].last_synced = None;
@@ -91,47 +89,28 @@ impl Protocol for Classic<'_> {
         };
         Ok(deadline.into_iter().chain(engine.clock.next()).min())
     }
-
-    fn is_settled(&self, engine: &Engine) -> bool {
-        matches!(self.phase, Phase::Stable) && engine.clock.next().is_none()
-    }
-
-    fn result(&mut self, _: &Engine) -> Result<Option<&(Group, Assignment)>, Error> {
-        Ok(self.leader.last_round.as_ref())
-    }
 }
 
-impl<'a> Classic<'a> {
+impl Classic {
     /// Starts as a stable group whose members read what they own in the input.
-    pub fn new(
-        assignor: &'a dyn Assignor,
-        initial: &'a InitialGroup,
-        roster: &'a Roster<'a>,
-        options: &'a Options,
-        random: Rng,
-    ) -> Self {
-        let running = initial
-            .members
-            .iter()
+    pub fn new(engine: &Engine) -> Self {
+        let initial = engine.initial;
+        let mut this = Self::default();
+        for ((consumer, member), share) in engine
+            .roster
+            .ids()
+            .zip(initial.members())
             .zip(&initial.owned)
-            .map(|(member, share)| {
-                Process::running(share.clone(), initial.unsubscribed(member, share))
-            });
-        let mut processes: Vec<Process> = running.collect();
-        let members: BTreeSet<_> = roster.ids().take(processes.len()).collect();
-        processes.resize(roster.len(), Process::default());
-        Self {
-            options,
-            leader: Leader::new(assignor, initial, roster),
-            random,
-            phase: Phase::Stable,
-            processes,
-            elected: members.first().copied(),
-            members,
-            abandoned: Vec::new(),
-            closing: Vec::new(),
-            rounds_in_a_row: 0,
+        {
+            let unsubscribed = initial.unsubscribed(member, share);
+            this.processes
+                .push(Process::running(share.clone(), unsubscribed));
+            this.members.insert(consumer);
         }
+        this.processes
+            .resize(engine.roster.ids().len(), Process::default());
+        this.elected = this.members.first().copied();
+        this
     }
 
     fn start(&mut self, consumer: ConsumerId, engine: &mut Engine) {
@@ -145,7 +124,7 @@ impl<'a> Classic<'a> {
             Phase::Stable if !is_new => process.resume(consumer, engine),
             Phase::Stable if was_empty => {
                 self.phase = Phase::Delayed {
-                    until: engine.clock.now + millis(self.options.initial_delay),
+                    until: engine.clock.now + millis(engine.options.initial_delay),
                     arrivals: false,
                 };
             }
@@ -157,7 +136,7 @@ impl<'a> Classic<'a> {
     fn stop(&mut self, consumer: ConsumerId, shutdown: Shutdown, engine: &mut Engine) {
         let process = &mut self.processes[consumer.index()];
         process.stop(consumer, engine);
-        let leaves = shutdown == Shutdown::Clean && !self.leader.roster.is_static(consumer);
+        let leaves = shutdown == Shutdown::Clean && !engine.roster.is_static(consumer);
         match (process.status, leaves) {
             (Status::Joined, true) => {
                 process.status = Status::Abandoned;
@@ -177,7 +156,7 @@ impl<'a> Classic<'a> {
         self.processes[consumer.index()].status = Status::Silent;
         engine
             .clock
-            .set(consumer.index(), millis(self.options.session_timeout));
+            .set(consumer.index(), millis(engine.options.session_timeout));
     }
 
     fn remove(&mut self, consumer: ConsumerId, engine: &mut Engine) {
@@ -185,7 +164,7 @@ impl<'a> Classic<'a> {
         self.processes[consumer.index()] = Process::default();
         self.members.remove(&consumer);
         if self.elected == Some(consumer) {
-            let index = below(self.members.len().max(1), &mut self.random);
+            let index = below(self.members.len().max(1), &mut engine.random);
             self.elected = self.members.iter().nth(index).copied();
         }
         self.call_rebalance(engine);
@@ -200,8 +179,7 @@ impl<'a> Classic<'a> {
 
     fn rejoin(&mut self, consumer: ConsumerId, engine: &mut Engine) {
         engine.clock.cancel(consumer.index());
-        let protocol = self.leader.assignor.protocol();
-        self.processes[consumer.index()].rejoin(consumer, protocol, engine);
+        self.processes[consumer.index()].rejoin(consumer, engine);
     }
 
     fn call_rebalance(&mut self, engine: &mut Engine) {
@@ -219,7 +197,7 @@ impl<'a> Classic<'a> {
     /// evenly over the interval, in a random order.
     fn gather(&mut self, engine: &mut Engine) {
         self.phase = Phase::Gathering;
-        let interval = millis(self.options.heartbeat);
+        let interval = millis(engine.options.heartbeat);
         let mut drifted = Vec::new();
         for consumer in Vec::from_iter(self.members.iter().copied()) {
             let process = &self.processes[consumer.index()];
@@ -234,7 +212,7 @@ impl<'a> Classic<'a> {
                 _ => {}
             }
         }
-        shuffle(&mut drifted, &mut self.random);
+        shuffle(&mut drifted, &mut engine.random);
         for (delay, consumer) in staggered(drifted.len(), interval).zip(drifted) {
             engine.clock.set(consumer.index(), delay);
         }
@@ -245,7 +223,7 @@ impl<'a> Classic<'a> {
         match &mut self.phase {
             Phase::Delayed { until, arrivals } if *until <= engine.clock.now => {
                 if std::mem::take(arrivals) {
-                    *until += millis(self.options.initial_delay);
+                    *until += millis(engine.options.initial_delay);
                 } else {
                     self.phase = Phase::Gathering;
                 }
@@ -264,10 +242,10 @@ impl<'a> Classic<'a> {
                 self.fall_silent(consumer, engine);
             }
         }
-        let until = engine.clock.now + millis(self.options.round);
+        let until = engine.clock.now + millis(engine.options.round);
         self.phase = Phase::Round { until };
         if self.members.is_empty() {
-            (self.phase, self.leader.last_round) = (Phase::Stable, None);
+            (self.phase, engine.result) = (Phase::Stable, None);
         }
     }
 
@@ -279,21 +257,22 @@ impl<'a> Classic<'a> {
             self.phase = Phase::Gathering;
             return Ok(());
         }
-        let affordable = (MAX_WORK / self.leader.size().max(1)).max(2);
+        let affordable = (MAX_WORK / engine.initial.size(self.members.len()).max(1)).max(2);
         if self.rounds_in_a_row == MOST_ROUNDS_IN_A_ROW.min(affordable) {
             return Err(Error::NeverSettles {
-                strategy: self.leader.assignor.label().to_owned(),
+                strategy: engine.row.label().to_owned(),
                 rounds: self.rounds_in_a_row,
             });
         }
         self.rounds_in_a_row += 1;
         let claim = |&consumer: &ConsumerId| (consumer, self.processes[consumer.index()].claim());
         let claims = self.members.iter().map(claim).collect();
-        let shares = self.leader.assign(&engine.topics, claims)?;
+        let shares = leader::assign(engine, self.generation, claims)?;
+        self.generation += 1;
         engine.ledger.count_rebalance();
-        let (protocol, mut again) = (self.leader.assignor.protocol(), false);
+        let mut again = false;
         for (consumer, share) in shares {
-            again |= self.processes[consumer.index()].deliver(consumer, share, protocol, engine);
+            again |= self.processes[consumer.index()].deliver(consumer, share, engine);
         }
         self.phase = Phase::Stable;
         for consumer in std::mem::take(&mut self.closing) {

@@ -1,96 +1,47 @@
 //! The group leader's part in a round: build the group, run the assignor, check its result.
 
 use crate::churn::Error;
-use crate::churn::scenario::{ConsumerId, InitialGroup, Roster, Slot, shares};
-use crate::model::ClaimResolver;
+use crate::churn::engine::Engine;
+use crate::churn::scenario::{ConsumerId, Slot};
+use crate::model::Lists;
 use crate::strategy::round;
-use crate::{Assignment, Assignor, Group, LastAssignment, Topic};
+use crate::{Assignment, Group, LastAssignment};
 
-/// The slots that each member is given.
-pub(super) type Shares = Vec<(ConsumerId, Vec<Slot>)>;
-
-/// A member in a round, and its last share if it knows of one.
-pub(super) type Joined<'s> = (ConsumerId, Option<&'s [Slot]>);
-
-pub(super) struct Leader<'a> {
-    pub assignor: &'a dyn Assignor,
-    initial: &'a InitialGroup,
-    pub roster: &'a Roster<'a>,
+/// Returns each member's new share. `members` have their last one, if they know of one, which
+/// they got in `generation`. The input's ownership is generation 0.
+pub fn assign(
+    engine: &mut Engine,
     generation: i32,
-    pub last_round: Option<(Group, Assignment)>,
-}
+    mut members: Vec<(ConsumerId, Option<&[Slot]>)>,
+) -> Result<Vec<(ConsumerId, Vec<Slot>)>, Error> {
+    let (initial, roster) = (engine.initial, engine.roster);
+    // A group numbers its members in the order of their ids.
+    members.sort_unstable_by_key(|&(consumer, _)| roster[consumer].member.id());
+    let consumers = members.iter().map(|&(consumer, _)| consumer);
+    let joined = consumers.clone().map(|consumer| &roster[consumer].member);
+    let mut group = Group::new(&engine.topics, joined)?;
 
-impl<'a> Leader<'a> {
-    pub fn new(
-        assignor: &'a dyn Assignor,
-        initial: &'a InitialGroup,
-        roster: &'a Roster<'a>,
-    ) -> Self {
-        Self {
-            assignor,
-            initial,
-            roster,
-            generation: 0,
-            last_round: None,
-        }
+    let mut slots = Lists::with_capacity(members.len(), initial.layout.slot_count() as usize);
+    for (_, share) in &members {
+        slots.push(share.unwrap_or_default().iter().copied());
     }
-
-    /// The cost of the last round, as the limit on work counts it.
-    pub fn size(&self) -> u64 {
-        let last = self.last_round.as_ref();
-        self.initial
-            .size(last.map_or(0, |(group, _)| group.members().len()))
-    }
-
-    pub fn assign(
-        &mut self,
-        topics: &[Topic],
-        mut members: Vec<Joined<'_>>,
-    ) -> Result<Shares, Error> {
-        // A group numbers its members in the order of their ids.
-        members.sort_unstable_by_key(|&(consumer, _)| &self.roster[consumer].id);
-        let consumers = members.iter().map(|&(consumer, _)| consumer);
-        let mut group = self.roster.group(topics, consumers.clone())?;
-        let held = self.held(&group, &members);
-        let last = members.iter().map(|&member| self.last_assignment(member));
-        let result = round::play(self.assignor, &mut group, &held, last);
-        let result = result.map_err(|failure| Error::Assignor {
-            strategy: self.assignor.label().to_owned(),
-            cause: failure.into(),
-        })?;
-        let shares = consumers
-            .zip(shares(&result, &self.initial.layout))
-            .collect();
-        self.generation += 1;
-        self.last_round = Some((group, result));
-        Ok(shares)
-    }
-
-    /// Returns what a member remembers of the last round, if it took part in one.
-    fn last_assignment(&self, (consumer, share): Joined<'_>) -> Option<LastAssignment> {
-        let share = share.filter(|share| self.generation > 0 || !share.is_empty())?;
-        let last = LastAssignment::new(self.initial.partitions(share), self.generation);
-        let result = self.last_round.as_ref().map(|(_, result)| result);
-        let sent = result.and_then(|it| it.member(&self.roster[consumer].id)?.user_data());
+    let mut held = Assignment::from_slots(&group, slots);
+    held.layout = initial.layout.clone();
+    let last = members.iter().map(|&(consumer, share)| {
+        let share = share.filter(|share| generation > 0 || !share.is_empty())?;
+        let last = LastAssignment::new(initial.partitions(share), generation);
+        let id = roster[consumer].member.id();
+        let sent = (engine.result.as_ref()).and_then(|(_, it)| it.member(id)?.user_data());
         Some(sent.into_iter().fold(last, LastAssignment::with_user_data))
-    }
-
-    fn held(&self, group: &Group, members: &[Joined<'_>]) -> Assignment {
-        let (ours, theirs) = (&self.initial.layout, &*group.layout);
-        let is_full_grown = ours.matches(theirs);
-        let in_group = |&slot: &Slot| {
-            if is_full_grown {
-                return Some(slot);
-            }
-            let (topic, partition) = ours.locate(slot);
-            theirs.slot(theirs.find(topic)?, partition)
-        };
-        let mut claims = ClaimResolver::new(group);
-        for (_, share) in members {
-            let slots = share.unwrap_or_default().iter().filter_map(in_group);
-            slots.for_each(|slot| claims.claim(slot));
-            claims.end_member(self.generation);
-        }
-        claims.finish()
-    }
+    });
+    let assignor = &*engine.row.assignor;
+    let result = round::play(assignor, &mut group, &held.allowing_overlap(), last);
+    let result = result.map_err(|failure| Error::Assignor {
+        strategy: assignor.label().to_owned(),
+        cause: failure.into(),
+    })?;
+    let shares = result.slots_in(&initial.layout);
+    let shares = consumers.zip(shares.iter().map(Vec::from)).collect();
+    engine.result = Some((group, result));
+    Ok(shares)
 }

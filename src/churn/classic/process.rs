@@ -65,10 +65,10 @@ impl Process {
     }
 
     /// Gives up what a member may not hold while it joins.
-    pub fn rejoin(&mut self, me: ConsumerId, protocol: RebalanceProtocol, engine: &mut Engine) {
+    pub fn rejoin(&mut self, me: ConsumerId, engine: &mut Engine) {
         self.status = Status::Joined;
         let unsubscribed = std::mem::take(&mut self.unsubscribed);
-        if self.is_reading && protocol == RebalanceProtocol::Eager {
+        if self.is_reading && engine.row.assignor.protocol() == RebalanceProtocol::Eager {
             self.is_reading = false;
             engine.ledger.revoke(me, &self.share);
         } else if !unsubscribed.is_empty() {
@@ -84,19 +84,14 @@ impl Process {
     }
 
     /// Takes a round's result, and says whether that calls for another round.
-    pub fn deliver(
-        &mut self,
-        me: ConsumerId,
-        share: Vec<Slot>,
-        protocol: RebalanceProtocol,
-        engine: &mut Engine,
-    ) -> bool {
+    pub fn deliver(&mut self, me: ConsumerId, share: Vec<Slot>, engine: &mut Engine) -> bool {
         if self.status == Status::Joined {
             return self.sync(me, share, engine);
         }
         // It has stopped, but what was withheld for its sake still needs an owner.
         let old = std::mem::replace(&mut self.share, share);
-        protocol == RebalanceProtocol::Cooperative && difference(&old, &self.share).next().is_some()
+        engine.row.assignor.protocol() == RebalanceProtocol::Cooperative
+            && difference(&old, &self.share).next().is_some()
     }
 
     fn sync(&mut self, me: ConsumerId, share: Vec<Slot>, engine: &mut Engine) -> bool {

@@ -3,13 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use fastrand::Rng;
-
 use super::process::Process;
 use crate::churn::clock::{Millis, millis, staggered};
 use crate::churn::engine::{Engine, Protocol};
-use crate::churn::scenario::{Action, ConsumerId, InitialGroup, Roster, shuffle};
-use crate::churn::{Error, Options, Row, Shutdown};
+use crate::churn::scenario::{Action, ConsumerId, shuffle};
+use crate::churn::{Error, Shutdown};
 use crate::model::difference;
 use crate::reconcile::{self, Config, Coordinator, ErrorCode, GroupStatus, TopicId, Topics};
 use crate::{Assignment, Assignor, Group, Member, Topic};
@@ -19,20 +17,13 @@ const SHORTEST_RETRY: Millis = 1000;
 
 /// One run of one assignor. A consumer's timer is its next heartbeat, callback or try to join.
 pub(in crate::churn) struct Kip848<'a> {
-    row: &'a Row<'a>,
-    initial: &'a InitialGroup,
-    roster: &'a Roster<'a>,
-    options: &'a Options,
-    random: Rng,
+    config: Config<&'a dyn Assignor>,
     topics: Topics,
     coordinator: Coordinator<&'a dyn Assignor>,
     /// The consumers that are running.
     processes: BTreeMap<ConsumerId, Process>,
     /// These processes have a callback to finish, or were refused and will try again.
     busy: BTreeSet<ConsumerId>,
-    /// Whether the assignor has given some partition a new owner.
-    has_placed: bool,
-    result: Option<(Group, Assignment)>,
 }
 
 impl Protocol for Kip848<'_> {
@@ -42,19 +33,19 @@ impl Protocol for Kip848<'_> {
         let owned = self.processes.iter().map(|(&consumer, process)| {
             let share = shares.get(&consumer).map_or(&[][..], Vec::as_slice);
             // In the input a member may own a topic that it no longer takes, and it gives that up.
-            let unsubscribed = self.initial.unsubscribed(&process.member, share);
+            let unsubscribed = engine.initial.unsubscribed(&process.member, share);
             engine.ledger.revoke(consumer, &unsubscribed);
             let kept = Vec::from_iter(difference(share, &unsubscribed));
-            (process.member.id(), self.initial.partitions(&kept))
+            (process.member.id(), engine.initial.partitions(&kept))
         });
-        let (config, owned) = (config(self.row, self.options), Assignment::new(owned)?);
+        let (config, owned) = (self.config.clone(), Assignment::new(owned)?);
         let members = self.processes.values().map(|process| &process.member);
         self.coordinator =
             Coordinator::adopt_as_is(config, self.topics.clone(), members, &owned, Duration::ZERO)?;
 
         let mut consumers = Vec::from_iter(self.processes.keys().copied());
-        shuffle(&mut consumers, &mut self.random);
-        let interval = millis(self.options.kip848.heartbeat);
+        shuffle(&mut consumers, &mut engine.random);
+        let interval = millis(engine.options.kip848.heartbeat);
         for (delay, consumer) in staggered(consumers.len(), interval).zip(consumers) {
             let now = Duration::from_millis(delay);
             if let Some(process) = self.processes.get_mut(&consumer) {
@@ -68,10 +59,10 @@ impl Protocol for Kip848<'_> {
     }
 
     fn perform(&mut self, action: Action, engine: &mut Engine) -> Result<(), Error> {
-        self.coordinator.handle_timeout(self.time(engine));
+        self.coordinator.handle_timeout(coordinator_time(engine));
         match action {
             Action::Start(consumer) => {
-                let process = Process::new(self.member(consumer));
+                let process = Process::start(consumer, engine);
                 self.processes.insert(consumer, process);
                 self.drive(consumer, engine)?;
             }
@@ -89,16 +80,16 @@ impl Protocol for Kip848<'_> {
 
     fn run_due(&mut self, engine: &mut Engine) -> Result<Option<Millis>, Error> {
         // An expiry shows only in the answer to a heartbeat, or by leaving the group empty.
-        self.coordinator.handle_timeout(self.time(engine));
+        self.coordinator.handle_timeout(coordinator_time(engine));
         while let Some(consumer) = engine.clock.take_due().map(ConsumerId::new) {
             self.drive(consumer, engine)?;
         }
-        let expiry = || Some(self.on_clock(self.coordinator.poll_timeout()?));
+        let expiry = || Some(clock_time(self.coordinator.poll_timeout()?, engine));
         Ok(engine.clock.next().or_else(expiry))
     }
 
     /// A member that has stopped keeps the group from settling until its session ends.
-    fn is_settled(&self, _: &Engine) -> bool {
+    fn is_idle(&self) -> bool {
         matches!(
             self.coordinator.status(),
             GroupStatus::Stable | GroupStatus::Empty
@@ -106,88 +97,39 @@ impl Protocol for Kip848<'_> {
             && self.busy.is_empty()
     }
 
-    fn result(&mut self, engine: &Engine) -> Result<Option<&(Group, Assignment)>, Error> {
-        let group = self
-            .roster
-            .group(&engine.topics, self.processes.keys().copied())?;
-        let owned = (self.processes.iter())
-            .map(|(&it, process)| (&self.roster[it].id, process.membership.owned()));
-        self.result = Some((group, Assignment::new(owned)?));
-        Ok(self.result.as_ref().filter(|_| !self.processes.is_empty()))
-    }
-
-    fn is_placement_known(&self) -> bool {
-        !(self.row.is_stand_in && self.has_placed)
+    fn end_event(&mut self, engine: &mut Engine) -> Result<(), Error> {
+        let members = self.processes.keys().map(|&it| &engine.roster[it].member);
+        let group = Group::new(&engine.topics, members.clone())?;
+        let owned = self.processes.values().map(|it| it.membership.owned());
+        let assignment = Assignment::new(members.map(Member::id).zip(owned))?;
+        engine.result = (!self.processes.is_empty()).then_some((group, assignment));
+        Ok(())
     }
 }
 
 impl<'a> Kip848<'a> {
     /// Starts with the input's members, which read what they own there.
-    pub fn new(
-        row: &'a Row<'a>,
-        initial: &'a InitialGroup,
-        roster: &'a Roster<'a>,
-        options: &'a Options,
-        random: Rng,
-    ) -> Result<Self, Error> {
-        let topics = with_ids(&initial.topics)?;
-        let mut this = Self {
-            row,
-            initial,
-            roster,
-            options,
-            random,
-            coordinator: Coordinator::new(config(row, options), topics.clone()),
+    pub fn new(engine: &mut Engine<'a>) -> Result<Self, Error> {
+        let topics = with_ids(&engine.topics)?;
+        let config = config(engine);
+        let members = engine.roster.ids().take(engine.initial.members().len());
+        Ok(Self {
+            coordinator: Coordinator::new(config.clone(), topics.clone()),
+            config,
             topics,
-            processes: BTreeMap::new(),
+            processes: members.map(|it| (it, Process::start(it, engine))).collect(),
             busy: BTreeSet::new(),
-            has_placed: false,
-            result: None,
-        };
-        for consumer in roster.ids().take(initial.members.len()) {
-            let process = Process::new(this.member(consumer));
-            this.processes.insert(consumer, process);
-        }
-        Ok(this)
-    }
-
-    /// A new member makes up an id at random, so its client id has no say in where it sorts.
-    fn member(&mut self, consumer: ConsumerId) -> Member {
-        let (known, template) = (&self.roster[consumer], self.roster.template(consumer));
-        let id = match consumer.index() < self.initial.members.len() || known.instance_id.is_some()
-        {
-            true => known.id.clone(),
-            false => self
-                .roster
-                .random_id(self.random.u128(..), &mut self.random),
-        };
-        let mut member = Member::new(id, [""; 0]).with_capacity(template.capacity());
-        member.topics = template.topics.clone();
-        let rack = template
-            .rack()
-            .filter(|rack| self.row.sees_racks && !rack.trim().is_empty());
-        member = rack.into_iter().fold(member, Member::with_rack);
-        (known.instance_id.iter()).fold(member, Member::with_instance_id)
-    }
-
-    /// The coordinator's time runs one heartbeat ahead, in which the group was set up.
-    fn time(&self, engine: &Engine) -> Duration {
-        Duration::from_millis(engine.clock.now + millis(self.options.kip848.heartbeat))
-    }
-
-    fn on_clock(&self, time: Duration) -> Millis {
-        millis(time).saturating_sub(millis(self.options.kip848.heartbeat))
+        })
     }
 
     fn stop(&mut self, consumer: ConsumerId, shutdown: Shutdown, engine: &mut Engine) {
-        let now = self.time(engine);
+        let now = coordinator_time(engine);
         engine.clock.cancel(consumer.index());
         self.busy.remove(&consumer);
         let Some(mut process) = self.processes.remove(&consumer) else {
             return;
         };
-        let slots = self.initial.slots_of(&process.membership.owned());
-        engine.ledger.pause(consumer, &slots);
+        process.stop_reading(consumer, engine);
         if shutdown == Shutdown::Clean {
             process.membership.abandon();
             while next_action(&mut process, &mut self.coordinator, &self.topics, now).is_some() {}
@@ -196,7 +138,7 @@ impl<'a> Kip848<'a> {
 
     /// Does all that a consumer has to do now, and sets its timer.
     fn drive(&mut self, consumer: ConsumerId, engine: &mut Engine) -> Result<(), Error> {
-        let (now, target_epoch) = (self.time(engine), self.coordinator.target_epoch());
+        let (now, target_epoch) = (coordinator_time(engine), self.coordinator.target_epoch());
         let Some(process) = self.processes.get_mut(&consumer) else {
             return Ok(());
         };
@@ -206,25 +148,22 @@ impl<'a> Kip848<'a> {
         let round = if is_back {
             0
         } else {
-            millis(self.options.round)
+            millis(engine.options.round)
         };
         let mut retry = None;
         // The loop ends because each action answers one response, and only news makes for another.
         while retry.is_none() {
             match next_action(process, &mut self.coordinator, &self.topics, now) {
                 Some(reconcile::Action::Assign(partitions)) => {
-                    self.has_placed |= !is_back;
-                    process.assign(self.initial.slots_of(&partitions), engine.clock.now + round);
+                    engine.has_placed |= !is_back;
+                    process.assign(&partitions, round, engine);
                 }
-                Some(reconcile::Action::Revoke(revocation)) => {
-                    let slots = self.initial.slots_of(revocation.partitions());
-                    process.revoke(slots, revocation, engine.clock.now);
-                }
+                Some(reconcile::Action::Revoke(revocation)) => process.revoke(revocation, engine),
                 // The instance id of a member that was killed is not free until its session ends.
                 Some(reconcile::Action::Failed(ErrorCode::UNRELEASED_INSTANCE_ID)) => {
                     *process = Process::new(process.member.clone());
                     retry =
-                        Some(engine.clock.now + millis(self.options.restart).max(SHORTEST_RETRY));
+                        Some(engine.clock.now + millis(engine.options.restart).max(SHORTEST_RETRY));
                 }
                 Some(reconcile::Action::Failed(code)) => {
                     let reason = format!(
@@ -244,7 +183,7 @@ impl<'a> Kip848<'a> {
             .filter(|_| retry.is_none());
         let next = unfinished
             .into_iter()
-            .chain(heartbeat.map(|at| self.on_clock(at)));
+            .chain(heartbeat.map(|at| clock_time(at, engine)));
         if let Some(next) = next.min() {
             engine.clock.set(consumer.index(), next - engine.clock.now);
         }
@@ -258,7 +197,7 @@ impl<'a> Kip848<'a> {
         match self.coordinator.assignor_error() {
             None => Ok(()),
             Some(cause) => Err(Error::Assignor {
-                strategy: self.row.label().to_owned(),
+                strategy: engine.row.label().to_owned(),
                 cause: crate::Error::custom(cause.to_string()),
             }),
         }
@@ -285,7 +224,17 @@ fn next_action(
     }
 }
 
-fn config<'a>(row: &'a Row<'a>, options: &Options) -> Config<&'a dyn Assignor> {
+/// The coordinator's time runs one heartbeat ahead of the clock's, in which the group was set up.
+fn coordinator_time(engine: &Engine) -> Duration {
+    Duration::from_millis(engine.clock.now + millis(engine.options.kip848.heartbeat))
+}
+
+fn clock_time(time: Duration, engine: &Engine) -> Millis {
+    millis(time).saturating_sub(millis(engine.options.kip848.heartbeat))
+}
+
+fn config<'a>(engine: &Engine<'a>) -> Config<&'a dyn Assignor> {
+    let Engine { row, options, .. } = *engine;
     let whole = |time| Duration::from_millis(millis(time));
     Config::new(row.label(), &*row.assignor)
         .with_heartbeat_interval(whole(options.kip848.heartbeat))

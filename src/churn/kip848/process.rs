@@ -6,15 +6,15 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use crate::Member;
 use crate::churn::clock::Millis;
 use crate::churn::engine::Engine;
 use crate::churn::scenario::{ConsumerId, Slot};
 use crate::reconcile::{Membership, Revocation};
+use crate::{Member, Partitions};
 
 enum Callback {
     Assigned(Vec<Slot>),
-    Revoked(Vec<Slot>, Revocation),
+    Revoked(Revocation),
 }
 
 pub struct Process {
@@ -38,13 +38,34 @@ impl Process {
         }
     }
 
-    pub fn assign(&mut self, slots: Vec<Slot>, at: Millis) {
-        self.callbacks.push_back((at, Callback::Assigned(slots)));
+    /// A new member makes up an id at random, so its client id has no say in where it sorts.
+    pub fn start(me: ConsumerId, engine: &mut Engine) -> Self {
+        let mut member = engine.roster[me].member.clone();
+        if me.index() >= engine.initial.members().len() && member.instance_id().is_none() {
+            let number = engine.random.u128(..);
+            member.id = engine.roster.random_id(number, &mut engine.random);
+        }
+        // A broker refuses a blank rack.
+        member
+            .rack
+            .take_if(|rack| !engine.row.sees_racks || rack.trim().is_empty());
+        Self::new(member)
     }
 
-    pub fn revoke(&mut self, slots: Vec<Slot>, revocation: Revocation, now: Millis) {
+    pub fn assign(&mut self, partitions: &Partitions, delay: Millis, engine: &Engine) {
+        let callback = Callback::Assigned(engine.initial.layout.slots_of(partitions).collect());
         self.callbacks
-            .push_back((now, Callback::Revoked(slots, revocation)));
+            .push_back((engine.clock.now + delay, callback));
+    }
+
+    pub fn revoke(&mut self, revocation: Revocation, engine: &Engine) {
+        let callback = Callback::Revoked(revocation);
+        self.callbacks.push_back((engine.clock.now, callback));
+    }
+
+    pub fn stop_reading(&self, me: ConsumerId, engine: &mut Engine) {
+        let slots = Vec::from_iter(engine.initial.layout.slots_of(&self.membership.owned()));
+        engine.ledger.pause(me, &slots);
     }
 
     /// Returns when the next callback finishes.
@@ -59,8 +80,9 @@ impl Process {
         }
         match self.callbacks.pop_front() {
             Some((_, Callback::Assigned(slots))) => engine.ledger.resume(me, &slots),
-            Some((_, Callback::Revoked(slots, revocation))) => {
-                engine.ledger.revoke(me, &slots);
+            Some((_, Callback::Revoked(revocation))) => {
+                let slots = engine.initial.layout.slots_of(revocation.partitions());
+                engine.ledger.revoke(me, &Vec::from_iter(slots));
                 self.membership.revoked(revocation);
             }
             None => {}

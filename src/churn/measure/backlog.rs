@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::median::median_by;
+use super::median::median;
 
 /// What an event does to the group's lag, under the [`Traffic`](crate::churn::Traffic) in the options.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -43,12 +43,11 @@ impl Backlog {
     }
 
     pub(super) fn median(runs: &[&Self]) -> Self {
-        let median = |figure: fn(&Self) -> f64| median_by(runs, |run| figure(run), f64::total_cmp);
-        let drain = median(|run| run.drain_seconds.unwrap_or(f64::INFINITY));
+        let drain = median(runs, |run| run.drain_seconds.unwrap_or(f64::INFINITY));
         Self {
-            peak_lag: median(|run| run.peak_lag),
+            peak_lag: median(runs, |run| run.peak_lag),
             drain_seconds: drain.is_finite().then_some(drain),
-            growth_per_second: median(|run| run.growth_per_second),
+            growth_per_second: median(runs, |run| run.growth_per_second),
         }
     }
 }

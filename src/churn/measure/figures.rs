@@ -134,9 +134,10 @@ impl Figures {
     /// Measures the state that an event ends in. `result` is `None` if the group is empty.
     pub(in crate::churn) fn new(
         ledger: &mut Ledger,
-        result: Option<&(Group, Assignment)>,
+        result: &Option<(Group, Assignment)>,
         is_placement_known: bool,
     ) -> Self {
+        let result = result.as_ref();
         let (cost, backlog) = ledger.close();
         let (partitions, unread) = ledger.partitions();
         let quality = result.map(|(group, assignment)| Quality::of(group, assignment));

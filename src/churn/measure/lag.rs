@@ -11,11 +11,11 @@ use indexmap::IndexMap;
 
 use super::backlog::Backlog;
 use super::reading::Reading;
-use crate::Topic;
 use crate::churn::Traffic;
 use crate::churn::clock::{Millis, seconds};
 use crate::churn::scenario::{ConsumerId, InitialGroup, Roster, Slot};
 use crate::churn::traffic::proportions;
+use crate::{GroupState, Topic};
 
 /// Rates that differ by less than this share are equal, but for rounding.
 pub const TOLERANCE: f64 = 1e-9;
@@ -49,6 +49,7 @@ impl Queue {
 }
 
 /// The lag of every partition during a run.
+#[derive(Default)]
 pub struct Lag {
     total_rate: f64,
     /// The records a second that each consumer can handle.
@@ -67,27 +68,25 @@ pub struct Lag {
 }
 
 impl Lag {
-    pub fn new(traffic: Traffic, initial: &InitialGroup, roster: &Roster<'_>) -> Self {
-        let capacity = |it| traffic.capacity() * f64::from(roster.template(it).capacity());
+    /// Starts from the lag in `state`.
+    pub fn new(traffic: Traffic, state: &GroupState, roster: &Roster<'_>) -> Self {
+        let capacity = |it| traffic.capacity() * f64::from(roster[it].member.capacity());
+        let partitions = (0..roster.initial.layout.slot_count()).map(|slot| {
+            let (topic, partition) = roster.initial.layout.locate(slot);
+            let lag = state.lag(topic, partition).unwrap_or(0) as f64;
+            Queue {
+                lag,
+                ..Queue::default()
+            }
+        });
         let mut lag = Self {
             total_rate: traffic.rate(),
             capacities: roster.ids().map(capacity).collect(),
-            partitions: vec![Queue::default(); initial.layout.slot_count() as usize],
-            readers: IndexMap::default(),
-            unread: Queue::default(),
-            peak: 0.0,
-            now: 0.0,
-            curve: None,
+            partitions: partitions.collect(),
+            ..Self::default()
         };
-        for &(slot, records) in &initial.lag {
-            lag.partitions[slot as usize].lag = records as f64;
-        }
-        lag.spread(initial, &initial.topics);
+        lag.spread(roster.initial, &roster.initial.topics);
         lag
-    }
-
-    pub fn clear(&mut self) {
-        self.partitions.iter_mut().for_each(|it| it.lag = 0.0);
     }
 
     /// Starts an event, at time 0.

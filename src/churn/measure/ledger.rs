@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::time::Duration;
 
 use super::backlog::Backlog;
 use super::cost::Cost;
@@ -88,7 +89,9 @@ impl Ledger {
     pub fn count_rebalance(&mut self) {
         self.cost.rebalances += 1;
         if let Some(recorder) = &mut self.recorder {
-            recorder.rebalance(self.cost.duration);
+            recorder
+                .rebalances
+                .push(Duration::from_millis(self.cost.duration));
         }
     }
 

@@ -76,7 +76,7 @@ impl Track {
 pub struct Recorder {
     stride: usize,
     tracks: Vec<Vec<(Millis, Option<ConsumerId>)>>,
-    rebalances: Vec<Millis>,
+    pub rebalances: Vec<Duration>,
 }
 
 impl Recorder {
@@ -109,47 +109,32 @@ impl Recorder {
         }
     }
 
-    pub fn rebalance(&mut self, at: Millis) {
-        self.rebalances.push(at);
-    }
-
     /// Takes what was recorded since the event opened.
     pub fn take(
         &mut self,
         event: &Event,
         duration: Duration,
         curve: &[(f64, f64)],
-        initial: &InitialGroup,
         roster: &Roster<'_>,
     ) -> Timeline {
-        let named = |(at, reader): (Millis, Option<ConsumerId>)| {
-            (
-                Duration::from_millis(at),
-                reader.map(|consumer| roster[consumer].name.clone()),
-            )
-        };
-        let tracks = self
-            .tracks
-            .iter_mut()
-            .zip((0..).step_by(self.stride))
-            .map(|(track, slot)| {
-                let (topic, partition) = initial.layout.locate(slot);
-                Track {
-                    topic: topic.to_owned(),
-                    partition,
-                    readers: track.drain(..).map(named).collect(),
-                }
-            });
+        let name = |consumer| roster[consumer].name.clone();
+        let named =
+            |(at, reader): (Millis, Option<_>)| (Duration::from_millis(at), reader.map(name));
+        let slots = (0..).step_by(self.stride);
+        let tracks = self.tracks.iter_mut().zip(slots).map(|(track, slot)| {
+            let (topic, partition) = roster.initial.layout.locate(slot);
+            Track {
+                topic: topic.to_owned(),
+                partition,
+                readers: track.drain(..).map(named).collect(),
+            }
+        });
         let time = |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
         Timeline {
             event: event.clone(),
             duration,
             tracks: tracks.collect(),
-            rebalances: self
-                .rebalances
-                .drain(..)
-                .map(Duration::from_millis)
-                .collect(),
+            rebalances: std::mem::take(&mut self.rebalances),
             lag: curve.iter().map(|&(at, lag)| (time(at), lag)).collect(),
         }
     }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::churn::traffic::subscribed_topics;
 use crate::churn::{Error, Event};
 use crate::model::Layout;
-use crate::{Assignment, Group, GroupState, Member, Partitions, Topic};
+use crate::{Group, GroupState, Member, Partitions, Topic};
 
 /// A partition's number in [`InitialGroup::layout`].
 pub type Slot = u32;
@@ -19,45 +20,43 @@ const MEMBER_WEIGHT: u64 = 25;
 pub struct InitialGroup {
     /// The topics, in name order.
     pub topics: Vec<Topic>,
-    /// The members, in the order of their ids.
-    pub members: Vec<Member>,
     /// New members are modelled on these: the input's members, or one for all topics if it has none.
     pub templates: Vec<Member>,
-    /// For each template, a number that it shares with those that subscribe alike.
-    pub subscription_of: Vec<u32>,
     /// The topics as large as they will ever be, so that a partition keeps its slot throughout.
-    pub layout: Layout,
-    /// What each of `members` owns.
+    pub layout: Arc<Layout>,
+    /// What each of the input's members owns.
     pub owned: Vec<Vec<Slot>>,
-    /// The lag of those partitions that have any.
-    pub lag: Vec<(Slot, u64)>,
     subscribed_topics: u64,
 }
 
 impl InitialGroup {
     pub fn new(state: &GroupState, events: &[Event]) -> Result<Self, Error> {
-        let members: Vec<Member> = state.members().cloned().collect();
-        let mut templates = members.clone();
+        let mut templates: Vec<Member> = state.members().cloned().collect();
         if templates.is_empty() {
             templates.push(Member::new("new", state.topics().map(Topic::name)));
         }
         let topics = subscribed_topics(state);
         let group = Group::new(&topics, &templates)?;
+        // Members that share one list of topics cost a round as much as one does.
+        for members in group.subscriptions.members.iter() {
+            for &member in members {
+                templates[member as usize].topics = templates[members[0] as usize].topics.clone();
+            }
+        }
         let layout = Layout::new(largest_sizes(&topics, events).into_iter())?;
-        let lag = (0..layout.slot_count()).filter_map(|slot| {
-            let (topic, partition) = layout.locate(slot);
-            Some((slot, state.lag(topic, partition)?))
-        });
+        let previous = state.previous()?;
         Ok(Self {
-            lag: lag.collect(),
-            owned: shares(&state.previous()?, &layout),
+            owned: previous.slots_in(&layout).iter().map(Vec::from).collect(),
             subscribed_topics: group.subscriptions.topics.items().len() as u64,
-            subscription_of: group.subscriptions.of_member,
             topics,
-            members,
             templates,
-            layout,
+            layout: Arc::new(layout),
         })
+    }
+
+    /// Returns the input's members, in the order of their ids.
+    pub fn members(&self) -> &[Member] {
+        &self.templates[..self.owned.len()]
     }
 
     /// The cost of one round with this many members, as the limit on work counts it.
@@ -69,10 +68,10 @@ impl InitialGroup {
 
     /// Returns the slots in `share` of topics that `member` does not subscribe to.
     pub fn unsubscribed(&self, member: &Member, share: &[Slot]) -> Vec<Slot> {
-        let takes = |name: &str| {
+        let takes = |name| {
             member
                 .topics
-                .binary_search_by(|it| (**it).cmp(name))
+                .binary_search_by_key(&name, String::as_str)
                 .is_ok()
         };
         let runs = self.layout.runs(share);
@@ -89,21 +88,12 @@ impl InitialGroup {
         }))
     }
 
-    pub fn slots_of(&self, partitions: &Partitions) -> Vec<Slot> {
-        self.layout.slots_of(partitions).collect()
-    }
-
     /// The slots of some of a topic's partitions.
     pub fn slots(&self, topic: &str, partitions: Range<i32>) -> Range<Slot> {
         let topic = self.layout.find(topic);
         let first = topic.map_or(0, |topic| self.layout.slots(topic).start);
         first + partitions.start as Slot..first + partitions.end as Slot
     }
-}
-
-/// Each member's slots in `layout`, in id order.
-pub fn shares(assignment: &Assignment, layout: &Layout) -> Vec<Vec<Slot>> {
-    assignment.slots_in(layout).iter().map(Vec::from).collect()
 }
 
 /// Returns the most partitions that each topic will have.

@@ -5,6 +5,6 @@ mod initial;
 mod plan;
 mod roster;
 
-pub(super) use initial::{InitialGroup, Slot, shares};
+pub(super) use initial::{InitialGroup, Slot};
 pub(super) use plan::{Action, Scenario, Step, check_work};
 pub(super) use roster::{ConsumerId, Roster, below, shuffle};

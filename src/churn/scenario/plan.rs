@@ -14,7 +14,7 @@ use super::roster::{ConsumerId, Roster, below, shuffle};
 use crate::churn::clock::{Millis, millis};
 use crate::churn::error::MAX_WORK;
 use crate::churn::{Error, Event, Options, Rollout, Shutdown};
-use crate::limits;
+use crate::{Topic, limits};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Action {
@@ -59,16 +59,11 @@ impl<'a> Scenario<'a> {
             .enumerate()
             .filter_map(|(index, event)| Some((event.member()?, index)));
         let mut planner = Planner {
-            initial,
             options,
             random,
             present: roster.ids().collect(),
             roster,
-            partitions: initial
-                .topics
-                .iter()
-                .map(|topic| topic.partition_count())
-                .collect(),
+            partitions: initial.topics.iter().map(Topic::partition_count).collect(),
             last_named: named.collect(),
             index: 0,
         };
@@ -109,10 +104,6 @@ impl<'a> Scenario<'a> {
             _ => None,
         })
     }
-
-    pub fn actions(&self) -> usize {
-        self.events.iter().flatten().map(Vec::len).sum()
-    }
 }
 
 pub fn check_work(rebalances: u64, size: u64) -> Result<(), Error> {
@@ -134,7 +125,6 @@ fn estimate_rounds(step: &Step, options: &Options) -> u64 {
 }
 
 struct Planner<'a, 'e> {
-    initial: &'a InitialGroup,
     options: &'e Options,
     random: Rng,
     roster: Roster<'a>,
@@ -208,7 +198,7 @@ impl Planner<'_, '_> {
             return Ok(self.present.drain(members..).map(stop).collect());
         }
         // Taking the templates in turn keeps the group's mix of subscriptions and racks.
-        let templates = self.initial.templates.len();
+        let templates = self.roster.initial.templates.len();
         let first = below(templates, &mut self.random);
         let starts = (0..members - self.present.len()).map(|turn| {
             let consumer = self
@@ -277,9 +267,10 @@ impl Planner<'_, '_> {
 
     fn grow(&mut self, name: &str, partitions: i32) -> Result<Step, String> {
         let topic = self
+            .roster
             .initial
             .topics
-            .binary_search_by(|topic| topic.name().cmp(name));
+            .binary_search_by_key(&name, Topic::name);
         let topic = topic.map_err(|_| format!("the group subscribes to no topic {name:?}"))?;
         let before = std::mem::replace(&mut self.partitions[topic], partitions);
         if partitions < before {

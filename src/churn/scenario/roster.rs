@@ -7,8 +7,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use super::initial::InitialGroup;
-use crate::model::{GroupBuilder, MemberEntry};
-use crate::{Error, Group, Member, Topic};
+use crate::Member;
 
 /// A consumer's index in the [`Roster`]. Earlier consumers have been in the group for longer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,14 +28,13 @@ impl ConsumerId {
 pub struct Consumer {
     /// Events and timelines call it by this name.
     pub name: Arc<str>,
-    pub id: String,
-    pub instance_id: Option<String>,
-    /// The one of [`InitialGroup::templates`] whose subscription, rack and user data it has.
-    pub template: usize,
+    pub member: Member,
+    /// It is modelled on this one of [`InitialGroup::templates`].
+    template: usize,
 }
 
 pub struct Roster<'a> {
-    initial: &'a InitialGroup,
+    pub initial: &'a InitialGroup,
     all_static: bool,
     consumers: Vec<Consumer>,
     /// These are the ids that the input's members sort by, in order.
@@ -47,27 +45,20 @@ pub struct Roster<'a> {
 impl<'a> Roster<'a> {
     /// Starts with the input's members, in order.
     pub fn new(initial: &'a InitialGroup, all_static: bool) -> Self {
-        let keys = initial
-            .members
-            .iter()
-            .map(|member| member.instance_id().unwrap_or(member.id()));
+        let members = initial.members();
+        let keys = members.iter().map(|it| it.instance_id().unwrap_or(it.id()));
         let mut sort_keys: Vec<&str> = keys.collect();
         sort_keys.sort_unstable();
-        let given = initial.members.iter().filter_map(Member::instance_id);
+        let given = members.iter().filter_map(Member::instance_id);
         let mut taken: HashSet<String> = given.map(str::to_owned).collect();
-        let consumers = initial
-            .members
-            .iter()
-            .enumerate()
-            .map(|(template, member)| Consumer {
-                name: member.id().into(),
-                id: member.id().to_owned(),
-                instance_id: match member.instance_id() {
-                    Some(given) => Some(given.to_owned()),
-                    None => all_static.then(|| free_instance_id(member.id(), &mut taken)),
-                },
-                template,
-            });
+        let consumers = members.iter().zip(0..).map(|(member, template)| Consumer {
+            name: member.id().into(),
+            member: match all_static && member.instance_id().is_none() {
+                true => with_free_instance_id(member, &mut taken),
+                false => member.clone(),
+            },
+            template,
+        });
         Self {
             initial,
             all_static,
@@ -77,56 +68,22 @@ impl<'a> Roster<'a> {
         }
     }
 
-    pub fn len(&self) -> usize {
-        self.consumers.len()
-    }
-
-    pub fn ids(&self) -> impl Iterator<Item = ConsumerId> + use<> {
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = ConsumerId> + use<> {
         (0..self.consumers.len() as u32).map(ConsumerId)
     }
 
     pub fn is_static(&self, consumer: ConsumerId) -> bool {
-        self[consumer].instance_id.is_some()
+        self[consumer].member.instance_id().is_some()
     }
 
     /// Returns what a StatefulSet would sort its pods by: newcomers last, and then the number that
     /// ends the instance id, or else the name.
     pub fn ordinal(&self, consumer: ConsumerId) -> impl Ord + use<'a> {
-        let template = self.template(consumer);
+        let template = &self.initial.templates[self[consumer].template];
         let is_newcomer = *self[consumer].name != *template.id();
         let name = template.instance_id().unwrap_or(template.id());
         let digits = &name[name.trim_end_matches(|c: char| c.is_ascii_digit()).len()..];
         (is_newcomer.then_some(consumer), digits.len(), digits, name)
-    }
-
-    pub fn template(&self, consumer: ConsumerId) -> &'a Member {
-        &self.initial.templates[self[consumer].template]
-    }
-
-    /// Builds the group that these consumers make up.
-    pub fn group(
-        &self,
-        topics: &[Topic],
-        members: impl Iterator<Item = ConsumerId>,
-    ) -> Result<Group, Error> {
-        let mut builder = GroupBuilder::new(topics)?;
-        let mut subscriptions = vec![None; self.initial.templates.len()];
-        for member in members {
-            let (consumer, template) = (&self[member], self.template(member));
-            let known =
-                &mut subscriptions[self.initial.subscription_of[consumer.template] as usize];
-            let subscription =
-                *known.get_or_insert_with(|| builder.subscription(template.topics()));
-            builder.member(MemberEntry {
-                id: &consumer.id,
-                instance_id: consumer.instance_id.as_deref(),
-                rack: template.rack(),
-                capacity: template.capacity(),
-                user_data: template.user_data(),
-                subscription,
-            })?;
-        }
-        builder.build()
     }
 
     /// Adds a member that was not there before.
@@ -135,12 +92,11 @@ impl<'a> Roster<'a> {
         let id = self.new_id(model.instance_id().unwrap_or(model.id()), random);
         let is_static = self.all_static || model.instance_id().is_some();
         let name = self.new_name().into();
-        self.add(Consumer {
+        self.add(
             name,
-            instance_id: is_static.then(|| id.clone()),
-            id,
             template,
-        })
+            modelled_on(model, &id, is_static.then_some(&id)),
+        )
     }
 
     /// Returns the consumer that `consumer` is once it has restarted.
@@ -149,16 +105,17 @@ impl<'a> Roster<'a> {
             return consumer;
         }
         let template = self[consumer].template;
-        self.add(Consumer {
-            name: self[consumer].name.clone(),
-            id: self.new_id(self.initial.templates[template].id(), random),
-            instance_id: None,
-            template,
-        })
+        let model = &self.initial.templates[template];
+        let member = modelled_on(model, &self.new_id(model.id(), random), None);
+        self.add(self[consumer].name.clone(), template, member)
     }
 
-    fn add(&mut self, consumer: Consumer) -> ConsumerId {
-        self.consumers.push(consumer);
+    fn add(&mut self, name: Arc<str>, template: usize, member: Member) -> ConsumerId {
+        self.consumers.push(Consumer {
+            name,
+            member,
+            template,
+        });
         ConsumerId(self.consumers.len() as u32 - 1)
     }
 
@@ -167,15 +124,9 @@ impl<'a> Roster<'a> {
     fn new_id(&self, like: &str, random: &mut Rng) -> String {
         let number = random.u128(..);
         if let Some(client) = client_id_of(like) {
-            let hex = format!("{number:032x}");
-            let blocks = [
-                &hex[..8],
-                &hex[8..12],
-                &hex[12..16],
-                &hex[16..20],
-                &hex[20..],
-            ];
-            return format!("{client}{}", blocks.join("-"));
+            let mut uuid = format!("{number:032x}");
+            [20, 16, 12, 8].iter().for_each(|&at| uuid.insert(at, '-'));
+            return format!("{client}{uuid}");
         }
         self.random_id(number, random)
     }
@@ -191,12 +142,8 @@ impl<'a> Roster<'a> {
 
     /// C0, C1 and C2 are joined by C3; other groups by new-1.
     fn new_name(&mut self) -> String {
-        let members = &self.initial.members;
-        let has = |name: &str| {
-            members
-                .binary_search_by(|member| member.id().cmp(name))
-                .is_ok()
-        };
+        let members = self.initial.members();
+        let has = |name: &str| members.binary_search_by_key(&name, Member::id).is_ok();
         // Ends because the input has only so many names to collide with.
         loop {
             self.newcomers += 1;
@@ -226,13 +173,20 @@ fn client_id_of(id: &str) -> Option<&str> {
     blocks.eq([8, 4, 4, 4, 12]).then_some(client)
 }
 
-/// Returns the member's id, so that it sorts where it did, lengthened until no other member has it.
-fn free_instance_id(id: &str, taken: &mut HashSet<String>) -> String {
-    let mut instance_id = id.to_owned();
+/// Returns a member with these ids, which is like `model` in all else.
+fn modelled_on(model: &Member, id: &str, instance_id: Option<&str>) -> Member {
+    let mut member = model.clone();
+    (member.id, member.instance_id) = (id.into(), instance_id.map(Into::into));
+    member
+}
+
+/// The instance id is the member's id, so that it sorts where it did, lengthened until it is free.
+fn with_free_instance_id(member: &Member, taken: &mut HashSet<String>) -> Member {
+    let mut instance_id = member.id().to_owned();
     while !taken.insert(instance_id.clone()) {
         instance_id.push('+');
     }
-    instance_id
+    member.clone().with_instance_id(instance_id)
 }
 
 /// A random index. It is drawn as a `u32`, since a `usize` would differ between platforms.
