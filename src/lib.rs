@@ -26,6 +26,7 @@
 //! | Run a KIP-848 group, as its broker or as a member | [`reconcile`] |
 //! | Test an assignor of your own | [`conformance`] |
 //! | Describe a large group, and read its result, in numbers | [`numbered`] |
+//! | Find out why a group falls behind | [`diagnosis`] |
 //! | Compare strategies on joins, crashes and deploys | [`churn`] |
 //! | Choose a record's partition in a producer | [`partitioner`] |
 //!
@@ -34,6 +35,7 @@
 
 pub mod churn;
 pub mod conformance;
+pub mod diagnosis;
 pub mod partitioner;
 pub mod protocol;
 pub mod reconcile;

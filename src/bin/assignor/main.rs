@@ -4,12 +4,15 @@
 //! given, and notes to standard error.
 
 mod assign;
+mod check;
 mod compare;
 mod detail;
 mod input;
 mod member_ids;
 mod member_table;
+mod numbers;
 mod output;
+mod paragraph;
 mod partition;
 mod show;
 mod subscriptions;
@@ -36,6 +39,8 @@ struct Cli {
 enum Command {
     /// Print a group as it was read, and what was assumed
     Show(show::Args),
+    /// Say what is wrong with one group or with all, the worst first, and what would mend it
+    Check(check::Args),
     /// Run one round of a strategy, and print the assignment and what changes
     Assign(assign::Args),
     /// Play joins, leaves, crashes and deploys under every strategy, and compare what they cost
@@ -47,6 +52,7 @@ enum Command {
 fn run(command: Command, out: &mut dyn Write) -> anyhow::Result<()> {
     match command {
         Command::Show(args) => show::run(args, out)?,
+        Command::Check(args) => check::run(args, out)?,
         Command::Assign(args) => assign::run(args, out)?,
         Command::Compare(args) => compare::run(*args, out)?,
         Command::Partition(args) => partition::run(args, out)?,

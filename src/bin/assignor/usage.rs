@@ -11,6 +11,7 @@ use clap::error::ContextValue;
 use crate::output::safe;
 
 const EXIT_CODE: u8 = 2;
+const FOUND_EXIT_CODE: u8 = 3;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -21,7 +22,19 @@ pub fn misuse(message: impl Display) -> anyhow::Error {
     Misuse(message.to_string()).into()
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Found(String);
+
+/// The error that `check --fail-on` asks for, which has its own exit code too.
+pub fn found(message: String) -> anyhow::Error {
+    Found(message).into()
+}
+
 pub fn exit_code(error: &anyhow::Error) -> ExitCode {
+    if error.is::<Found>() {
+        return FOUND_EXIT_CODE.into();
+    }
     let is_bad_option = matches!(
         error.downcast_ref(),
         Some(churn::Error::InvalidOption { .. })

@@ -1,6 +1,5 @@
 //! `assignor compare`: every strategy through the same events.
 
-mod numbers;
 mod report;
 mod settings;
 mod tables;

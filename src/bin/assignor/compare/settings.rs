@@ -6,6 +6,9 @@ use anyhow::Result;
 use assignor::churn::{Allowance, Options, Rollout, Shutdown, Simulation, Traffic};
 use serde::Serialize;
 
+use crate::numbers::parse_rate;
+use crate::units::time;
+
 #[derive(clap::Args)]
 pub struct SettingsArgs {
     /// Give every member a group.instance.id
@@ -44,10 +47,10 @@ pub struct SettingsArgs {
     initial_delay: Option<Duration>,
 
     /// Records produced over all partitions, as in 2000/s, 1600/min or 50000/h
-    #[arg(long, value_name = "RATE", value_parser = rate, requires = "capacity", help_heading = "Backlog")]
+    #[arg(long, value_name = "RATE", value_parser = parse_rate, requires = "capacity", help_heading = "Backlog")]
     rate: Option<f64>,
     /// Records that one consumer can handle, as in 400/min
-    #[arg(long, value_name = "RATE", value_parser = rate, requires = "rate", help_heading = "Backlog")]
+    #[arg(long, value_name = "RATE", value_parser = parse_rate, requires = "rate", help_heading = "Backlog")]
     capacity: Option<f64>,
 
     /// Decides everything that is left to chance
@@ -88,25 +91,6 @@ impl SettingsArgs {
         options.runs = self.runs;
         Ok(options)
     }
-}
-
-/// A bare number is refused: Kafka's settings are in milliseconds, and people think in seconds.
-fn time(text: &str) -> Result<Duration, String> {
-    humantime::parse_duration(&text.to_ascii_lowercase())
-        .map_err(|_| "expected a time with its unit, such as 45s, 500ms or 2min".to_owned())
-}
-
-/// Records a second.
-fn rate(text: &str) -> Result<f64, String> {
-    let parse = || {
-        let (records, unit) = text.split_once('/')?;
-        let period = time(unit.trim())
-            .or_else(|_| time(&format!("1{}", unit.trim())))
-            .ok()?;
-        Some(records.trim().parse::<f64>().ok()? / period.as_secs_f64())
-    };
-    parse()
-        .ok_or_else(|| "expected records and a unit of time, such as 2000/s or 400/min".to_owned())
 }
 
 /// The values that a simulation used.

@@ -6,13 +6,12 @@ use std::io::{self, Write};
 use assignor::churn::{Backlog, Comparison, Event, Figures, Inquiry, Outcome, Simulation};
 use assignor::{GroupState, Member, Topic};
 
-use super::numbers::{decimal, period, rate, whole};
 use super::settings::Settings;
 use crate::member_ids::ShortIds;
+use crate::numbers::{decimal, period, rate, whole};
 use crate::output::{count, safe};
+use crate::paragraph::paragraph;
 use crate::table::Table;
-
-const LINE_WIDTH: usize = 100;
 
 /// A table's cells, with the titles in the first row. The first column names the row, and the
 /// others are figures.
@@ -241,17 +240,4 @@ fn table(out: &mut dyn Write, grid: Grid) -> io::Result<()> {
     let mut table = Table::new(&grid[0]).numeric(1..grid[0].len());
     grid[1..].iter().for_each(|row| table.row(row));
     write!(out, "{table}")
-}
-
-/// Writes `text` after `label`, wrapped with a hanging indent.
-fn paragraph(out: &mut dyn Write, label: &str, text: &str) -> io::Result<()> {
-    let mut line = label.to_owned();
-    for word in safe(text).split(' ') {
-        if line.len() > label.len() && line.chars().count() + word.chars().count() > LINE_WIDTH {
-            writeln!(out, "{}", line.trim_end())?;
-            line = " ".repeat(label.len());
-        }
-        line.extend([word, " "]);
-    }
-    writeln!(out, "{}", line.trim_end())
 }

@@ -4,7 +4,7 @@ use assignor::churn::Timeline;
 use maud::{Markup, html};
 
 use super::axis::{Axis, GUTTER, Panel};
-use crate::compare::numbers::whole;
+use crate::numbers::whole;
 
 const TOP: f64 = 12.0;
 const BOTTOM: f64 = 72.0;

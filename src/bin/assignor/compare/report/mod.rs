@@ -12,8 +12,8 @@ use assignor::Assignor;
 use assignor::churn::{Comparison, Error, Outcome, Timeline, Traffic};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::numbers::decimal;
 use super::tables::{Grid, Presentation};
+use crate::numbers::decimal;
 use crate::output::safe;
 use axis::Axis;
 use owners::Palette;

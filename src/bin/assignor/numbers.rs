@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::units::time;
+
 /// Rounded, with a comma between thousands.
 pub fn whole(number: f64) -> String {
     let digits = format!("{number:.0}");
@@ -32,6 +34,19 @@ pub fn rate(per_second: f64) -> String {
         Some((records, unit)) => format!("{}/{unit}", whole(records)),
         None => format!("{}/s", decimal(per_second)),
     }
+}
+
+/// Reads records a second from a text such as 400/min.
+pub fn parse_rate(text: &str) -> Result<f64, String> {
+    let parse = || {
+        let (records, unit) = text.split_once('/')?;
+        let period = time(unit.trim())
+            .or_else(|_| time(&format!("1{}", unit.trim())))
+            .ok()?;
+        Some(records.trim().parse::<f64>().ok()? / period.as_secs_f64())
+    };
+    parse()
+        .ok_or_else(|| "expected records and a unit of time, such as 2000/s or 400/min".to_owned())
 }
 
 /// In the one unit that suits it.
