@@ -160,8 +160,7 @@ fn spaces_are_explained(row: &Row) -> bool {
 /// Whether the real member id or host has been dealt to another column than its own.
 fn is_shifted(row: &Row) -> bool {
     let is_real_id = |column| row.get(column).is_some_and(is_real_member_id);
-    let neighbours = [InstanceId, Host, ClientId, Rack, Subscription];
-    (!is_real_id(MemberId) && neighbours.into_iter().any(is_real_id))
+    (!is_real_id(MemberId) && [InstanceId, Host, ClientId].into_iter().any(is_real_id))
         || (has_odd_host(row) && row.cells.iter().any(|cell| is_host(cell)))
 }
 

@@ -88,6 +88,10 @@ impl<'a> Row<'a> {
 
     /// Says what is wrong with a row whose cells are each sound.
     pub fn flaw(&self) -> Option<&'static str> {
+        let is_about_a_member = self.header.has(MemberId) && !self.header.has(Partition);
+        if is_about_a_member && self.get(MemberId).is_none() {
+            return Some("it has no member id");
+        }
         let after_id = &self.cells[self.header.position(Host)?..];
         match self.get(MemberId) {
             None => self.get(Host).map(|_| "it has a HOST but no member id"),

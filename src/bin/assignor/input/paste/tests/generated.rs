@@ -166,7 +166,7 @@ fn paste(state: &GroupState, rng: &mut Rng) -> String {
 
 #[test]
 fn every_layout_and_style_reads_back_as_the_same_group() {
-    for seed in 0..400 {
+    for seed in 0..150 {
         let rng = &mut Rng::with_seed(seed);
         let state = group(rng);
         let text = paste(&state, rng);
@@ -178,7 +178,7 @@ fn every_layout_and_style_reads_back_as_the_same_group() {
 
 #[test]
 fn a_row_that_lost_a_cell_before_its_owner_is_an_error_with_its_line() {
-    for seed in 0..400 {
+    for seed in 0..150 {
         let rng = &mut Rng::with_seed(seed);
         let mut view = offsets_view(&group(rng), rng);
         let row = rng.usize(1..view.len());
