@@ -3,22 +3,24 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread;
 
+use crate::PATIENCE;
+use crate::programs::java_beside;
 use crate::tail::last_lines;
-use crate::{PATIENCE, java};
 
 /// A running Kafka broker.
 ///
 /// It stops, and its folder is removed, when its standard input closes. That happens when this
 /// value is dropped, and also when this process ends in any way at all.
 pub struct Broker {
-    address: String,
-    folder: PathBuf,
+    pub(crate) address: String,
+    pub(crate) folder: PathBuf,
+    log: PathBuf,
     control: Mutex<Control>,
 }
 
@@ -36,9 +38,19 @@ impl Broker {
 
     /// Starts a broker and waits until it can coordinate groups.
     pub fn start() -> Broker {
-        let jvm = java("Broker");
+        let mut broker = Broker::spawn(&[], None);
+        broker.address = broker.ask("start");
+        broker
+    }
+
+    /// Starts the JVM, which runs no node until it is asked to. It logs to a file of its own,
+    /// unless it is given one to share.
+    pub(crate) fn spawn(jars: &[PathBuf], log: Option<&Path>) -> Broker {
+        let jvm = java_beside(jars, "Broker");
         let folder = tempfile::Builder::new().prefix("assignor-kafka-").tempdir();
         let folder = folder.expect("a temporary folder").keep();
+        let log = log.map_or_else(|| folder.join("log"), Path::to_owned);
+        let errors = File::options().create(true).append(true).open(&log);
         let mut process = Command::new("sh")
             .args(["-c", r#""$@" "$0"; rm -rf "$0""#])
             .arg(&folder)
@@ -48,7 +60,7 @@ impl Broker {
             .process_group(0)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(File::create(folder.join("log")).expect("a log file"))
+            .stderr(errors.expect("a log file"))
             .spawn()
             .expect("a shell");
         let output = BufReader::new(process.stdout.take().expect("piped output"));
@@ -57,13 +69,12 @@ impl Broker {
             let mut lines = output.lines().map_while(Result::ok);
             lines.try_for_each(|line| sender.send(line))
         });
-        let mut broker = Broker {
+        Broker {
             address: String::new(),
             folder,
+            log,
             control: Mutex::new(Control { process, replies }),
-        };
-        broker.address = broker.ask("start");
-        broker
+        }
     }
 
     /// `127.0.0.1:<port>`, for `bootstrap.servers`.
@@ -105,10 +116,10 @@ impl Broker {
 
     /// The broker's warnings, and all that its group coordinator did.
     pub(crate) fn log_file(&self) -> PathBuf {
-        self.folder.join("log")
+        self.log.clone()
     }
 
-    fn ask(&self, request: &str) -> String {
+    pub(crate) fn ask(&self, request: &str) -> String {
         let control = self.control.lock().unwrap_or_else(PoisonError::into_inner);
         let mut input = control.process.stdin.as_ref().expect("piped input");
         let sent = writeln!(input, "{request}").ok();

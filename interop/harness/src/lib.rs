@@ -3,6 +3,7 @@
 //! This is test support, so whatever goes wrong is a panic that names the cause.
 
 mod broker;
+mod cluster;
 mod group;
 mod history;
 mod member;
@@ -12,6 +13,7 @@ mod tail;
 mod wait;
 
 pub use broker::Broker;
+pub use cluster::{Cluster, ClusterBuilder};
 pub use group::Group;
 pub use history::{Action, Event, Owners, Partition, now, replay};
 pub use member::{Client, Member};

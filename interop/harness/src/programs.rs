@@ -14,13 +14,23 @@ pub fn interop_dir() -> &'static Path {
 
 /// Runs a class of `interop/java` or of Kafka in a small JVM that starts quickly.
 pub fn java(class: &str) -> Command {
+    java_beside(&[], class)
+}
+
+/// Runs a class as [`java`] does, with more jars on its class path.
+pub(crate) fn java_beside(jars: &[PathBuf], class: &str) -> Command {
     let options = ["-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
-    java_with(&options, class)
+    jvm(&options, jars, class)
 }
 
 /// Runs a class with only the given JVM options, as a fair benchmark needs.
 pub fn java_with(options: &[&str], class: &str) -> Command {
+    jvm(options, &[], class)
+}
+
+fn jvm(options: &[&str], jars: &[PathBuf], class: &str) -> Command {
     let path = [built("java/classes"), built("java/lib").join("*")];
+    let path = path.iter().chain(jars);
     let mut command = Command::new("java");
     command
         .args(options)

@@ -11,6 +11,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -42,15 +43,19 @@ import org.apache.kafka.common.utils.Utils;
 /**
  * One KRaft node, with its data in the folder given as the argument. It answers each line of
  * standard input with "ok VALUE" or "error CAUSE", and halts when that input ends.
+ * A cluster is one such process for each node, and {@link ClusterAdmin} has its further requests.
  */
 public final class Broker {
-    private static final String SETTINGS = """
+    private static final String ALONE = """
         process.roles=broker,controller
         node.id=1
         listeners=PLAINTEXT://%1$s,CONTROLLER://%2$s
         controller.quorum.voters=1@%2$s
+        """;
+
+    private static final String SETTINGS = """
         controller.listener.names=CONTROLLER
-        log.dirs=%3$s
+        log.dirs=%s
         auto.create.topics.enable=false
         offsets.topic.num.partitions=1
         offsets.topic.replication.factor=1
@@ -97,14 +102,17 @@ public final class Broker {
         try {
             return "ok " + switch (words[0]) {
                 case "start" -> start();
+                case "node" -> startNode(words[1], Files.readString(folder.resolve("node.properties")));
+                case "connect" -> connect(words[1]);
                 case "create" -> create(words[1], Integer.parseInt(words[2]));
+                case "place" -> awaitLeaders(words[1], ClusterAdmin.place(admin, words));
                 case "grow" -> grow(words[1], Integer.parseInt(words[2]));
                 case "produce" ->
                     produce(words[1], Integer.parseInt(words[2]), Integer.parseInt(words[3]));
                 case "committed" -> committed(words[1]);
                 case "configure" -> configure(words[1], words[2], words[3]);
                 case "describe" -> describe(words[1]);
-                default -> throw new IllegalArgumentException("unknown request " + words[0]);
+                default -> ClusterAdmin.reply(admin, words);
             };
         } catch (Exception | LinkageError error) {
             error.printStackTrace();
@@ -121,12 +129,21 @@ public final class Broker {
             address = "127.0.0.1:" + first.getLocalPort();
             controller = "127.0.0.1:" + second.getLocalPort();
         }
-        String settings = SETTINGS.formatted(address, controller, folder.resolve("data"));
+        startNode(Uuid.randomUuid().toString(), ALONE.formatted(address, controller));
+        return connect(address);
+    }
+
+    /** Starts a node whose own settings add to the common ones, or replace them. */
+    private String startNode(String clusterId, String ownSettings) throws Exception {
+        String settings = SETTINGS.formatted(folder.resolve("data")) + ownSettings;
         String file = Files.writeString(folder.resolve("server.properties"), settings).toString();
-        String[] format = {"format", "--cluster-id=" + Uuid.randomUuid(), "--config", file};
+        String[] format = {"format", "--cluster-id=" + clusterId, "--config", file};
         StorageTool.execute(format, System.err);
         new KafkaRaftServer(KafkaConfig.fromProps(Utils.loadProps(file)), Time.SYSTEM).startup();
+        return clusterId;
+    }
 
+    private String connect(String address) throws Exception {
         admin = Admin.create(Map.of("bootstrap.servers", address));
         producer = new KafkaProducer<>(
             Map.of("bootstrap.servers", address, "linger.ms", "0"),
@@ -138,7 +155,7 @@ public final class Broker {
     }
 
     private int create(String topic, int partitions) throws Exception {
-        admin.createTopics(List.of(new NewTopic(topic, partitions, (short) 1))).all().get();
+        admin.createTopics(List.of(new NewTopic(topic, Optional.of(partitions), Optional.empty()))).all().get();
         return awaitLeaders(topic, partitions);
     }
 
