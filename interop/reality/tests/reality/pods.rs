@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use assignor::churn::{self, Row, Shutdown, Simulation};
 use assignor::strategy;
-use harness::{Action, Broker, Event, Owners, java, now, replay, wait_for, whole_matrix};
+use harness::{Action, Broker, Event, Owners, java, now, replay, wait_for};
 
 use crate::deployment::{Change, names, options, roll};
 use crate::observed::{Cost, report};
@@ -19,19 +19,17 @@ const MEMBERS: usize = 40;
 const PARTITIONS: i32 = 120;
 
 #[test]
+#[ignore = "it needs a quiet machine"]
 fn forty_pods_under_kip848_come_within_a_quarter() {
-    if whole_matrix() {
-        check(&Row::kip848_uniform(), "group.protocol=consumer");
-    }
+    check(&Row::kip848_uniform(), "group.protocol=consumer");
 }
 
 #[test]
+#[ignore = "it needs a quiet machine"]
 fn forty_pods_under_cooperative_sticky_come_within_a_quarter() {
-    if whole_matrix() {
-        let class = "org.apache.kafka.clients.consumer.CooperativeStickyAssignor";
-        let row = Row::classic(strategy("cooperative-sticky").unwrap());
-        check(&row, &format!("partition.assignment.strategy={class}"));
-    }
+    let class = "org.apache.kafka.clients.consumer.CooperativeStickyAssignor";
+    let row = Row::classic(strategy("cooperative-sticky").unwrap());
+    check(&row, &format!("partition.assignment.strategy={class}"));
 }
 
 fn check(row: &Row<'_>, setting: &str) {
