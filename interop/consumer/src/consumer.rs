@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use assignor::Partitions;
 use assignor::protocol::{JoinedMember, Membership, Plan, Round};
+use assignor::{Meter, Partitions};
 use kafka_protocol::ResponseError;
 use kafka_protocol::messages::JoinGroupResponse;
 
@@ -22,6 +22,9 @@ pub struct Consumer {
     membership: Membership,
     /// The last round, if this member led it.
     plan: Option<Plan>,
+    /// The name of the strategy that the group chose in the last round.
+    strategy: String,
+    meter: Meter,
     must_join: bool,
     heartbeat: Duration,
     next_heartbeat: Instant,
@@ -34,6 +37,8 @@ impl Consumer {
             reader: Reader::connect(&settings)?,
             membership: Membership::new(settings.strategies, settings.topics),
             plan: None,
+            strategy: String::new(),
+            meter: settings.meter,
             must_join: true,
             heartbeat: settings.heartbeat,
             next_heartbeat: Instant::now(),
@@ -67,6 +72,7 @@ impl Consumer {
         self.membership.joined(joined.generation_id);
         let strategy = joined.protocol_name.as_deref().context("no strategy")?;
 
+        self.strategy = strategy.to_owned();
         self.plan = None;
         if joined.leader == joined.member_id {
             self.plan = Some(self.lead(strategy, &joined)?);
@@ -101,12 +107,18 @@ impl Consumer {
         })
     }
 
-    /// The coordinator does not watch topics, so the leader must notice when they change.
+    /// The coordinator watches neither topics nor traffic, so the leader must notice a change.
     fn keep_alive(&mut self) -> Result<()> {
         self.next_heartbeat = Instant::now() + self.heartbeat;
         self.coordinator.heartbeat(self.membership.generation())?;
         if let Some(plan) = &self.plan {
-            self.must_join = plan.needs_rejoin(&self.reader.metadata(plan.topics())?);
+            let topics = self.reader.metadata(plan.topics())?;
+            self.must_join = plan.needs_rejoin(&topics);
+            if !self.must_join && self.strategy.contains("weighted") {
+                self.reader.measure_log_ends(&topics)?;
+                let strategy = self.membership.strategies().get(&self.strategy)?;
+                self.must_join = plan.is_outweighed(strategy, &self.meter);
+            }
         }
         Ok(())
     }

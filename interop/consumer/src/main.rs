@@ -12,6 +12,7 @@ mod coordinator;
 mod log;
 mod reader;
 mod settings;
+mod throttle;
 
 use std::{env, io, thread};
 

@@ -1,27 +1,36 @@
 //! Reading topics: their metadata, and the records of the partitions that this member holds.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
-use assignor::{Partitions, Topic};
+use assignor::{Meter, Partitions, Topic};
 use bytes::Bytes;
 use kafka_protocol::ResponseError;
 use kafka_protocol::messages::fetch_request::{FetchPartition, FetchTopic};
+use kafka_protocol::messages::list_offsets_request::{ListOffsetsPartition, ListOffsetsTopic};
 use kafka_protocol::messages::metadata_request::MetadataRequestTopic;
 use kafka_protocol::messages::offset_fetch_request::OffsetFetchRequestTopic;
-use kafka_protocol::messages::{FetchRequest, GroupId, MetadataRequest, OffsetFetchRequest};
-use kafka_protocol::records::RecordBatchDecoder;
+use kafka_protocol::messages::{
+    FetchRequest, GroupId, ListOffsetsRequest, MetadataRequest, OffsetFetchRequest,
+};
+use kafka_protocol::records::{Record, RecordBatchDecoder};
 
 use crate::connection::{Connection, check, text};
 use crate::log;
 use crate::settings::Settings;
+use crate::throttle::Throttle;
+
+/// In ListOffsets, this timestamp asks for the end of the log.
+const LATEST: i64 = -1;
 
 pub struct Reader {
     connection: Connection,
     group: GroupId,
     /// The next offset to read, by topic and partition.
     positions: BTreeMap<(String, i32), i64>,
+    meter: Meter,
+    throttle: Throttle,
 }
 
 impl Reader {
@@ -30,6 +39,8 @@ impl Reader {
             connection: Connection::open(&settings.broker, &settings.client_id)?,
             group: text(&settings.group).into(),
             positions: BTreeMap::new(),
+            meter: settings.meter.clone(),
+            throttle: Throttle::new(settings.max_records_per_second),
         })
     }
 
@@ -50,6 +61,32 @@ impl Reader {
             }
         }
         Ok(topics)
+    }
+
+    /// Gives the meter the end offset of every partition of these topics, whoever holds it.
+    pub fn measure_log_ends(&mut self, topics: &[Topic]) -> Result<()> {
+        let wanted = topics.iter().map(|topic| {
+            let partitions = (0..topic.partition_count()).map(|partition| {
+                ListOffsetsPartition::default()
+                    .with_partition_index(partition)
+                    .with_timestamp(LATEST)
+            });
+            ListOffsetsTopic::default()
+                .with_name(text(topic.name()).into())
+                .with_partitions(partitions.collect())
+        });
+        let request = ListOffsetsRequest::default()
+            .with_replica_id((-1).into())
+            .with_topics(wanted.collect());
+        let response = self.connection.call(6, &request)?;
+        let now = i64::try_from(UNIX_EPOCH.elapsed()?.as_millis())?;
+        for topic in response.topics {
+            // A partition without a leader only misses one sample.
+            for end in topic.partitions.iter().filter(|it| it.error_code == 0) {
+                (self.meter).record(&topic.name, end.partition_index, end.offset, now);
+            }
+        }
+        Ok(())
     }
 
     /// Starts at each partition's committed offset, or else at 0.
@@ -82,7 +119,7 @@ impl Reader {
 
     /// Logs the records that arrive within `wait`, and returns the offsets to commit.
     pub fn read(&mut self, wait: Duration) -> Result<Vec<(String, i32, i64)>> {
-        if self.positions.is_empty() {
+        if self.positions.is_empty() || !self.throttle.refill() {
             std::thread::sleep(wait);
             return Ok(Vec::new());
         }
@@ -94,9 +131,11 @@ impl Reader {
                 let position = self.positions.get_mut(&key);
                 let position = position.context("records of a partition not asked for")?;
                 let records = data.records.unwrap_or_default();
-                if let Some(next) = consume(&key, *position, records)? {
-                    *position = next;
-                    offsets.push((key.0, key.1, next));
+                if let Some(last) = consume(&key, *position, records, &mut self.throttle)? {
+                    self.meter
+                        .record(&key.0, key.1, last.offset, last.timestamp);
+                    *position = last.offset + 1;
+                    offsets.push((key.0, key.1, *position));
                 }
             }
         }
@@ -120,19 +159,26 @@ impl Reader {
     }
 }
 
-/// Logs the records from `position` on, and returns the offset after the last, if there was one.
-fn consume(key: &(String, i32), position: i64, mut records: Bytes) -> Result<Option<i64>> {
-    let mut next = None;
+/// Logs as many records from `position` on as the throttle allows, and returns the last.
+fn consume(
+    key: &(String, i32),
+    position: i64,
+    mut records: Bytes,
+    throttle: &mut Throttle,
+) -> Result<Option<Record>> {
+    let mut last = None;
     while holds_a_batch(&records) {
         // A batch comes whole, so it may begin before the position.
-        for record in RecordBatchDecoder::decode(&mut records)?.records {
-            if record.offset >= position {
-                log::consumed(&key.0, key.1, record.offset);
-                next = Some(record.offset + 1);
+        let batch = RecordBatchDecoder::decode(&mut records)?.records;
+        for record in batch.into_iter().filter(|it| it.offset >= position) {
+            if !throttle.take() {
+                return Ok(last);
             }
+            log::consumed(&key.0, key.1, record.offset);
+            last = Some(record);
         }
     }
-    Ok(next)
+    Ok(last)
 }
 
 /// The broker cuts the last batch short at the size limit. A batch is an offset of 8 bytes, a

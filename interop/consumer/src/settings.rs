@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use assignor::protocol::Strategies;
+use assignor::{Assignor, CoPartitioned, Meter, Weighted};
 
 pub struct Settings {
     pub broker: String,
@@ -13,6 +14,9 @@ pub struct Settings {
     pub instance_id: Option<String>,
     pub topics: Vec<String>,
     pub strategies: Strategies,
+    /// The weighted strategies report this meter's rates.
+    pub meter: Meter,
+    pub max_records_per_second: f64,
     pub session_timeout_ms: i32,
     pub heartbeat: Duration,
 }
@@ -31,13 +35,26 @@ impl Settings {
             let value = given.remove(key).or(default.map(str::to_owned));
             value.with_context(|| format!("{key} is missing"))
         };
+        let window = take("assignor.window.ms", Some("60000"))?.parse();
+        let meter =
+            Meter::with_window(Duration::from_millis(window.context("assignor.window.ms")?));
+        let capacity = take("assignor.capacity", Some("1"))?.parse();
+        let weighted = Weighted::new()
+            .with_capacity(capacity.context("assignor.capacity")?)
+            .with_meter(meter.clone());
         let settings = Settings {
             broker: take("bootstrap.servers", None)?,
             client_id: take("client.id", Some("assignor"))?,
             group: take("group.id", None)?,
             instance_id,
             topics: take("topics", None)?.split(',').map(Into::into).collect(),
-            strategies: strategies.map_or(Ok(Strategies::default()), |names| names.parse())?,
+            strategies: match strategies {
+                Some(names) => find_strategies(&names, &weighted)?,
+                None => Strategies::default(),
+            },
+            meter,
+            max_records_per_second: (take("max.records.per.second", Some("inf"))?.parse())
+                .context("max.records.per.second")?,
             session_timeout_ms: (take("session.timeout.ms", Some("45000"))?.parse())
                 .context("session.timeout.ms")?,
             heartbeat: (take("heartbeat.interval.ms", Some("3000"))?.parse())
@@ -49,4 +66,21 @@ impl Settings {
         }
         Ok(settings)
     }
+}
+
+/// A strategy that is found by name has no meter, so the weighted ones are built here.
+fn find_strategies(names: &str, weighted: &Weighted) -> Result<Strategies> {
+    let find = |name: &str| -> Result<Box<dyn Assignor>> {
+        let weighted = weighted.clone();
+        Ok(match name {
+            "weighted" => Box::new(weighted),
+            "cooperative-weighted" => Box::new(weighted.cooperative()),
+            "cooperative-weighted-copartitioned" => {
+                Box::new(CoPartitioned::new(weighted.cooperative()))
+            }
+            _ => assignor::strategy(name)?,
+        })
+    };
+    let assignors = names.split(',').map(str::trim).map(find);
+    Ok(Strategies::new(assignors.collect::<Result<_>>()?)?)
 }
