@@ -1,5 +1,7 @@
 //! Who has which partitions while the search goes on.
 
+use std::collections::BTreeSet;
+
 use super::problem::{Item, Problem};
 
 /// How much lower one utilization must be than another for the difference to count.
@@ -43,9 +45,10 @@ impl Margin {
 pub(super) struct Loads<'a> {
     pub problem: &'a Problem<'a>,
     /// Each member's partitions, lightest first.
-    pub items: Vec<Vec<Item>>,
+    items: Vec<Vec<Item>>,
     /// Each member's weight times its pace.
-    pub utilizations: Vec<u64>,
+    utilizations: Vec<u64>,
+    ranking: BTreeSet<(u64, u32)>,
 }
 
 impl<'a> Loads<'a> {
@@ -55,6 +58,7 @@ impl<'a> Loads<'a> {
         holders.iter().for_each(|&it| counts[it as usize] += 1);
         let mut loads = Self {
             problem,
+            ranking: BTreeSet::new(),
             utilizations: vec![0; counts.len()],
             items: counts.into_iter().map(Vec::with_capacity).collect(),
         };
@@ -62,7 +66,13 @@ impl<'a> Loads<'a> {
             loads.items[member as usize].push(*item);
             loads.utilizations[member as usize] += item.weight * loads.pace(member);
         }
+        loads.ranking = loads.utilizations.iter().copied().zip(0..).collect();
         loads
+    }
+
+    /// Each member's utilization and number, from the least utilized.
+    pub fn ranking(&self) -> impl DoubleEndedIterator<Item = (u64, u32)> {
+        self.ranking.iter().copied()
     }
 
     #[inline]
@@ -83,8 +93,8 @@ impl<'a> Loads<'a> {
     /// Moves some of the giver's partitions, which are sorted, to the taker.
     pub fn transfer(&mut self, giver: u32, taker: u32, moved: &[Item]) {
         let weight: u64 = moved.iter().map(|item| item.weight).sum();
-        self.utilizations[giver as usize] -= weight * self.pace(giver);
-        self.utilizations[taker as usize] += weight * self.pace(taker);
+        self.set(giver, self.utilization(giver) - weight * self.pace(giver));
+        self.set(taker, self.utilization(taker) + weight * self.pace(taker));
         let mut rest = moved.iter().peekable();
         self.items[giver as usize].retain(|item| rest.next_if_eq(&item).is_none());
         let taken = &mut self.items[taker as usize];
@@ -95,5 +105,11 @@ impl<'a> Loads<'a> {
             taken.extend_from_slice(moved);
             taken.sort();
         }
+    }
+
+    fn set(&mut self, member: u32, utilization: u64) {
+        self.ranking.remove(&(self.utilization(member), member));
+        self.ranking.insert((utilization, member));
+        self.utilizations[member as usize] = utilization;
     }
 }

@@ -5,7 +5,8 @@
 //! 1. [`problem`] turns weights and capacities into small whole numbers.
 //! 2. [`place`] gives each free partition, heaviest first, to the member that it suits best.
 //! 3. [`search`] makes the moves and swaps that [`exchange`] finds, for as long as they pay.
-//! 4. [`rule`] says which of those may touch what members own.
+//! 4. [`relief`] lowers the peak where that takes several moves at once.
+//! 5. [`rule`] says which of those may touch what members own.
 //!
 //! In a live group the weights come from each member's [`meter`], in a [`report`], and a
 //! [`promise`] carries a decision from one cooperative round to the next. `docs/weights.md` gives
@@ -17,6 +18,7 @@ mod meter;
 mod place;
 mod problem;
 pub(super) mod promise;
+mod relief;
 pub(super) mod report;
 mod rule;
 mod search;

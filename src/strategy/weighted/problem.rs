@@ -2,8 +2,8 @@
 
 use crate::model::{Group, Holdings, NONE};
 
-/// The finest ratio of capacities that is kept when they have no small common multiple.
-const PACE_RESOLUTION: u64 = 1 << 24;
+/// The pace of the largest member, when the capacities have no small common multiple.
+const PACE_RESOLUTION: u64 = 1 << 16;
 
 /// No member's utilization needs more bits than this, even if it is given every partition.
 const UTILIZATION_BITS: u32 = 60;
@@ -112,19 +112,18 @@ impl<'a> Problem<'a> {
     }
 }
 
-/// Numbers in inverse proportion to the capacities, none above 2^24. The proportion is exact if
+/// Numbers in inverse proportion to the capacities, none above 2^32. The proportion is exact if
 /// the capacities have a small common multiple.
 fn paces(capacities: &[u32]) -> Vec<u64> {
     let capacities = capacities.iter().map(|&capacity| u64::from(capacity));
-    let least = capacities.clone().min().unwrap_or(1);
-    let largest_unit = least * PACE_RESOLUTION;
+    let largest_unit = capacities.clone().max().unwrap_or(1) * PACE_RESOLUTION;
     let multiple = capacities.clone().try_fold(1, |multiple: u64, capacity| {
         let multiple = multiple.checked_mul(capacity / common_divisor(multiple, capacity))?;
         (multiple <= largest_unit).then_some(multiple)
     });
     let unit = multiple.unwrap_or(largest_unit);
     capacities
-        .map(|capacity| (unit / capacity).max(1))
+        .map(|capacity| (unit / capacity).min(1 << 32))
         .collect()
 }
 

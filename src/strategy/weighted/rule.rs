@@ -4,6 +4,7 @@ use super::exchange::Scope;
 use super::loads::{Loads, Margin};
 use super::place::place;
 use super::problem::{Item, Problem};
+use super::relief::relieve;
 use super::search::Search;
 use crate::model::{Assignment, Error, Group, Holdings, Lists, NONE};
 use crate::strategy::{Assignor, Sticky};
@@ -27,12 +28,12 @@ pub(super) fn assign(
     let mut holders = vec![NONE; group.layout.slot_count() as usize];
     for items in [&*busy, idle].into_iter().filter(|items| !items.is_empty()) {
         let mut search = place_free(&problem, items, tolerance);
-        if search.finds_any(tolerance) {
+        if search.finds_any(tolerance) || relieve(&mut search.loads, Scope::All, tolerance) {
             if is_even {
                 // Only counts matter here, and for those the exact optimum is within reach.
                 return Sticky::new().assign(group, previous);
             }
-            search.settle(Scope::All, tolerance.half());
+            settle(&mut search, Scope::All, &[tolerance.half(), tolerance]);
         }
         record(&search.loads, &mut holders);
     }
@@ -45,14 +46,25 @@ fn place_free<'a>(problem: &'a Problem<'a>, items: &[Item], tolerance: Margin) -
     let mut search = Search::new(place(problem, items, tolerance.half().half()));
     if items.iter().any(|item| item.owner == NONE) {
         search.settle(Scope::Harmless, Margin::FINE);
-        search.settle(Scope::Free, tolerance.half());
+        settle(&mut search, Scope::Free, &[tolerance.half()]);
     }
     search
 }
 
+/// Goes on until there is no exchange at the first margin, and no relief at any. Relief is not
+/// exhaustive, so a failure at one margin says nothing about a wider one.
+fn settle(search: &mut Search<'_>, scope: Scope, margins: &[Margin]) {
+    let relieve = |loads: &mut Loads<'_>| margins.iter().any(|&it| relieve(loads, scope, it));
+    search.settle(scope, margins[0]);
+    while relieve(&mut search.loads) {
+        while relieve(&mut search.loads) {}
+        search.settle(scope, margins[0]);
+    }
+}
+
 fn record(loads: &Loads<'_>, holders: &mut [u32]) {
-    for (items, member) in loads.items.iter().zip(0..) {
-        for item in items {
+    for (_, member) in loads.ranking() {
+        for item in loads.of(member) {
             holders[item.slot as usize] = member;
         }
     }

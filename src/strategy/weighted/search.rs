@@ -3,7 +3,7 @@
 //! Each exchange leaves both members below where the giver began. So the utilizations, sorted from
 //! the highest, fall in dictionary order, and the search ends.
 
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::BinaryHeap;
 
 use super::exchange::{Exchange, Giver, Scope};
 use super::loads::{Loads, Margin};
@@ -16,8 +16,6 @@ const POLISH_TAKERS: usize = 16;
 
 pub(super) struct Search<'a> {
     pub loads: Loads<'a>,
-    /// Each member's utilization and number.
-    ranking: BTreeSet<(u64, u32)>,
     fastest: u64,
     /// For each subscription, the last look for an exchange in which it had no use for any of the
     /// giver's partitions.
@@ -29,7 +27,6 @@ impl<'a> Search<'a> {
     pub fn new(loads: Loads<'a>) -> Self {
         let problem = loads.problem;
         Self {
-            ranking: loads.utilizations.iter().copied().zip(0..).collect(),
             fastest: problem.paces.iter().copied().min().unwrap_or(1),
             ruled_out: vec![0; problem.group.subscriptions.topics.len() as usize],
             looks: 0,
@@ -39,7 +36,7 @@ impl<'a> Search<'a> {
 
     /// Whether any exchange at all is worthwhile at the margin.
     pub fn finds_any(&mut self, margin: Margin) -> bool {
-        let givers: Vec<u32> = self.ranking.iter().map(|&(_, member)| member).collect();
+        let givers: Vec<u32> = self.loads.ranking().map(|(_, member)| member).collect();
         (givers.into_iter().rev()).any(|giver| self.best(giver, Scope::All, margin).is_some())
     }
 
@@ -50,7 +47,7 @@ impl<'a> Search<'a> {
     }
 
     fn pass(&mut self, scope: Scope, margin: Margin) -> bool {
-        let mut givers: BinaryHeap<(u64, u32)> = self.ranking.iter().copied().collect();
+        let mut givers: BinaryHeap<(u64, u32)> = self.loads.ranking().collect();
         let mut changed = false;
         while let Some((utilization, giver)) = givers.pop() {
             if utilization != self.loads.utilization(giver) {
@@ -60,18 +57,11 @@ impl<'a> Search<'a> {
                 continue;
             };
             let batch = Giver::new(&self.loads, giver, scope, margin).batch(&exchange);
-            let pair = [giver, exchange.taker];
-            for member in pair {
-                self.ranking
-                    .remove(&(self.loads.utilization(member), member));
-            }
             self.loads.transfer(giver, exchange.taker, &batch);
             if let Some(returned) = exchange.returned {
                 self.loads.transfer(exchange.taker, giver, &[returned]);
             }
-            let entries = pair.map(|member| (self.loads.utilization(member), member));
-            self.ranking.extend(entries);
-            givers.extend(entries);
+            givers.extend([giver, exchange.taker].map(|it| (self.loads.utilization(it), it)));
             changed = true;
         }
         changed
@@ -93,7 +83,7 @@ impl<'a> Search<'a> {
             Scope::Free | Scope::All => usize::MAX,
         };
         let mut best = None;
-        for &(_, taker) in self.ranking.range(..(giver.ceiling, 0)) {
+        for (_, taker) in self.loads.ranking().take_while(|it| it.0 < giver.ceiling) {
             let ruled_out = &mut self.ruled_out[subscriptions[taker as usize] as usize];
             if *ruled_out != self.looks && lightest * self.loads.pace(taker) <= giver.ceiling {
                 if giver.can_give_to(taker) {
