@@ -70,7 +70,7 @@ impl Plan {
     ///
     /// After [`skip_assignment`](super::Round::skip_assignment) the leader does not know who has
     /// what. The answer is then yes as soon as the meter has a rate, which costs one round.
-    pub fn is_outweighed(&self, strategy: &dyn Assignor, meter: &Meter) -> bool {
+    pub fn needs_rebalance(&self, strategy: &dyn Assignor, meter: &Meter) -> bool {
         if self.assignment.members().len() == 0 {
             let is_measured = |topic: TopicView<'_>| meter.rate(topic.name(), 0).is_some();
             return self.group.topics().any(is_measured);

@@ -117,7 +117,7 @@ impl Consumer {
             if !self.must_join && self.strategy.contains("weighted") {
                 self.reader.measure_log_ends(&topics)?;
                 let strategy = self.membership.strategies().get(&self.strategy)?;
-                self.must_join = plan.is_outweighed(strategy, &self.meter);
+                self.must_join = plan.needs_rebalance(strategy, &self.meter);
             }
         }
         Ok(())

@@ -112,7 +112,7 @@ impl Meter {
     /// counting noise, if the group rebalanced now? If so, the leader should rejoin.
     ///
     /// `group` and `current` are those of the last round, and
-    /// [`Plan::is_outweighed`](crate::protocol::Plan::is_outweighed) passes them for you. The
+    /// [`Plan::needs_rebalance`](crate::protocol::Plan::needs_rebalance) passes them for you. The
     /// members' reports date from that round, so first give this meter the end offsets of all the
     /// group's partitions. It must be the strategy's own meter, whose rates then go into the
     /// leader's next report. The question costs one assignment.
