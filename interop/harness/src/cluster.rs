@@ -32,7 +32,8 @@ super.users=User:ANONYMOUS
 /// A running cluster. Brokers 1, 2 and 3 are in racks `a`, `b` and `c`.
 ///
 /// It has all the methods of a [`Broker`], and a [`Group`](crate::Group) takes it as one. Its topics
-/// have a replica on each broker, unless they are made by [`Cluster::create_topic_on`].
+/// have a replica on each broker, unless they are made by [`Cluster::create_topic_on`]. Its
+/// address is that of broker 1, since not every test member takes a list.
 pub struct Cluster {
     brokers: Mutex<BTreeMap<i32, Broker>>,
     /// This JVM runs the controller and answers requests, so that any broker can be killed.
@@ -101,7 +102,8 @@ impl ClusterBuilder {
                 format!("process.roles=controller\nnode.id=0\nlisteners=CONTROLLER://{quorum}");
             start(&controller, own);
         });
-        controller.address = controller.ask(&format!("connect {}", plain.join(",")));
+        controller.ask(&format!("connect {}", plain.join(",")));
+        controller.address = plain[0].clone();
         Cluster {
             brokers: Mutex::new(brokers),
             controller,

@@ -51,6 +51,11 @@ pub fn assignor_command() -> Command {
     cargo_built("--manifest-path=../Cargo.toml --features=cli --bin=assignor")
 }
 
+/// Runs the same command, built so that it can read a cluster.
+pub fn live_assignor_command() -> Command {
+    cargo_built("--manifest-path=../Cargo.toml --features=live --bin=assignor")
+}
+
 /// Runs the one program that `cargo build <selection>` makes. Cargo cannot make a test depend on
 /// another package's program, so each is built here, once for each test binary.
 pub(crate) fn cargo_built(selection: &'static str) -> Command {
