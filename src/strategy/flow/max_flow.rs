@@ -7,10 +7,40 @@
 use super::network::{Arc, Network};
 use crate::model::NONE;
 
-/// Says how much may be sent along an arc, given its tail. That is at most its residual capacity.
-pub trait Usable: Fn(&Network, u32, Arc) -> u32 {}
+/// Says which arcs a search may use.
+pub trait Usable {
+    /// Says how much may be sent along an arc. That is at most its residual capacity.
+    fn amount(&self, network: &Network, tail: u32, arc: Arc) -> u32;
 
-impl<F: Fn(&Network, u32, Arc) -> u32> Usable for F {}
+    /// Rules out arcs from `tail` by their head alone, which is much quicker.
+    #[inline]
+    fn heads(&self, _tail: u32) -> impl Fn(usize) -> bool {
+        |_| true
+    }
+}
+
+impl<F: Fn(&Network, u32, Arc) -> u32> Usable for F {
+    #[inline]
+    fn amount(&self, network: &Network, tail: u32, arc: Arc) -> u32 {
+        self(network, tail, arc)
+    }
+}
+
+/// Each node is in the part with this number, and an arc is usable if it stays within its part.
+pub struct WithinParts<'a>(pub &'a [u32]);
+
+impl Usable for WithinParts<'_> {
+    #[inline]
+    fn amount(&self, network: &Network, _: u32, arc: Arc) -> u32 {
+        network.residual(arc)
+    }
+
+    #[inline]
+    fn heads(&self, tail: u32) -> impl Fn(usize) -> bool {
+        let (parts, part) = (self.0, self.0[tail as usize]);
+        move |head| parts[head] == part
+    }
+}
 
 pub struct MaxFlow {
     /// The sources are the nodes that had an excess after the last pass.
@@ -91,9 +121,9 @@ impl MaxFlow {
         {
             done += 1;
             let next = level[node as usize] + 1;
-            let mut arcs = network.arcs(node, 0);
-            while let Some(arc) = arcs.next_to(|head| level[head] == NONE) {
-                if usable(network, node, arc) > 0 {
+            let (mut arcs, allowed) = (network.arcs(node, 0), usable.heads(node));
+            while let Some(arc) = arcs.next_to(|head| level[head] == NONE && allowed(head)) {
+                if usable.amount(network, node, arc) > 0 {
                     level[arc.head as usize] = next;
                     reached.push(arc.head);
                     if network.excess[arc.head as usize] < 0 {
@@ -144,15 +174,16 @@ impl MaxFlow {
         node: u32,
         usable: &impl Usable,
     ) -> Option<(Arc, i32)> {
-        let next = self.level[node as usize] + 1;
+        let (next, allowed) = (self.level[node as usize] + 1, usable.heads(node));
         while network.excess[node as usize] > 0 {
             let current_arc = &mut self.current_arc[node as usize];
             let mut arcs = network.arcs(node, *current_arc as usize);
             let (level, excess) = (&self.level[..], &network.excess[..self.level.len()]);
             let before = arcs.len();
             let (arc, residual) = loop {
-                let arc = arcs.next_to(|head| level[head] == next || excess[head] < 0)?;
-                if let residual @ 1.. = usable(network, node, arc) {
+                let arc = arcs
+                    .next_to(|head| allowed(head) && (level[head] == next || excess[head] < 0))?;
+                if let residual @ 1.. = usable.amount(network, node, arc) {
                     break (arc, residual);
                 }
             };

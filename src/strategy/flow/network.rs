@@ -88,6 +88,12 @@ impl Network {
         &self.flows[self.edges(node)]
     }
 
+    /// Lists the tail and the flow of each used edge that leads to a node.
+    #[inline]
+    pub fn inflows(&self, node: u32) -> impl Iterator<Item = (u32, u32)> {
+        (self.reverse.filled(node).iter()).map(|&(tail, edge)| (tail, self.flows[edge as usize]))
+    }
+
     /// Lists a node's forward arcs and then its reverse arcs, less the first `skipped`.
     #[inline(always)]
     pub fn arcs(&self, node: u32, skipped: usize) -> Arcs<'_> {
@@ -127,7 +133,7 @@ impl Network {
     }
 
     #[inline]
-    fn forward(&self, edge: usize) -> Arc {
+    pub fn forward(&self, edge: usize) -> Arc {
         Arc {
             head: self.heads.items()[edge],
             edge: edge as u32,
@@ -156,7 +162,7 @@ impl Network {
     pub fn push(&mut self, tail: u32, arc: Arc, amount: i32) {
         let flow = &mut self.flows[arc.edge as usize];
         *flow = flow.wrapping_add_signed(if arc.forward { amount } else { -amount });
-        if self.used.insert(arc.edge) {
+        if arc.forward && self.used.insert(arc.edge) {
             self.reverse.add(arc.head, (tail, arc.edge));
         }
         self.excess[tail as usize] -= amount;

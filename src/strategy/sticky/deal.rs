@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use super::placement::{Placement, Portion};
 use super::pools::Pools;
-use super::proportions::Proportions;
+use super::proportions::head_start;
 use super::release::Kept;
 use super::routes::Routes;
 use crate::model::{Group, Lists, ListsFiller};
@@ -24,7 +24,7 @@ pub(super) fn deal(
 ) -> Lists {
     let mut dealer = Dealer {
         group,
-        runs: kept.counts.iter().map(|&kept| kept.min(1)).collect(),
+        runs: kept.counts.iter().map(|&kept| (kept.min(1), 0)).collect(),
         kept,
         takers: Vec::new(),
     };
@@ -62,10 +62,13 @@ pub(super) fn deal(
         }
     }
     let mut slots = dealer.kept.slots.finish();
-    for (&runs, member) in dealer.runs.iter().zip(0..) {
-        if runs > 1 {
+    for (&(runs, last), member) in dealer.runs.iter().zip(0..) {
+        let slots = &mut slots[member];
+        match runs {
+            0 | 1 => {}
+            2 => merge(slots, slots.len() - last as usize, &mut free),
             // The stable sort finds the runs and merges them.
-            slots[member].sort();
+            _ => slots.sort(),
         }
     }
     slots
@@ -77,7 +80,7 @@ fn totals(portions: &Lists<Portion>, lists: Range<u32>) -> impl Iterator<Item = 
 }
 
 /// Sorts an audience's free slots by the hub that they go to. Where a pool has several hubs, each
-/// takes evenly spaced slots of it, and so its part of every topic.
+/// takes evenly spaced slots of those that the earlier ones leave, and so its part of every topic.
 fn by_hub(
     pools: &Pools<'_>,
     placement: &Placement,
@@ -86,50 +89,73 @@ fn by_hub(
     free: &[u32],
 ) -> Lists {
     let numbers = pools.of_audience(audience);
-    let numbers = numbers.start as u32..numbers.end as u32;
-    let mut by_pool = ListsFiller::new(totals(&placement.pool_flows, numbers.clone()).collect());
-    by_pool.extend(
-        free.iter()
-            .map(|&slot| (pools.of_slot(slot) - numbers.start, slot)),
-    );
-    let mut by_pool = by_pool.finish();
-
-    let mut by_hub = ListsFiller::new(totals(&placement.takers, hubs.clone()).collect());
-    for pool in numbers.clone() {
-        let mut rest = &mut by_pool[pool - numbers.start];
-        for flow in &placement.pool_flows[pool] {
-            rest = take_evenly(rest, by_hub.claim(flow.to - hubs.start, flow.count), pool);
+    let mut sieves = vec![Sieve::default(); numbers.len()];
+    for (mut index, pool) in numbers.clone().enumerate() {
+        let flows = &placement.pool_flows[pool as u32];
+        let mut left = flows.iter().map(|flow| flow.count).sum();
+        for flow in flows {
+            sieves[index] = Sieve {
+                hub: flow.to - hubs.start,
+                takes: flow.count,
+                leaves: left - flow.count,
+                credit: head_start(left, pool as u32),
+                next: sieves.len(),
+            };
+            left -= flow.count;
+            if left > 0 {
+                index = sieves.len();
+                sieves.push(Sieve::default());
+            }
         }
     }
-    let mut by_hub = by_hub.finish();
-    (0..by_hub.len()).for_each(|hub| by_hub[hub].sort());
-    by_hub
+    let mut by_hub = ListsFiller::new(totals(&placement.takers, hubs).collect());
+    let (of_slot, sieves) = (pools.of_each_slot(), &mut sieves[..]);
+    for &slot in free {
+        let mut sieve = &mut sieves[of_slot[slot as usize] as usize - numbers.start];
+        // A pool's last sieve leaves nothing.
+        while sieve.credit < sieve.leaves {
+            sieve.credit += sieve.takes;
+            let next = sieve.next;
+            sieve = &mut sieves[next];
+        }
+        sieve.credit -= sieve.leaves;
+        by_hub.add(sieve.hub, slot);
+    }
+    by_hub.finish()
 }
 
-/// Fills `taken` with evenly spaced `slots`, and returns the others.
-fn take_evenly<'a>(slots: &'a mut [u32], taken: &mut [u32], seed: u32) -> &'a mut [u32] {
-    if taken.len() == slots.len() {
-        taken.copy_from_slice(slots);
-        return &mut [];
-    }
-    let mut split = Proportions::new(taken.len() as u32, slots.len() as u32, seed);
-    let mut left = 0;
-    for index in 0..slots.len() {
-        if split.next(1) == 0 {
-            slots[left] = slots[index];
-            left += 1;
-        } else {
-            taken[index - left] = slots[index];
+/// A sieve takes some of a pool's slots for one hub, and leaves the others to the `next` sieve.
+#[derive(Clone, Default)]
+struct Sieve {
+    hub: u32,
+    takes: u32,
+    leaves: u32,
+    /// Leaving a slot earns `takes` and taking one costs `leaves`, which spaces them evenly.
+    credit: u32,
+    next: usize,
+}
+
+/// Sorts a list whose slots are sorted before `middle`, and from there on.
+fn merge(slots: &mut [u32], mut middle: usize, buffer: &mut Vec<u32>) {
+    slots[middle..].clone_into(buffer);
+    for (waiting, &slot) in buffer.iter().enumerate().rev() {
+        while middle > 0 && slots[middle - 1] > slot {
+            slots[middle + waiting] = slots[middle - 1];
+            middle -= 1;
         }
+        if middle == 0 {
+            return slots[..=waiting].copy_from_slice(&buffer[..=waiting]);
+        }
+        slots[middle + waiting] = slot;
     }
-    &mut slots[..left]
 }
 
 struct Dealer<'a> {
     group: &'a Group,
     kept: Kept,
-    /// Each member's list has this many sorted runs: what it keeps, and one from each hub.
-    runs: Vec<u32>,
+    /// Each member's list has this many sorted runs: what it keeps, and one from each hub. The
+    /// second number is the length of the last.
+    runs: Vec<(u32, u32)>,
     /// These are the takers of the hub at hand, with how many each has yet to take.
     takers: Vec<Portion>,
 }
@@ -155,7 +181,8 @@ impl Dealer<'_> {
     fn start_hub(&mut self, takers: &[Portion]) {
         takers.clone_into(&mut self.takers);
         for taker in takers {
-            self.runs[taker.to as usize] += 1;
+            let runs = &mut self.runs[taker.to as usize];
+            *runs = (runs.0 + 1, taker.count);
         }
     }
 
@@ -167,10 +194,14 @@ impl Dealer<'_> {
         while let Some(rounds) = self.takers.iter().map(|taker| taker.count).min() {
             let circle = self.takers.len();
             for (taker, first) in self.takers.iter_mut().zip(dealt..) {
+                taker.count -= rounds;
+                if rounds == 1 {
+                    self.kept.slots.add(taker.to, free(first));
+                    continue;
+                }
                 for (slot, round) in self.kept.slots.claim(taker.to, rounds).iter_mut().zip(0..) {
                     *slot = free(first + round * circle);
                 }
-                taker.count -= rounds;
             }
             dealt += rounds as usize * circle;
             self.takers.retain(|taker| taker.count > 0);

@@ -54,7 +54,7 @@ pub(super) fn place(
     graph.spread_free(&mut network);
     graph.fill_neighbours(&mut network);
     if network.excess.iter().any(|&excess| excess > 0) {
-        min_cost::solve(&mut network, graph.quota());
+        min_cost::solve(&mut network, FAR, graph.quota());
     }
     graph.read(&network)
 }

@@ -59,31 +59,30 @@ impl<'a> Pools<'a> {
     fn split_by_racks(&mut self) {
         let group = self.group;
         self.of_slot = vec![0; group.layout.slot_count() as usize];
-        let mut pool_of_set = vec![NONE; group.racks.sets.len() as usize];
+        // Each set of racks has its pool in the audience at hand, and that pool's size so far.
+        let mut of_set = vec![(0, 0); group.racks.sets.len() as usize];
+        let mut seen = Vec::new();
         for (topics, audience) in group.audiences.topics.iter().zip(0..) {
-            let subscribed = u32::from(group.audiences.sizes[audience as usize] > 0);
+            let first = self.all().len();
             for &topic in topics {
                 let slots = group.layout.slots(topic);
                 let slots = slots.start as usize..slots.end as usize;
-                let sets = &group.racks.set_of_slot[slots.clone()];
+                let (sets, of_set) = (&group.racks.set_of_slot[slots.clone()], &mut of_set[..]);
                 for (of_slot, &rack_set) in self.of_slot[slots].iter_mut().zip(sets) {
-                    let pool = &mut pool_of_set[rack_set as usize];
-                    if *pool == NONE {
-                        *pool = self.pools.items().len() as u32;
-                        self.pools.add(Pool {
-                            audience,
-                            rack_set,
-                            size: 0,
-                        });
+                    let (pool, size) = &mut of_set[rack_set as usize];
+                    if *size == 0 {
+                        *pool = (first + seen.len()) as u32;
+                        seen.push(rack_set);
                     }
-                    *of_slot = *pool;
-                    self.pools.items_mut()[*pool as usize].size += subscribed;
+                    (*of_slot, *size) = (*pool, *size + 1);
                 }
             }
-            self.pools.close();
-            self.pools[audience]
-                .iter()
-                .for_each(|pool| pool_of_set[pool.rack_set as usize] = NONE);
+            let subscribed = u32::from(group.audiences.sizes[audience as usize] > 0);
+            self.pools.push(seen.drain(..).map(|rack_set| Pool {
+                audience,
+                rack_set,
+                size: std::mem::take(&mut of_set[rack_set as usize].1) * subscribed,
+            }));
         }
     }
 
@@ -117,10 +116,9 @@ impl<'a> Pools<'a> {
         buffer
     }
 
-    /// Returns the pool of a slot. Racks must make a difference.
-    #[inline]
-    pub fn of_slot(&self, slot: u32) -> u32 {
-        self.of_slot[slot as usize]
+    /// Lists the pool of each slot. Racks must make a difference.
+    pub fn of_each_slot(&self) -> &[u32] {
+        &self.of_slot
     }
 
     /// Lists each member's stakes.
@@ -128,12 +126,12 @@ impl<'a> Pools<'a> {
         let (subscriptions, audiences) = (&self.group.subscriptions, &self.group.audiences);
         let mut stakes = Lists::with_capacity(self.group.ids.len(), self.group.ids.len());
         let mut counts = Counts::new(self.all().len());
-        let mut subscribed_by = vec![NONE; audiences.sizes.len()];
+        let mut subscribed_by = vec![NONE; audiences.of_topic.len()];
         let (mut marked, mut buffer) = (NONE, Vec::new());
         for (owned, &subscription) in holdings.iter().zip(&subscriptions.of_member) {
             if !owned.is_empty() && std::mem::replace(&mut marked, subscription) != subscription {
                 for &topic in &subscriptions.topics[subscription] {
-                    subscribed_by[audiences.of_topic[topic as usize] as usize] = subscription;
+                    subscribed_by[topic as usize] = subscription;
                 }
             }
             if self.all().len() > 1 {
@@ -150,7 +148,7 @@ impl<'a> Pools<'a> {
             };
             stakes.push(counts.drain().map(|(pool, owned)| {
                 let audience = self.all()[pool as usize].audience;
-                let allowed = subscribed_by[audience as usize] == subscription
+                let allowed = subscribed_by[audiences.topics[audience][0] as usize] == subscription
                     && tiers.of_audience(audience) == tier;
                 let keep = if allowed { owned.min(most) } else { 0 };
                 Stake { pool, owned, keep }

@@ -33,17 +33,15 @@ impl Routes {
         let mut by_rack = Vec::new();
         for (subscriptions, audience) in audiences.iter().zip(0..) {
             let (tier, any_hub) = (tiers.of_audience(audience), hub_cohorts.len());
-            let in_tier = subscriptions.iter().copied();
-            let in_tier =
-                in_tier.filter(|&subscription| tiers.of_subscription(subscription) == tier);
             if !pools.use_racks() {
                 // Each subscription is one cohort, with the same number.
-                hub_cohorts.push(in_tier);
+                tiers.push_in_tier(subscriptions, tier, &mut hub_cohorts);
                 first_hubs.push(hub_cohorts.len());
                 continue;
             }
-            let of_subscriptions =
-                in_tier.flat_map(|subscription| cohorts.racks.range(subscription));
+            let of_subscriptions = (subscriptions.iter())
+                .filter(|&&subscription| tiers.of_subscription(subscription) == tier)
+                .flat_map(|&subscription| cohorts.racks.range(subscription));
             hub_cohorts.push(of_subscriptions.map(|cohort| cohort as u32));
             let all = hub_cohorts[any_hub].iter();
             by_rack.extend(all.map(|&cohort| (cohorts.racks.items()[cohort as usize], cohort)));

@@ -9,10 +9,15 @@
 //! most. Each side is a new part. All parts share one network and one flow, which every round
 //! starts from, so a round is one maximum flow and there are about as many as a binary search
 //! over the loads would take.
+//!
+//! The last flow is best balanced, and any other such flow differs from it by cycles of handovers.
+//! So a tier is split once more, into the strongly connected components of those handovers. On
+//! nested subscriptions that rules out nearly every edge before any cost is looked at.
 
-use crate::model::{Group, Lists};
-use crate::strategy::flow::max_flow::MaxFlow;
-use crate::strategy::flow::network::{Arc, Network};
+use crate::model::{Group, Lists, NONE};
+use crate::strategy::flow::components::components;
+use crate::strategy::flow::max_flow::{MaxFlow, WithinParts};
+use crate::strategy::flow::network::Network;
 
 pub(super) struct Tiers {
     pub tiers: Vec<Tier>,
@@ -94,6 +99,16 @@ impl Tiers {
         self.of_class[self.subscriptions + audience as usize]
     }
 
+    /// Adds to `lists` a list of those `subscriptions` that are in `tier`.
+    pub fn push_in_tier(&self, subscriptions: &[u32], tier: u32, lists: &mut Lists) {
+        let subscriptions = subscriptions.iter().copied();
+        if self.tiers.len() == 1 {
+            lists.push(subscriptions);
+        } else {
+            lists.push(subscriptions.filter(|&one| self.of_subscription(one) == tier));
+        }
+    }
+
     /// `sizes` has each subscription's members, then each audience's partitions.
     fn split_all(&mut self, group: &Group, sizes: &[u32]) {
         let mut excess: Vec<i32> = sizes.iter().map(|&size| size as i32).collect();
@@ -109,7 +124,7 @@ impl Tiers {
         loop {
             let caps: Vec<_> = self.tiers.iter().map(Tier::cap).collect();
             if caps.iter().all(Option::is_none) {
-                return;
+                return self.split_by_handovers(&network, sizes);
             }
             for (class, &part) in self.of_class.iter().enumerate() {
                 let Some(cap) = caps[part as usize] else {
@@ -122,14 +137,7 @@ impl Tiers {
                 }
             }
             search.find_sources(&network);
-            let part = |class: u32| self.of_class[class as usize];
-            search.maximize(&mut network, &|network: &Network, tail, arc: Arc| {
-                if part(tail) == part(arc.head) {
-                    network.residual(arc)
-                } else {
-                    0
-                }
-            });
+            search.maximize(&mut network, &WithinParts(&self.of_class));
             let all_full = network.excess.iter().all(|&excess| excess >= 0);
             self.split(|class| all_full || search.is_reached(class), &caps, sizes);
         }
@@ -153,11 +161,62 @@ impl Tiers {
                 });
                 self.tiers.len() as u32 - 1
             });
-            let tier = &mut self.tiers[*part as usize];
+        }
+        self.count(sizes);
+    }
+
+    /// Makes a tier of each component. The members of one that cannot trade a remainder with the
+    /// rest all hold `low`, or all `low + 1`, so it is a tier by itself.
+    fn split_by_handovers(&mut self, network: &Network, sizes: &[u32]) {
+        let labels = components(&self.handovers(network, sizes));
+        let mut tier_of_label = vec![NONE; labels.len()];
+        self.tiers.clear();
+        for (tier, &label) in self.of_class.iter_mut().zip(&labels) {
+            if tier_of_label[label as usize] == NONE {
+                tier_of_label[label as usize] = self.tiers.len() as u32;
+                self.tiers.push(Tier::default());
+            }
+            *tier = tier_of_label[label as usize];
+        }
+        self.count(sizes);
+    }
+
+    /// Lists where each node could pass a partition and leave the loads best balanced. After the
+    /// classes comes a node for each tier, which stands for its remainder.
+    fn handovers(&self, network: &Network, sizes: &[u32]) -> Lists {
+        let classes = sizes.len() as u32;
+        let edges = network.edges(classes - 1).end;
+        let mut handovers = Lists::with_capacity(sizes.len() + self.tiers.len(), 2 * edges);
+        let mut above_low = Vec::new();
+        for ((&tier, &members), class) in self.of_class.iter().zip(sizes).zip(0..) {
+            if class as usize >= self.subscriptions {
+                self.push_in_tier(network.heads(class), tier, &mut handovers);
+                continue;
+            }
+            let mut load = 0;
+            for (audience, flow) in network.inflows(class).filter(|&(_, flow)| flow > 0) {
+                handovers.add(audience);
+                load += flow;
+            }
+            let remainder = load - self.tiers[tier as usize].low() * members;
+            if remainder > 0 {
+                above_low.push((tier, class));
+            }
+            handovers.push((remainder < members).then_some(classes + tier));
+        }
+        let above_low = Lists::grouped(self.tiers.len() as u32, above_low.into_iter());
+        (above_low.iter()).for_each(|classes| handovers.push(classes.iter().copied()));
+        handovers
+    }
+
+    /// Adds up the members and the partitions of new parts.
+    fn count(&mut self, sizes: &[u32]) {
+        for (class, (&part, &size)) in self.of_class.iter().zip(sizes).enumerate() {
+            let tier = &mut self.tiers[part as usize];
             if class < self.subscriptions {
-                tier.members += sizes[class];
+                tier.members += size;
             } else {
-                tier.partitions += sizes[class];
+                tier.partitions += size;
             }
         }
     }
