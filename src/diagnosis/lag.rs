@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use super::case::{Case, named};
+use super::end_offsets;
 use super::finding::{Finding, FindingKind};
 use super::reading::{Reading, Trend};
 use super::sizing::exceeds;
@@ -212,8 +213,12 @@ pub fn backlog(case: &Case<'_>) -> Option<Finding> {
     let partitions = at_fault(case, &members, |topic, number| {
         Some(case.state.lag(topic, number)? as f64)
     });
+    let cause = end_offsets::busy_partitions(case.state, &case.group);
+    let cause = cause
+        .map(|busy| format!(" The cause may be uneven traffic: {busy}."))
+        .unwrap_or_default();
     let text = format!(
-        "A backlog of {} records waits for {}, mostly on {}. {outlook}",
+        "A backlog of {} records waits for {}, mostly on {}.{cause} {outlook}",
         rounded(lag),
         case.names(&members),
         named(partitions.iter().copied())

@@ -1,20 +1,20 @@
 //! Idle members, uneven load, and traffic that is less even than the figures assume.
 
-use super::evidence::{Entry, Evidence};
+use super::evidence::{Entry, Evidence, HASH_SORTED, peak};
 use super::ranking::is_uneven;
 use crate::churn::Figures;
+use crate::diagnosis::end_offsets;
 use crate::words::{agreeing, counted, listed, rounded};
-
-/// A partition stands out if it has received this many times the records of its topic's median.
-const BUSIER: f64 = 2.0;
-/// Below this many records, chance can make one partition look busier than another.
-const FEWEST_RECORDS: u64 = 500;
 
 /// Speaks of the last point at which some strategy balances worse than another, or else of members
 /// that every strategy leaves idle.
 pub fn balance(evidence: &Evidence<'_>) -> Option<String> {
     let mut steps = vec![Vec::new(); evidence.events.len() + 1];
-    for &entry in &evidence.entries {
+    for &entry in evidence
+        .entries
+        .iter()
+        .filter(|it| it.label() != HASH_SORTED)
+    {
         let figures = steps.iter_mut().zip(entry.steps());
         figures.for_each(|(step, figures)| step.push((entry, figures)));
     }
@@ -26,30 +26,41 @@ fn uneven(step: &[(Entry<'_>, &Figures)]) -> Option<String> {
     let (worse, others): (Vec<_>, Vec<_>) = step
         .iter()
         .partition(|(_, own)| step.iter().any(|(_, other)| is_uneven(own, other)));
-    let worst = |side: &[&(Entry<'_>, &Figures)], figure: fn(&Figures) -> usize| {
-        side.iter().map(|(_, figures)| figure(figures)).max()
+    let worst = |figure: fn(&Figures) -> f64| {
+        let most =
+            |side: &[&(Entry<'_>, &Figures)]| side.iter().map(|it| figure(it.1)).reduce(f64::max);
+        most(&worse).zip(most(&others))
     };
-    let [idle, load] = [Figures::idle_members, Figures::max_load]
-        .map(|figure| Some((worst(&worse, figure)?, worst(&others, figure)?)));
-    let ((idle, others_idle), (load, others_load)) = (idle?, load?);
+    let (idle, others_idle) = worst(|figures| figures.idle_members() as f64)?;
+    let (load, others_load) = worst(peak)?;
     let names = listed(worse.iter().map(|(entry, _)| entry.label()), usize::MAX);
-    let members = counted(worse[0].1.members(), "member");
-    let up_to = if worse.len() > 1 { "up to " } else { "" };
-    let load = counted(load, "partition");
+    let (_, figures) = worse[0];
+    let members = counted(figures.members(), "member");
+    let are_alike = worse
+        .iter()
+        .all(|(_, it)| (it.idle_members() as f64, peak(it)) == (idle, load));
+    let up_to = if are_alike { "" } else { "up to " };
+    let load = match figures.peak() {
+        Some(_) => format!("a weight of {up_to}{}", rounded(load)),
+        None => format!("{up_to}{}", counted(load as usize, "partition")),
+    };
+    let rest = match others.len() {
+        ..3 => listed(others.iter().map(|(entry, _)| entry.label()), 2),
+        _ => "the other strategies".to_owned(),
+    };
+    let others_load = rounded(others_load);
     Some(match idle > others_idle {
         true => format!(
-            "With {members}, {names} {} {up_to}{idle} idle, and the busiest has {load}. The other \
-             strategies leave {} idle, and the busiest has at most {others_load}.",
+            "With {members}, {names} {} {up_to}{idle} idle, and the busiest has {load}. Under {rest}, \
+             {} idle, and the busiest has at most {others_load}.",
             agreeing(worse.len(), "leaves", "leave"),
-            if others_idle == 0 {
-                "none".to_owned()
-            } else {
-                others_idle.to_string()
+            match others_idle {
+                0.0 => "none is".to_owned(),
+                some => format!("at most {some} are"),
             },
         ),
         false => format!(
-            "With {members}, the busiest has {up_to}{load} under {names}, and at most \
-             {others_load} under the other strategies."
+            "With {members}, the busiest has {load} under {names}, and at most {others_load} under {rest}."
         ),
     })
 }
@@ -65,45 +76,14 @@ fn idle_under_all(step: &[(Entry<'_>, &Figures)]) -> Option<String> {
     ))
 }
 
-/// An end offset counts the records that a partition has ever received. Topics differ in age, so
-/// only partitions of one topic are compared.
 pub fn uneven_traffic(evidence: &Evidence<'_>) -> Option<String> {
-    let read = evidence
-        .group
-        .topics()
-        .filter(|topic| topic.subscribers().len() > 0);
-    let unmeasured = read.filter(|topic| topic.rate(0).is_none() && topic.weight(0).is_none());
-    let mut busy = Vec::new();
-    for topic in unmeasured {
-        let offset = |number| Some((evidence.state.end_offset(topic.name(), number)?, number));
-        let mut offsets = Vec::from_iter((0..topic.partition_count()).filter_map(offset));
-        offsets.sort_unstable();
-        let Some(&(median, _)) = offsets.get(offsets.len().saturating_sub(1) / 2) else {
-            continue;
-        };
-        offsets.retain(|&(end, _)| end >= FEWEST_RECORDS && end as f64 >= median as f64 * BUSIER);
-        let times = |end| end as f64 / median.max(1) as f64;
-        busy.extend(
-            offsets
-                .iter()
-                .map(|&(end, number)| (times(end), topic.name(), number)),
-        );
-    }
-    busy.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let (most, ..) = busy.first()?;
-    let names = busy
-        .iter()
-        .map(|(_, topic, number)| format!("{topic}-{number}"));
+    let busy = end_offsets::busy_partitions(evidence.state, &evidence.group)?;
     let consequence = match evidence.options.traffic {
         Some(_) => "so lag may grow where these figures say that it drains",
         None => "so equal counts of partitions may not be equal work",
     };
     Some(format!(
-        "The figures assume even traffic, but the end offsets say otherwise: {} {} received up to \
-         {} times as many records as a typical partition of the topic, {consequence}. Measure the \
-         rates from two describes, with --apart.",
-        listed(names, 3),
-        agreeing(busy.len(), "has", "have"),
-        rounded(*most)
+        "The figures assume even traffic, but {busy}, {consequence}. Measure the rates from two \
+         describes, with --apart."
     ))
 }

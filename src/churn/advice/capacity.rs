@@ -1,9 +1,10 @@
 //! Whether the group keeps up, and whether more consumers would help.
 
-use super::evidence::{Evidence, growth};
+use super::evidence::{Entry, Evidence, HASH_SORTED};
 use crate::churn::measure::TOLERANCE;
 use crate::churn::{Figures, Traffic};
-use crate::words::{counted, listed, rounded};
+use crate::diagnosis::sizing;
+use crate::words::{agreeing, counted, listed, paragraph, rounded};
 
 /// Lag that nobody is left to read has advice of its own, and says nothing of capacity.
 fn never_drains(figures: &Figures) -> bool {
@@ -16,63 +17,178 @@ pub fn unread(evidence: &Evidence<'_>) -> Option<String> {
     let (event, figures) = events.find(|(_, figures)| figures.unread() > 0)?;
     Some(format!(
         "After {event}, no member is left to read {}. That pause has no end, and the figures \
-             count only its start.",
+         count only its start.",
         counted(figures.unread(), "partition")
     ))
 }
 
-/// Speaks of the last event after which even the strategy that copes best is in trouble, or
-/// else of the strategies that alone are.
 pub fn capacity(evidence: &Evidence<'_>) -> Option<String> {
     let traffic = evidence.options.traffic?;
+    let trouble = under_every_strategy(evidence, traffic).or_else(|| under_some(evidence, traffic));
+    let text = paragraph([as_assigned(evidence, traffic), trouble])?;
+    let is_even = !evidence
+        .state
+        .topics()
+        .any(|it| it.has_rates() || it.has_weights());
+    let assumption =
+        is_even.then(|| "That is with the same traffic on every partition.".to_owned());
+    paragraph([Some(text), assumption])
+}
+
+/// Gives a rate by the second, or by the minute if that is how the traffic was given.
+fn records(per_second: f64, traffic: Traffic) -> String {
+    match traffic.capacity().fract() == 0.0 || traffic.capacity() > 10.0 {
+        true => format!("{} records a second", rounded(per_second)),
+        false => format!("{} records a minute", rounded(per_second * 60.0)),
+    }
+}
+
+/// Says how fast the group falls behind before any event or change of strategy.
+fn as_assigned(evidence: &Evidence<'_>, traffic: Traffic) -> Option<String> {
+    let rate_of_weight = evidence.rate_of_weight?;
+    let excess = evidence.group.members().filter_map(|member| {
+        let load = evidence
+            .group
+            .weight_of(evidence.owned.member(member.id())?)
+            * rate_of_weight;
+        let limit = traffic.capacity() * f64::from(member.capacity());
+        sizing::exceeds(load, limit).then_some(load - limit)
+    });
+    let growth = records(excess.reduce(|a, b| a + b)?, traffic);
+    Some(format!(
+        "As its partitions lie now, the group falls behind by {growth}."
+    ))
+}
+
+/// Speaks of the last event after which even the strategy that copes best is in trouble.
+fn under_every_strategy(evidence: &Evidence<'_>, traffic: Traffic) -> Option<String> {
+    let growth = |figures| evidence.growth(figures);
     let best_after = |index: usize| {
         let all = evidence
             .entries
             .iter()
-            .filter_map(|entry| entry.outcome.events().nth(index));
+            .filter_map(|it| it.outcome.events().nth(index));
         all.min_by(|(_, a), (_, b)| {
-            growth(a)
-                .total_cmp(&growth(b))
-                .then(never_drains(a).cmp(&never_drains(b)))
+            (growth(a).total_cmp(&growth(b))).then(never_drains(a).cmp(&never_drains(b)))
         })
     };
-    let bests: Vec<_> = (0..evidence.events.len())
-        .rev()
-        .filter_map(best_after)
-        .collect();
+    let bests = Vec::from_iter((0..evidence.events.len()).rev().filter_map(best_after));
     if let Some((event, figures)) = bests.iter().find(|(_, figures)| growth(figures) > 0.0) {
-        return Some(format!(
-            "The group cannot keep up after {event}, with {}: lag grows by at least {} records a \
-                 minute. {}",
+        let fact = format!(
+            "No strategy here keeps up after {event}, with {}: lag grows by at least {}.",
             counted(figures.members(), "member"),
-            rounded(growth(figures) * 60.0),
-            remedy(traffic, figures, 1.0 + TOLERANCE)
-        ));
+            records(growth(figures), traffic)
+        );
+        return paragraph([
+            Some(fact),
+            remedy(evidence, traffic, figures, 1.0 + TOLERANCE),
+        ]);
     }
-    if let Some((event, figures)) = bests.iter().find(|(_, figures)| never_drains(figures)) {
-        return Some(format!(
-            "After {event} the group keeps up with nothing to spare, so its lag never drains. {}",
-            remedy(traffic, figures, 1.0 - TOLERANCE)
-        ));
+    let (event, figures) = bests.iter().find(|(_, figures)| never_drains(figures))?;
+    let fact =
+        format!("After {event} the group keeps up with nothing to spare, so its lag never drains.");
+    paragraph([
+        Some(fact),
+        remedy(evidence, traffic, figures, 1.0 - TOLERANCE),
+    ])
+}
+
+/// Names the strategies that are in trouble at some point, and those that never are.
+fn under_some(evidence: &Evidence<'_>, traffic: Traffic) -> Option<String> {
+    let mut troubles = Vec::<(String, Vec<&str>)>::new();
+    let mut coping = Vec::new();
+    for entry in evidence
+        .entries
+        .iter()
+        .filter(|it| it.label() != HASH_SORTED)
+    {
+        let Some(trouble) = trouble(evidence, *entry, traffic) else {
+            coping.push(entry.label());
+            continue;
+        };
+        match troubles.iter_mut().find(|(known, _)| *known == trouble) {
+            Some((_, labels)) => labels.push(entry.label()),
+            None => troubles.push((trouble, vec![entry.label()])),
+        }
     }
-    let struggling = evidence.entries.iter().filter(|entry| {
-        entry
-            .outcome
-            .events()
-            .any(|(_, figures)| never_drains(figures))
+    let sentences = troubles.iter().map(|(trouble, labels)| {
+        Some(format!(
+            "Under {}, lag {trouble}.",
+            listed(labels, usize::MAX)
+        ))
     });
-    let struggling: Vec<_> = struggling.map(|entry| entry.label()).collect();
-    (!struggling.is_empty() && !evidence.broker_assigns()).then(|| {
+    let coping = (!coping.is_empty()).then(|| {
         format!(
-            "Under {} some member gets more than it can catch up with. The other strategies \
-                 manage with the same consumers.",
-            listed(&struggling, usize::MAX)
+            "The same consumers keep up under {}.",
+            listed(coping, usize::MAX)
         )
+    });
+    paragraph([Some(paragraph(sentences)?), coping])
+}
+
+fn trouble(evidence: &Evidence<'_>, entry: Entry<'_>, traffic: Traffic) -> Option<String> {
+    // Trouble before the first event says nothing of a strategy if all have it.
+    let mut switches = evidence.entries.iter().map(|it| it.outcome.switch());
+    let all_start_behind = switches.all(|figures| evidence.growth(figures) > 0.0);
+    let steps = entry.steps().skip(all_start_behind.into());
+    let growths = Vec::from_iter(steps.map(|figures| evidence.growth(figures)));
+    let most = growths.iter().copied().fold(0.0, f64::max);
+    if most == 0.0 {
+        return entry
+            .steps()
+            .any(never_drains)
+            .then(|| "never drains".to_owned());
+    }
+    let is_constant = growths
+        .iter()
+        .all(|&growth| rounded(growth) == rounded(most));
+    let up_to = if is_constant { "" } else { "up to " };
+    Some(format!("grows by {up_to}{}", records(most, traffic)))
+}
+
+/// Says what it takes for no consumer to be asked for more than `margin` times its capacity.
+fn remedy(
+    evidence: &Evidence<'_>,
+    traffic: Traffic,
+    figures: &Figures,
+    margin: f64,
+) -> Option<String> {
+    if !evidence.group.is_weighted() {
+        return Some(remedy_by_count(traffic, figures, margin));
+    }
+    // The weights are those of the input, which no longer hold once a topic has grown.
+    let first = evidence.entries.first()?.outcome.switch();
+    let rate_of_weight = evidence
+        .rate_of_weight
+        .filter(|_| first.partitions() == figures.partitions())?;
+    let limit = traffic.capacity() * margin / rate_of_weight;
+    let hot = sizing::too_heavy(&evidence.group, limit);
+    if let Some((.., heaviest)) = hot.first() {
+        return Some(format!(
+            "{} {} {}, which is more than any member can handle. No strategy and no number of \
+             members helps: split the busiest keys, or make the consumer faster.",
+            listed(
+                hot.iter()
+                    .map(|(topic, number, _)| format!("{topic}-{number}")),
+                3
+            ),
+            agreeing(hot.len(), "alone gets", "each get up to"),
+            records(heaviest * rate_of_weight, traffic)
+        ));
+    }
+    let needed = sizing::members_needed(&evidence.group, limit)?;
+    Some(match needed > figures.members() {
+        true => format!(
+            "More consumers would help: it takes at least {needed}, if they share the traffic evenly."
+        ),
+        false => format!(
+            "{} would be enough, if the traffic were shared evenly.",
+            counted(needed, "consumer")
+        ),
     })
 }
 
-/// What it takes for no consumer to be asked for more than `margin` times its capacity.
-fn remedy(traffic: Traffic, figures: &Figures, margin: f64) -> String {
+fn remedy_by_count(traffic: Traffic, figures: &Figures, margin: f64) -> String {
     let consumers = traffic.rate() / (traffic.capacity() * margin);
     let partitions_each = (figures.partitions() as f64 / consumers.max(1.0)).floor() as usize;
     if partitions_each == 0 {

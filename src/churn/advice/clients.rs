@@ -1,15 +1,15 @@
 //! What depends on the application and its client library: frameworks, joins, and strategies that
 //! differ under one name.
 
-use std::collections::HashMap;
-
-use super::evidence::{COOPERATIVE_STICKY, Evidence, HASH_SORTED, JAVA_ROUND_ROBIN, RANGE, STICKY};
+use super::evidence::{
+    ALIKE, COOPERATIVE_CO_PARTITIONED, COOPERATIVE_STICKY, Evidence, HASH_SORTED, JAVA_ROUND_ROBIN,
+    RANGE, STICKY,
+};
 use super::ranking::Ranking;
+use super::strategy::difference;
+use super::switching::who_can_run;
+use crate::diagnosis::{STREAMS, joins};
 use crate::words::paragraph;
-use crate::{Assignment, TopicView};
-
-/// The name on the wire of Kafka Streams' assignor.
-const STREAMS: &str = "stream";
 
 pub fn own_assignor(evidence: &Evidence<'_>) -> Option<String> {
     evidence.is_current(STREAMS).then(|| {
@@ -20,51 +20,34 @@ pub fn own_assignor(evidence: &Evidence<'_>) -> Option<String> {
     })
 }
 
-/// Warns where the advice takes the group from range to a strategy that may split a join.
+fn keeps_pairs(label: &str) -> bool {
+    label == RANGE || label.ends_with("copartitioned")
+}
+
+/// Warns where the advice takes the group to a strategy that may split a join.
 pub fn co_partitioning(evidence: &Evidence<'_>, ranking: &Ranking<'_>) -> Option<String> {
     let best = ranking.best?.entry.label();
-    if best == RANGE
-        || evidence
-            .current
-            .as_ref()
-            .is_some_and(|it| it.label != RANGE)
-    {
+    let from = evidence.current.as_ref().map_or(RANGE, |it| &it.label);
+    if keeps_pairs(best) || !keeps_pairs(from) {
         return None;
     }
-    let [first, second] = joined_topics(evidence)?;
-    Some(format!(
-        "If the application joins {first:?} with {second:?}, do not leave range for {best}: range \
-         always gives partition N of both to one member, and {best} need not."
-    ))
-}
-
-/// Finds two topics that the group could be joining: they have the same subscribers and the same
-/// partition count, and no two members own partitions of the same number.
-fn joined_topics<'a>(evidence: &'a Evidence<'_>) -> Option<[&'a str; 2]> {
-    let owned = evidence.state.previous().ok()?;
-    let mut alike = HashMap::<_, TopicView<'_>>::new();
-    let topics = evidence
-        .group
-        .topics()
-        .zip(&evidence.group.audiences.of_topic);
-    for (topic, audience) in topics.filter(|(topic, _)| topic.subscribers().len() > 0) {
-        match alike.insert((audience, topic.partition_count()), topic) {
-            Some(first) if are_together(first, topic, &owned) => {
-                return Some([first.name(), topic.name()]);
-            }
-            _ => {}
-        }
-    }
-    None
-}
-
-fn are_together(first: TopicView<'_>, second: TopicView<'_>, owned: &Assignment) -> bool {
-    (0..first.partition_count()).all(|number| {
-        let owners = owned
-            .owner(first.name(), number)
-            .zip(owned.owner(second.name(), number));
-        owners.is_none_or(|(first, second)| first == second)
-    })
+    let [first, second] = joins::joined(&evidence.group, &evidence.owned)?;
+    let warning = format!(
+        "If the application joins {first:?} with {second:?}, do not change to {best}: {from} always \
+         gives partition N of both to one member, and {best} need not."
+    );
+    let remedy = evidence
+        .entry(COOPERATIVE_CO_PARTITIONED)
+        .zip(ranking.baseline);
+    let remedy = remedy.filter(|(remedy, own)| remedy.pause() * ALIKE < own.entry.pause());
+    let remedy = remedy.map(|(remedy, own)| {
+        format!(
+            "{COOPERATIVE_CO_PARTITIONED} keeps them together too, and pauses {}. {}",
+            difference(remedy.pause(), own.entry.pause()),
+            who_can_run(COOPERATIVE_CO_PARTITIONED)
+        )
+    });
+    paragraph([Some(warning), remedy])
 }
 
 pub fn other_clients(evidence: &Evidence<'_>) -> Option<String> {

@@ -9,8 +9,9 @@ use super::inquiry::Inquiry;
 use super::piece::{Advice, AdviceKind};
 use super::ranking::Ranking;
 use super::{balance, capacity, clients, membership, strategy};
-use crate::Assignor;
 use crate::churn::{Error, Outcome, Simulation};
+use crate::diagnosis::joins;
+use crate::{Assignment, Assignor, CoPartitioned, CooperativeSticky, Weighted};
 
 /// Several strategies through the same events, and what follows from their figures.
 ///
@@ -75,6 +76,26 @@ impl Display for Comparison {
 }
 
 impl Simulation {
+    /// The strategies that are worth comparing for this group: the [`strategies`](crate::strategies),
+    /// then `cooperative-weighted` if it has weights, rates or capacities, and
+    /// `cooperative-copartitioned` if two of its topics could be joined.
+    pub fn usual_strategies(&self) -> Vec<Box<dyn Assignor>> {
+        let mut all = crate::strategies();
+        let Ok(group) = self.state().group() else {
+            return all;
+        };
+        if group.is_weighted() {
+            all.push(Box::new(Weighted::new().cooperative()));
+        }
+        if joins::pairs(&group, &Assignment::default())
+            .next()
+            .is_some()
+        {
+            all.push(Box::new(CoPartitioned::new(CooperativeSticky::new())));
+        }
+        all
+    }
+
     /// [Runs](Self::run) each of `assignors` through the same events, and draws advice from that.
     ///
     /// # Errors

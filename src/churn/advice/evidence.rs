@@ -2,7 +2,8 @@
 
 use super::inquiry::Inquiry;
 use crate::churn::{Backlog, Error, Event, Figures, Options, Outcome, Simulation};
-use crate::{Assignor, Group, GroupProtocol, GroupState, RebalanceProtocol};
+use crate::diagnosis::sizing;
+use crate::{Assignment, Assignor, Group, GroupProtocol, GroupState, RebalanceProtocol};
 
 /// The label of hash-sorted round-robin, which no other client has. On the wire, it is also the
 /// name of every other client's round-robin.
@@ -11,6 +12,8 @@ pub const JAVA_ROUND_ROBIN: &str = "roundrobin-java";
 pub const RANGE: &str = "range";
 pub const STICKY: &str = "sticky";
 pub const COOPERATIVE_STICKY: &str = "cooperative-sticky";
+pub const COOPERATIVE_WEIGHTED: &str = "cooperative-weighted";
+pub const COOPERATIVE_CO_PARTITIONED: &str = "cooperative-copartitioned";
 
 /// Pauses within this factor of each other count as equal, since chance alone does as much.
 pub const ALIKE: f64 = 1.1;
@@ -31,6 +34,12 @@ impl<'a> Entry<'a> {
         self.assignor.protocol() == RebalanceProtocol::Cooperative
     }
 
+    /// Whether this is a built-in strategy that no other client has.
+    pub fn is_ours_only(self) -> bool {
+        let has_it = |all: Vec<Box<dyn Assignor>>| all.iter().any(|it| it.label() == self.label());
+        has_it(crate::all_strategies()) && !has_it(crate::strategies())
+    }
+
     pub fn pause(self) -> f64 {
         self.outcome.total().paused_partition_seconds()
     }
@@ -42,9 +51,9 @@ impl<'a> Entry<'a> {
     }
 }
 
-/// The records a second by which lag goes on growing.
-pub fn growth(figures: &Figures) -> f64 {
-    figures.backlog().map_or(0.0, Backlog::growth_per_second)
+/// The busiest member's weight over its capacity, or else its number of partitions.
+pub fn peak(figures: &Figures) -> f64 {
+    figures.peak().unwrap_or(figures.max_load() as f64)
 }
 
 /// The strategy that the input says the group uses.
@@ -78,7 +87,11 @@ pub struct Evidence<'a> {
     pub simulation: &'a Simulation,
     pub inquiry: &'a Inquiry,
     pub state: &'a GroupState,
+    /// The group, with its rates as its weights if it has any.
     pub group: Group,
+    pub owned: Assignment,
+    /// The records a second that one unit of weight stands for, if there is traffic.
+    pub rate_of_weight: Option<f64>,
     pub events: &'a [Event],
     pub options: &'a Options,
     pub entries: Vec<Entry<'a>>,
@@ -92,11 +105,16 @@ impl<'a> Evidence<'a> {
         entries: Vec<Entry<'a>>,
     ) -> Result<Self, Error> {
         let state = simulation.state();
+        let group = sizing::weighted_by_rates(state)?;
+        let traffic = simulation.options().traffic;
+        let rate_of_weight = traffic.map(|it| it.rate() / sizing::total_weight(&group));
         Ok(Self {
             simulation,
             inquiry,
             state,
-            group: state.group()?,
+            owned: state.resolve_claims(&group)?,
+            rate_of_weight: rate_of_weight.filter(|rate| rate.is_normal()),
+            group,
             events: simulation.events(),
             options: simulation.options(),
             current: state.strategy().map(|name| Current::new(name, &entries)),
@@ -106,6 +124,22 @@ impl<'a> Evidence<'a> {
 
     pub fn broker_assigns(&self) -> bool {
         self.state.protocol() == Some(GroupProtocol::Consumer)
+    }
+
+    /// The records a second by which lag goes on growing. The switch has no backlog, so for it this
+    /// is what the busiest member cannot handle.
+    pub fn growth(&self, figures: &Figures) -> f64 {
+        let excess = || {
+            let has_both = self
+                .state
+                .topics()
+                .any(|it| it.has_rates() && it.has_weights());
+            let load = peak(figures) * self.rate_of_weight.filter(|_| !has_both)?;
+            let capacity = self.options.traffic?.capacity();
+            sizing::exceeds(load, capacity).then_some(load - capacity)
+        };
+        let simulated = figures.backlog().map(Backlog::growth_per_second);
+        simulated.or_else(excess).unwrap_or(0.0)
     }
 
     pub fn entry(&self, label: &str) -> Option<Entry<'a>> {

@@ -1,15 +1,17 @@
 //! Picks the strategy to recommend: first by whether it keeps up, then by balance, then by pause.
 
-use super::evidence::{ALIKE, Entry, Evidence, HASH_SORTED, RANGE, growth};
+use super::evidence::{ALIKE, COOPERATIVE_WEIGHTED, Entry, Evidence, HASH_SORTED, RANGE, peak};
 use crate::churn::Figures;
+use crate::diagnosis::sizing::UNEVEN;
 
-/// A busiest member with this many times the load that it need have makes a strategy uneven.
-pub const UNEVEN: f64 = 1.4;
 /// Where lag grows under every strategy, one is worse if it grows this many times as fast.
 const FASTER_GROWTH: f64 = 1.25;
 /// Going back from a cooperative strategy to an eager one means stopping the group, so it must
 /// cut the pause by this factor.
 const BACK_TO_EAGER: f64 = 2.0;
+/// A strategy that only this library has means new code in the consumers, so it must cut the pause
+/// by this factor.
+const NEW_CODE: f64 = 1.5;
 
 /// What a strategy does worse than another, whatever they pause. The worst comes last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,7 +43,7 @@ impl<'a> Ranking<'a> {
         entries.sort_by(|a, b| a.pause().total_cmp(&b.pause()));
         let ranked = |&entry: &Entry<'a>| Ranked {
             entry,
-            flaw: flaw(entry, &entries),
+            flaw: flaw(evidence, entry, &entries),
         };
         let all = Vec::from_iter(entries.iter().map(ranked));
         let own = evidence.current.as_ref().map_or(RANGE, |it| &it.label);
@@ -86,15 +88,29 @@ impl<'a> Ranking<'a> {
             .as_ref()
             .is_some_and(|it| it.is_cooperative);
         let goes_back = |it: &Ranked<'_>| is_cooperative && !it.entry.is_cooperative();
-        let cost = |it: &Ranked<'_>| match goes_back(it) {
-            true => it.entry.pause() * BACK_TO_EAGER,
-            false => it.entry.pause(),
+        let cost = |it: &Ranked<'_>| {
+            let is_new_code = it.entry.is_ours_only() && !evidence.is_current(it.entry.label());
+            let factors = [(goes_back(it), BACK_TO_EAGER), (is_new_code, NEW_CODE)];
+            let factors = factors
+                .into_iter()
+                .filter_map(|(applies, it)| applies.then_some(it));
+            it.entry.pause() * factors.product::<f64>()
         };
         let mut front = self.all.clone();
         // Without the figures of the group's own strategy, nothing shows that going back pays.
         front.retain(|it| self.baseline.is_some() || !goes_back(it));
         let least_flaw = front.iter().map(|it| it.flaw).min()?;
         front.retain(|it| it.flaw == least_flaw);
+        // Where weights are the trouble, a strategy that only counts does well by chance alone.
+        let by_weight = front
+            .iter()
+            .find(|it| it.entry.label() == COOPERATIVE_WEIGHTED);
+        if let Some(&by_weight) = by_weight
+            && evidence.group.is_weighted()
+            && self.baseline.is_some_and(|own| own.flaw > least_flaw)
+        {
+            return Some(by_weight);
+        }
         let least_cost = front.iter().map(cost).fold(f64::INFINITY, f64::min);
         front.retain(|it| cost(it) <= least_cost * ALIKE);
         if let Some(baseline) = self.baseline
@@ -107,21 +123,25 @@ impl<'a> Ranking<'a> {
         front.into_iter().min_by_key(|it| {
             let total = it.entry.outcome.total();
             let churn = total.moved() + total.revoked();
-            (churn, total.max_load(), !it.entry.is_cooperative())
+            (
+                it.entry.is_ours_only(),
+                churn,
+                total.max_load(),
+                !it.entry.is_cooperative(),
+            )
         })
     }
 }
 
 /// Whether a strategy gives a worse balance than another does at the same point.
 pub fn is_uneven(own: &Figures, other: &Figures) -> bool {
-    own.idle_members() > other.idle_members()
-        || own.max_load() as f64 > other.max_load() as f64 * UNEVEN
+    own.idle_members() > other.idle_members() || peak(own) > peak(other) * UNEVEN
 }
 
-fn flaw(entry: Entry<'_>, rivals: &[Entry<'_>]) -> Option<Flaw> {
+fn flaw(evidence: &Evidence<'_>, entry: Entry<'_>, rivals: &[Entry<'_>]) -> Option<Flaw> {
     let steps = rivals.iter().flat_map(|it| entry.steps().zip(it.steps()));
     let flaws = steps.map(|(own, other)| {
-        if growth(own) > growth(other) * FASTER_GROWTH {
+        if evidence.growth(own) > evidence.growth(other) * FASTER_GROWTH {
             return Some(Flaw::FallsBehind);
         }
         is_uneven(own, other).then_some(Flaw::Uneven)

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::evidence::{ALIKE, Evidence, HASH_SORTED, JAVA_ROUND_ROBIN, growth};
+use super::evidence::{ALIKE, Evidence, HASH_SORTED, JAVA_ROUND_ROBIN};
 use super::ranking::{Flaw, Ranked, Ranking};
 use super::switching;
 use crate::words::{paragraph, percent, time};
@@ -21,7 +21,10 @@ pub fn verdict(evidence: &Evidence<'_>, ranking: &Ranking<'_>) -> Option<String>
         format!("By pause: {}.", order(&ranking.all))
     });
     let choice = match (ranking.change(), ranking.best) {
-        (Some((best, other)), _) => Some(change(evidence, best, other)),
+        (Some((best, other)), _) => paragraph([
+            Some(change(evidence, best, other)),
+            without_new_code(ranking, best, other),
+        ]),
         (None, Some(own)) => Some(keep(own, ranking)),
         _ if ranking.is_level() || ranking.baseline.is_none() => None,
         _ => Some("Nothing does clearly better than range, Kafka's default.".to_owned()),
@@ -51,12 +54,16 @@ fn order(ranked: &[Ranked<'_>]) -> String {
 
 fn keep(own: Ranked<'_>, ranking: &Ranking<'_>) -> String {
     let pauses_less =
-        |it: &Ranked<'_>| it.flaw <= own.flaw && it.entry.pause() * ALIKE < own.entry.pause();
-    let reason = match ranking.all.iter().any(pauses_less) {
-        true => {
-            " The shorter pause is not worth going back to an eager strategy, which means stopping the whole group."
+        |it: &&Ranked<'_>| it.flaw <= own.flaw && it.entry.pause() * ALIKE < own.entry.pause();
+    let reason = match ranking.all.iter().find(pauses_less) {
+        Some(it) if it.entry.is_ours_only() => {
+            " The shorter pause is not worth new code in the consumers."
         }
-        false => "",
+        Some(_) => {
+            " The shorter pause is not worth going back to an eager strategy, which means stopping \
+             the whole group."
+        }
+        None => "",
     };
     let label = own.entry.label();
     format!("Keep {label}, which the group uses now.{reason}")
@@ -64,7 +71,10 @@ fn keep(own: Ranked<'_>, ranking: &Ranking<'_>) -> String {
 
 fn change(evidence: &Evidence<'_>, best: Ranked<'_>, other: Ranked<'_>) -> String {
     let (name, other_name) = (best.entry.label(), other.entry.label());
-    let keeps_up = best.entry.steps().all(|figures| growth(figures) == 0.0);
+    let keeps_up = best
+        .entry
+        .steps()
+        .all(|figures| evidence.growth(figures) == 0.0);
     let pause = difference(best.entry.pause(), other.entry.pause());
     let gain = match other.flaw.filter(|_| other.flaw > best.flaw) {
         Some(Flaw::FallsBehind) if keeps_up => {
@@ -83,6 +93,19 @@ fn change(evidence: &Evidence<'_>, best: Ranked<'_>, other: Ranked<'_>) -> Strin
         None => format!("The group pauses {pause} under {name} than under {other_name}."),
     };
     format!("{gain} {}", switching::steps(evidence, best.entry))
+}
+
+/// Names the best of the strategies that other clients have, if it too mends what is wrong.
+fn without_new_code(ranking: &Ranking<'_>, best: Ranked<'_>, other: Ranked<'_>) -> Option<String> {
+    let mends = |it: &&Ranked<'_>| !it.entry.is_ours_only() && it.flaw < other.flaw;
+    let common = ranking.all.iter().filter(mends).min_by_key(|it| it.flaw)?;
+    best.entry.is_ours_only().then(|| {
+        format!(
+            "Of the strategies that other clients have, {} does best. It knows nothing of weights, \
+             so that may change with the members.",
+            common.entry.label()
+        )
+    })
 }
 
 /// Says how the pause `new` compares with `old`, as in "40% less".
@@ -128,7 +151,7 @@ pub fn guessed_round(evidence: &Evidence<'_>, ranking: &Ranking<'_>) -> Option<S
     let shift = new / old - best.entry.pause() / other.entry.pause();
     (shift.abs() >= NOTABLE).then(|| {
         format!(
-            "That rests on a round of {}, which is a guess. If members need only {} to commit and \
+            "That saving rests on a round of {}, which is a guess. If members need only {} to commit and \
              start reading again, the group pauses {} under {}. Measure yours, and set the round.",
             time(evidence.options.round),
             time(QUICK_ROUND),

@@ -3,7 +3,10 @@
 //! A broker refuses a member whose list of strategies has nothing in common with the group's, so
 //! every rolling change needs a step in which all members list both.
 
-use super::evidence::{COOPERATIVE_STICKY, Entry, Evidence, RANGE, STICKY};
+use super::evidence::{
+    COOPERATIVE_CO_PARTITIONED, COOPERATIVE_STICKY, COOPERATIVE_WEIGHTED, Entry, Evidence, RANGE,
+    STICKY,
+};
 use crate::strategy::java_class;
 
 const LIST_BOTH: &str = "Take two rolling restarts, since a member that shares no strategy with \
@@ -36,11 +39,32 @@ pub fn steps(evidence: &Evidence<'_>, to: Entry<'_>) -> String {
 fn setting(to: Entry<'_>) -> String {
     let (label, name) = (to.label(), to.assignor.name());
     let Some(class) = java_class(label) else {
-        return format!("Use {label}.");
+        return match to.is_ours_only() {
+            true => who_can_run(label),
+            false => format!("Use {label}."),
+        };
     };
     let lacking = match label {
         STICKY => " librdkafka does not have it.",
         _ => "",
     };
     format!("Set partition.assignment.strategy to {name} (in Java, {class}).{lacking}")
+}
+
+/// Says which clients can run a strategy that only this library has.
+pub fn who_can_run(label: &str) -> String {
+    let java = match label {
+        COOPERATIVE_WEIGHTED => {
+            "partition.assignment.strategy=assignor.kafka.consumer.CooperativeWeighted and \
+             interceptor.classes=assignor.kafka.consumer.RateInterceptor"
+        }
+        COOPERATIVE_CO_PARTITIONED => {
+            "partition.assignment.strategy=assignor.kafka.consumer.CooperativeCoPartitioned"
+        }
+        _ => return format!("Only Rust clients that link this library can run {label}."),
+    };
+    format!(
+        "Only two kinds of client can run {label}: Rust ones that link this library, and Java ones \
+         with its jar and {java}."
+    )
 }

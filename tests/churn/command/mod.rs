@@ -170,6 +170,7 @@ fn bad_arguments_name_their_cause() {
         ("--session-timeout 45000", "a time with its unit"),
         ("--rate 100 --capacity 1/s", "a unit of time"),
         ("--rate 100/s", "--capacity"),
+        ("--capacity 100/s", "--rate"),
         ("--max-surge lots", "neither a number"),
     ] {
         let output = run(

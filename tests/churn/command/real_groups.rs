@@ -54,3 +54,69 @@ fn range_is_said_to_leave_members_idle() {
     assert!(balance.contains("range") && balance.contains("2 idle") && balance.contains("none"));
     assert_eq!(json["recommended"], "cooperative-sticky");
 }
+
+fn measured(group: &str, more: &str) -> Value {
+    let files = "captures/lag-t0.txt captures/lag-t1.txt --apart 62s";
+    json_of(format!("{files} --group {group} {more}").trim_end(), "")
+}
+
+#[track_caller]
+fn growth(json: &Value, strategy: &str) -> f64 {
+    let mut rows = json["strategies"].as_array().unwrap().iter();
+    let row = rows.find(|row| row["strategy"] == strategy).unwrap();
+    row["backlog"]["growth_per_second"].as_f64().unwrap()
+}
+
+#[test]
+fn measured_rates_show_what_really_happened() {
+    // The real group fell behind by 46 a second, and its twin on round-robin kept up.
+    for more in ["--capacity 80/s", "--capacity 80/s -e scale:4", ""] {
+        let json = measured("lagrange", more);
+        assert!((growth(&json, "range") - 46.0).abs() < 1.5, "{json}");
+        assert_eq!(growth(&json, "roundrobin-java"), 0.0);
+        assert_eq!(growth(&json, "cooperative-weighted"), 0.0);
+        assert_eq!(json["recommended"], "cooperative-weighted");
+        assert!(said(&json, "strategy").contains("roundrobin-java does best"));
+        assert_eq!(said(&json, "uneven_traffic"), "");
+    }
+}
+
+#[test]
+fn nothing_saves_a_group_with_a_partition_too_hot_for_any_member() {
+    let json = measured("laghot", "--capacity 80/s");
+    for strategy in super::super::STRATEGIES
+        .iter()
+        .chain(&["cooperative-weighted"])
+    {
+        assert!(growth(&json, strategy) >= 40.0, "{strategy}");
+    }
+    let capacity = said(&json, "capacity");
+    assert!(
+        capacity.contains("hot-3") && capacity.contains("120"),
+        "{capacity}"
+    );
+}
+
+#[test]
+fn a_given_rate_scales_the_measured_ones() {
+    // The two hot partitions and a third then bring 250 a second to one member.
+    let json = measured("lagrange", "--capacity 80/s --rate 340/s -e scale:4");
+    assert_eq!(growth(&json, "range").round(), 170.0);
+}
+
+#[test]
+fn our_own_strategies_get_a_row_where_they_apply_and_the_advice_says_who_can_run_them() {
+    let rows = |json: &Value| column(json, "strategy").to_string();
+    let plain = rows(&json_of("--topic a=6 --topic b=5 --members 3 -e join", ""));
+    assert!(!plain.contains("weighted") && !plain.contains("copartitioned"));
+
+    let joined = json_of("--topic a=6 --topic b=6 --members 3 -e leave", "");
+    assert!(rows(&joined).contains("cooperative-copartitioned"));
+    assert_eq!(joined["recommended"], "cooperative-sticky");
+    assert!(said(&joined, "co_partitioning").contains("consumer.CooperativeCoPartitioned"));
+
+    let group = r#"{"topics": {"t": 12}, "members": {"C0": {"capacity": 4}, "C1": {}, "C2": {}}}"#;
+    let unequal = json_of("- -e restart:C1", group);
+    assert_eq!(unequal["recommended"], "cooperative-weighted");
+    assert!(said(&unequal, "strategy").contains("consumer.CooperativeWeighted"));
+}

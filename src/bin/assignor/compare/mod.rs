@@ -55,8 +55,8 @@ struct Json<'a> {
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
-    let options = args.settings.options()?;
-    let assignors = assignors(&args.strategies)?;
+    let mut options = args.settings.options()?;
+    let named = assignors(&args.strategies)?;
     if let Some(path) = args.report.as_deref().filter(|path| args.input.reads(path)) {
         return Err(misuse(format!(
             "--report {} would overwrite the input",
@@ -66,17 +66,27 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
     let input = args.input.read()?;
     let mut inquiry = Inquiry::default();
     inquiry.round_is_guessed = args.settings.round_is_guessed();
-    inquiry.membership_is_unknown = !input.shows_static && !options.static_membership;
+    inquiry.membership_is_unknown =
+        (!input.shows_static || input.looks_static()) && !options.static_membership;
     if inquiry.membership_is_unknown && input.looks_static() {
         output::warning(
             "the members are simulated as dynamic, but their ids look static; if they are, add --static",
         );
     }
     let state = input.state;
+    if options.traffic.is_none() {
+        options.traffic = args.settings.measured_traffic(&state)?;
+    }
     let simulation = Simulation::new(&state, events(args.events, &state)?, options)?;
+    let assignors = if named.is_empty() {
+        simulation.usual_strategies()
+    } else {
+        named
+    };
     let comparison = simulation.inquire(&assignors, &inquiry, progress_bar("simulating"))?;
     let presentation = Presentation {
         state: &state,
+        group: &input.group,
         simulation: &simulation,
         inquiry: &inquiry,
         comparison: &comparison,
@@ -101,9 +111,6 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
 }
 
 fn assignors(names: &[String]) -> Result<Vec<Box<dyn Assignor>>> {
-    if names.is_empty() {
-        return Ok(assignor::strategies());
-    }
     let named = names.iter().map(|name| assignor::strategy(name));
     let mut assignors = named.collect::<Result<Vec<_>, _>>().map_err(misuse)?;
     let mut seen = HashSet::new();

@@ -4,10 +4,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 use assignor::churn::{Allowance, Options, Rollout, Shutdown, Simulation, Traffic};
+use assignor::diagnosis::{self, Diagnosis};
+use assignor::{GroupState, Topic};
 use serde::Serialize;
 
-use crate::numbers::parse_rate;
+use crate::numbers::{self, parse_rate};
+use crate::output::note;
 use crate::units::time;
+use crate::usage::misuse;
 
 #[derive(clap::Args)]
 pub struct SettingsArgs {
@@ -46,11 +50,13 @@ pub struct SettingsArgs {
     #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Timings")]
     initial_delay: Option<Duration>,
 
-    /// Records produced over all partitions, as in 2000/s, 1600/min or 50000/h
+    /// Records produced over all partitions, as in 2000/s, 1600/min or 50000/h. It scales any
+    /// measured rates [default: their sum]
     #[arg(long, value_name = "RATE", value_parser = parse_rate, requires = "capacity", help_heading = "Backlog")]
     rate: Option<f64>,
-    /// Records that one consumer can handle, as in 400/min
-    #[arg(long, value_name = "RATE", value_parser = parse_rate, requires = "rate", help_heading = "Backlog")]
+    /// Records that one consumer can handle, as in 400/min [default with --apart: what one that
+    /// falls behind is seen to handle]
+    #[arg(long, value_name = "RATE", value_parser = parse_rate, help_heading = "Backlog")]
     capacity: Option<f64>,
 
     /// Decides everything that is left to chance
@@ -91,6 +97,39 @@ impl SettingsArgs {
         options.runs = self.runs;
         Ok(options)
     }
+
+    /// The traffic that was measured, for use where no `--rate` is given.
+    pub fn measured_traffic(&self, state: &GroupState) -> Result<Option<Traffic>> {
+        let capacity = match self.capacity {
+            Some(given) => Some(given),
+            None => observed_capacity(state)?,
+        };
+        let traffic = capacity.map(|capacity| Traffic::measured(state, capacity));
+        traffic
+            .transpose()
+            .map_err(|error| match state.topics().any(Topic::has_rates) {
+                true => error.into(),
+                false => misuse(
+                    "--capacity needs --rate, or rates that --apart measures from two describes",
+                ),
+            })
+    }
+}
+
+fn observed_capacity(state: &GroupState) -> Result<Option<f64>> {
+    if state.apart().is_none() {
+        return Ok(None);
+    }
+    let capacity = Diagnosis::of(state, &diagnosis::Options::new())?.capacity();
+    note(match capacity {
+        Some(capacity) => format!(
+            "a member that falls behind handles {}, which is taken as every member's; --capacity sets another",
+            numbers::rate(capacity.round().max(1.0))
+        ),
+        None => "no member falls behind and so shows its capacity; give --capacity to see the lag"
+            .into(),
+    });
+    Ok(capacity)
 }
 
 /// The values that a simulation used.

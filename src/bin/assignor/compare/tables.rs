@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 
 use assignor::churn::{Backlog, Comparison, Event, Figures, Inquiry, Outcome, Simulation};
-use assignor::{GroupState, Member, Topic};
+use assignor::{Group, GroupState, Member, Topic};
 
 use super::settings::Settings;
 use crate::member_ids::ShortIds;
@@ -12,10 +12,16 @@ use crate::numbers::{decimal, period, rate, whole};
 use crate::output::{count, safe};
 use crate::paragraph::paragraph;
 use crate::table::Table;
+use crate::units::figure;
 
 /// A table's cells, with the titles in the first row. The first column names the row, and the
 /// others are figures.
 pub type Grid = Vec<Vec<String>>;
+
+fn weight(figures: &Figures) -> Option<String> {
+    let (least, most) = figures.least_utilization().zip(figures.peak())?;
+    Some(format!("{}-{}", figure(least), figure(most)))
+}
 
 fn peak_lag(backlog: &Backlog) -> String {
     let is_growing = backlog.growth_per_second() > 0.0;
@@ -28,6 +34,7 @@ fn drain(backlog: &Backlog) -> String {
 
 pub struct Presentation<'a> {
     pub state: &'a GroupState,
+    pub group: &'a Group,
     pub simulation: &'a Simulation,
     pub inquiry: &'a Inquiry,
     pub comparison: &'a Comparison,
@@ -52,8 +59,13 @@ impl<'a> Presentation<'a> {
         if let Some(traffic) = self.simulation.options().traffic {
             let (produced, handled) = (rate(traffic.rate()), rate(traffic.capacity()));
             let lag = whole(self.starting_lag());
+            let spread = match () {
+                _ if self.read_topics().any(Topic::has_rates) => "spread as measured",
+                _ if self.read_topics().any(Topic::has_weights) => "spread by weight",
+                _ => "assumed even over the partitions",
+            };
             let text = format!(
-                "{produced} produced, assumed even over the partitions, {handled} per consumer, starting lag {lag}"
+                "{produced} produced, {spread}, {handled} per consumer, starting lag {lag}"
             );
             facts.push(("Records", text));
         }
@@ -67,6 +79,13 @@ impl<'a> Presentation<'a> {
         let is_empty = self.state.members().len() == 0;
         let topics = self.state.topics();
         topics.filter(move |topic| is_empty || read.contains(topic.name()))
+    }
+
+    pub fn total_weight(&self) -> f64 {
+        let partitions = self
+            .read_topics()
+            .flat_map(|topic| (0..topic.partition_count()).map(|it| (topic.name(), it)));
+        self.group.weight_of(partitions)
     }
 
     fn starting_lag(&self) -> f64 {
@@ -129,7 +148,7 @@ impl<'a> Presentation<'a> {
     }
 
     /// Each column's title and cell. A column that this comparison does not need has no cell.
-    fn cells(&self, figures: &Figures) -> [(&'static str, Option<String>); 12] {
+    fn cells(&self, figures: &Figures) -> [(&'static str, Option<String>); 13] {
         let mut events = self.comparison.outcomes().iter().flat_map(Outcome::events);
         let has_unread = events.any(|(_, figures)| figures.unread() > 0);
         let has_racks = self.read_topics().any(Topic::has_racks)
@@ -144,6 +163,7 @@ impl<'a> Presentation<'a> {
             ("PAUSED", Some(decimal(figures.paused_partition_seconds()))),
             ("LONGEST", Some(period(figures.longest_pause()))),
             ("LOAD", Some(load)),
+            ("WEIGHT", weight(figures)),
             ("CLUMPING", Some(clumping)),
             ("IDLE", Some(figures.idle_members().to_string())),
             ("CROSS-RACK", has_racks.then(|| count(figures.cross_rack()))),
@@ -200,10 +220,14 @@ impl<'a> Presentation<'a> {
             }
             None => "",
         };
+        let weight = match self.group.is_weighted() {
+            true => " WEIGHT: the least and the most weight on a member, over its capacity.",
+            false => "",
+        };
         format!(
             "PAUSED: partition-seconds unread. LONGEST: one partition's longest pause. LOAD: \
              partitions per member afterwards. CLUMPING: partitions above a member's even share of \
-             their topic.{backlog}"
+             their topic.{weight}{backlog}"
         )
     }
 

@@ -9,7 +9,7 @@ mod save;
 
 use anyhow::Result;
 use assignor::Assignor;
-use assignor::churn::{Comparison, Error, Outcome, Timeline, Traffic};
+use assignor::churn::{Comparison, Error, Figures, Outcome, Timeline, Traffic};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::tables::{Grid, Presentation};
@@ -46,7 +46,7 @@ pub fn page(
         .options()
         .traffic
         .is_none()
-        .then(|| example_load(outcomes));
+        .then(|| example_load(outcomes, presentation.total_weight()));
     let (runs, has_lag) = match play(example.transpose()?) {
         Err(Error::TooLarge { .. }) => (play(None)?, false),
         runs => (runs?, true),
@@ -90,16 +90,19 @@ fn rows(outcomes: &[Outcome]) -> usize {
     ((MOST_CELLS / rebalances.unwrap_or(0).max(1)) as usize).clamp(FEWEST_ROWS, MOST_ROWS)
 }
 
-/// A record a second for each partition, with the busiest consumer half idle.
-fn example_load(outcomes: &[Outcome]) -> Result<Traffic, Error> {
+/// A record a second for the average partition, with the busiest consumer half idle.
+fn example_load(outcomes: &[Outcome], total_weight: f64) -> Result<Traffic, Error> {
     let events = outcomes.iter().flat_map(Outcome::events);
     let figures = events.map(|(_, figures)| figures);
     let partitions = figures
         .clone()
         .map(|it| it.partitions())
         .fold(0, usize::max);
-    let busiest = figures.map(|it| it.max_load()).fold(1, usize::max);
-    Traffic::per_second(partitions as f64, 2.0 * busiest as f64)
+    // With weights, the busiest consumer gets its share of the weight and not of the partitions.
+    let unit = (partitions as f64 / total_weight).min(f64::MAX);
+    let load = |it: &Figures| it.peak().map_or(it.max_load() as f64, |peak| peak * unit);
+    let busiest = figures.map(load).fold(1.0, f64::max);
+    Traffic::per_second(partitions as f64, 2.0 * busiest)
 }
 
 fn summary(presentation: &Presentation) -> Markup {
@@ -181,7 +184,7 @@ impl Charts<'_> {
                 @if self.highest_lag.is_none() {
                     "The simulation is too large to draw its lag as well."
                 } @else if self.presentation.simulation.options().traffic.is_none() {
-                    "Lag is drawn for an example load, a record a second for each partition with the busiest consumer "
+                    "Lag is drawn for an example load, a record a second for the average partition with the busiest consumer "
                     "half idle; give --rate and --capacity for your own."
                 }
             }
