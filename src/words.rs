@@ -12,8 +12,11 @@ pub fn rounded(number: f64) -> String {
         0.1.. => 1,
         _ => 3,
     };
-    let scale = 10_f64.powi(decimals);
-    ((number * scale).round() / scale).to_string()
+    let text = format!("{number:.decimals$}");
+    match decimals {
+        0 => text,
+        _ => text.trim_end_matches('0').trim_end_matches('.').to_owned(),
+    }
 }
 
 /// Writes a whole number with a comma between thousands.

@@ -192,7 +192,7 @@ impl Simulation {
         &self.state
     }
 
-    /// How often [`run_counting`](Self::run_counting) counts.
+    /// How often [`run_row_counting`](Self::run_row_counting) counts.
     pub(super) fn steps(&self) -> usize {
         (self.actions + 1) * self.runs as usize
     }
@@ -213,14 +213,6 @@ impl Simulation {
             }
         }
         Ok(stops)
-    }
-
-    pub(super) fn run_counting(
-        &self,
-        assignor: &dyn Assignor,
-        count: &mut dyn FnMut(),
-    ) -> Result<Outcome, Error> {
-        self.run_row_counting(&Row::classic(assignor), count)
     }
 
     pub(super) fn run_row_counting(

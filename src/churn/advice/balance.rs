@@ -1,7 +1,8 @@
 //! Idle members, uneven load, and traffic that is less even than the figures assume.
 
-use super::evidence::{Entry, Evidence, HASH_SORTED, peak};
+use super::evidence::{Entry, Evidence, peak};
 use super::ranking::is_uneven;
+use crate::Quality;
 use crate::churn::Figures;
 use crate::diagnosis::end_offsets;
 use crate::words::{agreeing, counted, listed, rounded};
@@ -10,12 +11,11 @@ use crate::words::{agreeing, counted, listed, rounded};
 /// that every strategy leaves idle.
 pub fn balance(evidence: &Evidence<'_>) -> Option<String> {
     let mut steps = vec![Vec::new(); evidence.events.len() + 1];
-    for &entry in evidence
-        .entries
-        .iter()
-        .filter(|it| it.label() != HASH_SORTED)
-    {
-        let figures = steps.iter_mut().zip(entry.steps());
+    for entry in evidence.candidates() {
+        let figures = steps
+            .iter_mut()
+            .zip(entry.steps())
+            .filter(|(_, it)| evidence.shows_load(it));
         figures.for_each(|(step, figures)| step.push((entry, figures)));
     }
     let uneven = steps.iter().rev().find_map(|step| uneven(step));
@@ -85,5 +85,33 @@ pub fn uneven_traffic(evidence: &Evidence<'_>) -> Option<String> {
     Some(format!(
         "The figures assume even traffic, but {busy}, {consequence}. Measure the rates from two \
          describes, with --apart."
+    ))
+}
+
+/// Compares what is read across racks now with what the switch to each strategy would leave.
+pub fn cross_rack(evidence: &Evidence<'_>) -> Option<String> {
+    let quality = Quality::of(&evidence.group, &evidence.owned);
+    let now = Some(quality.cross_rack()).filter(|&now| now > 0)?;
+    let after = |entry: &Entry<'_>| entry.outcome.switch().cross_rack();
+    let least = evidence.candidates().map(|it| after(&it)).min()?;
+    let best = evidence
+        .candidates()
+        .filter(|it| after(it) == least)
+        .map(Entry::label);
+    let remedy = match least < now {
+        true => format!(
+            "This library leaves {least} under {}. That saves traffic if consumers fetch from the \
+             nearest replica, for which the brokers need replica.selector.class.",
+            listed(best, usize::MAX)
+        ),
+        false if evidence.broker_assigns() => {
+            "The broker's own assignors read no racks, and kip848-sticky does.".to_owned()
+        }
+        false => "No strategy here leaves fewer.".to_owned(),
+    };
+    let all = counted(now + quality.local(), "partition");
+    Some(format!(
+        "Of {all}, {now} now {} no replica in their member's rack. {remedy}",
+        agreeing(now, "has", "have")
     ))
 }

@@ -1,6 +1,8 @@
 //! Whether the group keeps up, and whether more consumers would help.
 
-use super::evidence::{Entry, Evidence, HASH_SORTED};
+use super::evidence::{Entry, Evidence};
+use super::rows::{COOPERATIVE_WEIGHTED, HASH_SORTED};
+use super::switching::who_can_run;
 use crate::churn::measure::TOLERANCE;
 use crate::churn::{Figures, Traffic};
 use crate::diagnosis::sizing;
@@ -13,7 +15,13 @@ fn never_drains(figures: &Figures) -> bool {
 }
 
 pub fn unread(evidence: &Evidence<'_>) -> Option<String> {
-    let mut events = evidence.entries.first()?.outcome.events();
+    let mut events = evidence
+        .entries
+        .iter()
+        .chain(&evidence.others)
+        .next()?
+        .outcome
+        .events();
     let (event, figures) = events.find(|(_, figures)| figures.unread() > 0)?;
     Some(format!(
         "After {event}, no member is left to read {}. That pause has no end, and the figures \
@@ -24,7 +32,12 @@ pub fn unread(evidence: &Evidence<'_>) -> Option<String> {
 
 pub fn capacity(evidence: &Evidence<'_>) -> Option<String> {
     let traffic = evidence.options.traffic?;
-    let trouble = under_every_strategy(evidence, traffic).or_else(|| under_some(evidence, traffic));
+    // A KIP-848 group has no assignor that knows the traffic, so the classic rows matter to it too.
+    let classic = evidence.others.iter().filter(|_| evidence.broker_assigns());
+    let mut rows = Vec::from_iter(evidence.entries.iter().chain(classic).copied());
+    rows.retain(|row| row.steps().all(|figures| evidence.shows_load(figures)));
+    let trouble = under_every_strategy(evidence, &rows, traffic)
+        .or_else(|| under_some(evidence, &rows, traffic));
     let text = paragraph([as_assigned(evidence, traffic), trouble])?;
     let is_even = !evidence
         .state
@@ -61,18 +74,22 @@ fn as_assigned(evidence: &Evidence<'_>, traffic: Traffic) -> Option<String> {
 }
 
 /// Speaks of the last event after which even the strategy that copes best is in trouble.
-fn under_every_strategy(evidence: &Evidence<'_>, traffic: Traffic) -> Option<String> {
+fn under_every_strategy(
+    evidence: &Evidence<'_>,
+    rows: &[Entry<'_>],
+    traffic: Traffic,
+) -> Option<String> {
     let growth = |figures| evidence.growth(figures);
-    let best_after = |index: usize| {
-        let all = evidence
-            .entries
-            .iter()
-            .filter_map(|it| it.outcome.events().nth(index));
-        all.min_by(|(_, a), (_, b)| {
-            (growth(a).total_cmp(&growth(b))).then(never_drains(a).cmp(&never_drains(b)))
-        })
-    };
-    let bests = Vec::from_iter((0..evidence.events.len()).rev().filter_map(best_after));
+    let trouble = |figures| (growth(figures), never_drains(figures));
+    let mut bests = Vec::from_iter(rows.first()?.outcome.events());
+    for row in rows {
+        for (best, step) in bests.iter_mut().zip(row.outcome.events()) {
+            if trouble(step.1) < trouble(best.1) {
+                *best = step;
+            }
+        }
+    }
+    bests.reverse();
     if let Some((event, figures)) = bests.iter().find(|(_, figures)| growth(figures) > 0.0) {
         let fact = format!(
             "No strategy here keeps up after {event}, with {}: lag grows by at least {}.",
@@ -94,15 +111,16 @@ fn under_every_strategy(evidence: &Evidence<'_>, traffic: Traffic) -> Option<Str
 }
 
 /// Names the strategies that are in trouble at some point, and those that never are.
-fn under_some(evidence: &Evidence<'_>, traffic: Traffic) -> Option<String> {
+fn under_some(evidence: &Evidence<'_>, rows: &[Entry<'_>], traffic: Traffic) -> Option<String> {
     let mut troubles = Vec::<(String, Vec<&str>)>::new();
     let mut coping = Vec::new();
-    for entry in evidence
-        .entries
+    // Trouble before the first event says nothing of a strategy if all have it.
+    let all_start_behind = rows
         .iter()
-        .filter(|it| it.label() != HASH_SORTED)
-    {
-        let Some(trouble) = trouble(evidence, *entry, traffic) else {
+        .all(|it| evidence.growth(it.outcome.switch()) > 0.0);
+    for entry in rows.iter().filter(|it| it.label() != HASH_SORTED) {
+        let steps = Vec::from_iter(entry.steps().skip(all_start_behind.into()));
+        let Some(trouble) = trouble(evidence, &steps, traffic) else {
             coping.push(entry.label());
             continue;
         };
@@ -117,25 +135,33 @@ fn under_some(evidence: &Evidence<'_>, traffic: Traffic) -> Option<String> {
             listed(labels, usize::MAX)
         ))
     });
+    let own_copes = evidence
+        .entries
+        .iter()
+        .any(|it| coping.contains(&it.label()));
+    let needs_classic = !own_copes && coping.contains(&COOPERATIVE_WEIGHTED);
+    let terms = needs_classic.then(|| {
+        format!(
+            "No assignor on the broker knows the traffic, so that takes the classic protocol. {}",
+            who_can_run(COOPERATIVE_WEIGHTED)
+        )
+    });
     let coping = (!coping.is_empty()).then(|| {
         format!(
             "The same consumers keep up under {}.",
             listed(coping, usize::MAX)
         )
     });
-    paragraph([Some(paragraph(sentences)?), coping])
+    paragraph([Some(paragraph(sentences)?), coping, terms])
 }
 
-fn trouble(evidence: &Evidence<'_>, entry: Entry<'_>, traffic: Traffic) -> Option<String> {
-    // Trouble before the first event says nothing of a strategy if all have it.
-    let mut switches = evidence.entries.iter().map(|it| it.outcome.switch());
-    let all_start_behind = switches.all(|figures| evidence.growth(figures) > 0.0);
-    let steps = entry.steps().skip(all_start_behind.into());
-    let growths = Vec::from_iter(steps.map(|figures| evidence.growth(figures)));
+fn trouble(evidence: &Evidence<'_>, steps: &[&Figures], traffic: Traffic) -> Option<String> {
+    let growths = Vec::from_iter(steps.iter().map(|figures| evidence.growth(figures)));
     let most = growths.iter().copied().fold(0.0, f64::max);
     if most == 0.0 {
-        return entry
-            .steps()
+        return steps
+            .iter()
+            .copied()
             .any(never_drains)
             .then(|| "never drains".to_owned());
     }
@@ -157,7 +183,13 @@ fn remedy(
         return Some(remedy_by_count(traffic, figures, margin));
     }
     // The weights are those of the input, which no longer hold once a topic has grown.
-    let first = evidence.entries.first()?.outcome.switch();
+    let first = evidence
+        .entries
+        .iter()
+        .chain(&evidence.others)
+        .next()?
+        .outcome
+        .switch();
     let rate_of_weight = evidence
         .rate_of_weight
         .filter(|_| first.partitions() == figures.partitions())?;

@@ -1,18 +1,19 @@
 //! What depends on the application and its client library: frameworks, joins, and strategies that
 //! differ under one name.
 
-use super::evidence::{
-    ALIKE, COOPERATIVE_CO_PARTITIONED, COOPERATIVE_STICKY, Evidence, HASH_SORTED, JAVA_ROUND_ROBIN,
+use super::evidence::{ALIKE, Evidence};
+use super::ranking::Ranking;
+use super::rows::{
+    COOPERATIVE_CO_PARTITIONED, COOPERATIVE_STICKY, HASH_SORTED, JAVA_ROUND_ROBIN, KIP848_RANGE,
     RANGE, STICKY,
 };
-use super::ranking::Ranking;
 use super::strategy::difference;
 use super::switching::who_can_run;
 use crate::diagnosis::{STREAMS, joins};
 use crate::words::paragraph;
 
 pub fn own_assignor(evidence: &Evidence<'_>) -> Option<String> {
-    evidence.is_current(STREAMS).then(|| {
+    (evidence.state.strategy() == Some(STREAMS)).then(|| {
         "This is a Kafka Streams application, which has its own assignor and cannot use another. \
          No row describes it, so nothing is recommended: the figures are those of plain consumers \
          on the same partitions."
@@ -21,13 +22,13 @@ pub fn own_assignor(evidence: &Evidence<'_>) -> Option<String> {
 }
 
 fn keeps_pairs(label: &str) -> bool {
-    label == RANGE || label.ends_with("copartitioned")
+    [RANGE, KIP848_RANGE].contains(&label) || label.ends_with("copartitioned")
 }
 
 /// Warns where the advice takes the group to a strategy that may split a join.
 pub fn co_partitioning(evidence: &Evidence<'_>, ranking: &Ranking<'_>) -> Option<String> {
     let best = ranking.best?.entry.label();
-    let from = evidence.current.as_ref().map_or(RANGE, |it| &it.label);
+    let from = evidence.own_label();
     if keeps_pairs(best) || !keeps_pairs(from) {
         return None;
     }
@@ -39,7 +40,9 @@ pub fn co_partitioning(evidence: &Evidence<'_>, ranking: &Ranking<'_>) -> Option
     let remedy = evidence
         .entry(COOPERATIVE_CO_PARTITIONED)
         .zip(ranking.baseline);
-    let remedy = remedy.filter(|(remedy, own)| remedy.pause() * ALIKE < own.entry.pause());
+    let remedy = remedy.filter(|(remedy, own)| {
+        !evidence.broker_assigns() && remedy.pause() * ALIKE < own.entry.pause()
+    });
     let remedy = remedy.map(|(remedy, own)| {
         format!(
             "{COOPERATIVE_CO_PARTITIONED} keeps them together too, and pauses {}. {}",
@@ -51,7 +54,7 @@ pub fn co_partitioning(evidence: &Evidence<'_>, ranking: &Ranking<'_>) -> Option
 }
 
 pub fn other_clients(evidence: &Evidence<'_>) -> Option<String> {
-    let shows = |label| evidence.entry(label).is_some();
+    let shows = |label| evidence.entries.iter().any(|it| it.label() == label);
     let sticky = (shows(STICKY) || shows(COOPERATIVE_STICKY)).then(|| {
         let group = &evidence.group;
         let has_racks = evidence.state.topics().any(|topic| topic.has_racks())

@@ -8,10 +8,10 @@ use super::evidence::{Entry, Evidence};
 use super::inquiry::Inquiry;
 use super::piece::{Advice, AdviceKind};
 use super::ranking::Ranking;
-use super::{balance, capacity, clients, membership, strategy};
-use crate::churn::{Error, Outcome, Simulation};
-use crate::diagnosis::joins;
-use crate::{Assignment, Assignor, CoPartitioned, CooperativeSticky, Weighted};
+use super::trials::{Trial, Trials};
+use super::{balance, capacity, clients, membership, migration, strategy};
+use crate::Assignor;
+use crate::churn::{Error, Outcome, Row, Simulation};
 
 /// Several strategies through the same events, and what follows from their figures.
 ///
@@ -19,15 +19,23 @@ use crate::{Assignment, Assignor, CoPartitioned, CooperativeSticky, Weighted};
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Comparison {
     strategies: Vec<Outcome>,
+    current: Option<String>,
     recommended: Option<String>,
     qualified_by: Vec<AdviceKind>,
     advice: Vec<Advice>,
+    trials: Vec<Trial>,
 }
 
 impl Comparison {
     /// The outcome for each assignor, in the order they were given.
     pub fn outcomes(&self) -> &[Outcome] {
         &self.strategies
+    }
+
+    /// The label of the row that describes the group as it is, if the input names its strategy and
+    /// that was compared.
+    pub fn current(&self) -> Option<&str> {
+        self.current.as_deref()
     }
 
     /// The label of the strategy that the advice recommends, if it recommends one.
@@ -76,26 +84,6 @@ impl Display for Comparison {
 }
 
 impl Simulation {
-    /// The strategies that are worth comparing for this group: the [`strategies`](crate::strategies),
-    /// then `cooperative-weighted` if it has weights, rates or capacities, and
-    /// `cooperative-copartitioned` if two of its topics could be joined.
-    pub fn usual_strategies(&self) -> Vec<Box<dyn Assignor>> {
-        let mut all = crate::strategies();
-        let Ok(group) = self.state().group() else {
-            return all;
-        };
-        if group.is_weighted() {
-            all.push(Box::new(Weighted::new().cooperative()));
-        }
-        if joins::pairs(&group, &Assignment::default())
-            .next()
-            .is_some()
-        {
-            all.push(Box::new(CoPartitioned::new(CooperativeSticky::new())));
-        }
-        all
-    }
-
     /// [Runs](Self::run) each of `assignors` through the same events, and draws advice from that.
     ///
     /// # Errors
@@ -115,78 +103,91 @@ impl Simulation {
         assignors: &[impl Assignor],
         progress: impl FnMut(f64),
     ) -> Result<Comparison, Error> {
-        self.inquire(assignors, &Inquiry::default(), progress)
+        let rows = Vec::from_iter(assignors.iter().map(Row::classic));
+        self.inquire(&rows, &Inquiry::default(), progress)
     }
 
-    /// Like [`compare_with_progress`](Self::compare_with_progress), with advice that answers
-    /// `inquiry`.
+    /// Like [`compare_with_progress`](Self::compare_with_progress), for rows of either protocol,
+    /// and with advice that answers `inquiry`. Only a row of the group's own protocol is recommended.
     ///
     /// # Errors
     ///
     /// The first that a run gives.
     pub fn inquire(
         &self,
-        assignors: &[impl Assignor],
+        rows: &[Row<'_>],
         inquiry: &Inquiry,
         mut progress: impl FnMut(f64),
     ) -> Result<Comparison, Error> {
-        let total = self.steps() * assignors.len();
+        let total = self.steps() * rows.len();
         let mut done = 0;
         let mut count = || {
             done += 1;
             progress(f64::from(done) / total as f64);
         };
-        let outcomes = assignors
+        let outcomes = rows
             .iter()
-            .map(|assignor| self.run_counting(assignor, &mut count));
+            .map(|row| self.run_row_counting(row, &mut count));
         let outcomes = outcomes.collect::<Result<Vec<_>, _>>()?;
-        let entries = assignors.iter().zip(&outcomes);
-        let entries = entries.map(|(assignor, outcome)| Entry { assignor, outcome });
-        let (recommended, advice) = advise(&Evidence::new(self, inquiry, entries.collect())?);
+        let entries = Vec::from_iter(
+            rows.iter()
+                .zip(&outcomes)
+                .map(|(row, outcome)| Entry { row, outcome }),
+        );
+        let evidence = Evidence::new(self, inquiry, &entries)?;
+        let ranking = Ranking::new(&evidence);
+        let mut trials = Trials::default();
+        let advice = advise(&evidence, &ranking, &mut trials);
         let kinds = advice.iter().map(Advice::kind);
+        let best = ranking
+            .best
+            .filter(|_| kinds.clone().all(|kind| kind != AdviceKind::OwnAssignor));
+        let own = ranking.baseline.filter(|_| evidence.current.is_some());
         Ok(Comparison {
-            strategies: outcomes,
+            current: own.map(|own| own.entry.label().to_owned()),
+            recommended: best.map(|best| best.entry.label().to_owned()),
             qualified_by: kinds
-                .filter(|kind| recommended.is_some() && kind.qualifies())
+                .filter(|kind| best.is_some() && kind.qualifies())
                 .collect(),
-            recommended,
+            strategies: outcomes,
             advice,
+            trials: trials.0,
         })
     }
 }
 
-/// Gives the label of the strategy to recommend, and the advice.
-fn advise(evidence: &Evidence<'_>) -> (Option<String>, Vec<Advice>) {
+fn advise(evidence: &Evidence<'_>, ranking: &Ranking<'_>, trials: &mut Trials) -> Vec<Advice> {
     use AdviceKind::*;
-    let mut pieces = vec![(Unread, capacity::unread(evidence))];
-    let mut recommended = None;
-    if let Some(text) = clients::own_assignor(evidence) {
-        pieces.insert(0, (OwnAssignor, Some(text)));
-    } else if evidence.broker_assigns() {
-        let text = "This group uses the consumer protocol of KIP-848: the broker assigns, \
-            partition.assignment.strategy has no effect, and this model does not hold. The figures \
-            are those of the same members on the classic protocol.";
-        pieces.insert(0, (BrokerAssigns, Some(text.to_owned())));
-        pieces.push((UnevenTraffic, balance::uneven_traffic(evidence)));
-        pieces.push((Capacity, capacity::capacity(evidence)));
-    } else {
-        let ranking = Ranking::new(evidence);
-        recommended = ranking.best.map(|best| best.entry.label().to_owned());
+    let mut pieces = vec![
+        (OwnAssignor, clients::own_assignor(evidence)),
+        (Unread, capacity::unread(evidence)),
+    ];
+    if pieces[0].1.is_none() {
+        pieces.insert(
+            0,
+            (BrokerAssigns, migration::broker_assigns(evidence, ranking)),
+        );
         pieces.extend([
             (UnevenTraffic, balance::uneven_traffic(evidence)),
             (Capacity, capacity::capacity(evidence)),
-            (Strategy, strategy::verdict(evidence, &ranking)),
-            (GuessedRound, strategy::guessed_round(evidence, &ranking)),
-            (CoPartitioning, clients::co_partitioning(evidence, &ranking)),
+            (Strategy, strategy::verdict(evidence, ranking)),
+            (GuessedRound, strategy::guessed_round(evidence, ranking)),
+            (CoPartitioning, clients::co_partitioning(evidence, ranking)),
             (Balance, balance::balance(evidence)),
+            (CrossRack, balance::cross_rack(evidence)),
+        ]);
+        let settings = trials.advise(evidence, &ranking.subjects());
+        pieces.extend(settings.into_iter().map(|text| (Setting, Some(text))));
+        pieces.extend([
             (
                 StaticMembership,
                 membership::static_membership(evidence, ranking.outlook()),
             ),
             (SessionTimeout, membership::session_timeout(evidence)),
+            (Migration, migration::migration(evidence, ranking, trials)),
             (OtherClients, clients::other_clients(evidence)),
         ]);
     }
     let advice = |(kind, text): (_, Option<String>)| Some(Advice { kind, text: text? });
-    (recommended, pieces.into_iter().filter_map(advice).collect())
+    pieces.into_iter().filter_map(advice).collect()
 }

@@ -1,43 +1,35 @@
 //! The facts from which all advice is drawn.
 
 use super::inquiry::Inquiry;
-use crate::churn::{Backlog, Error, Event, Figures, Options, Outcome, Simulation};
+use super::rows::{self, HASH_SORTED, KIP848_STICKY, KIP848_UNIFORM, RANGE};
+use crate::churn::{Backlog, Error, Event, Figures, Options, Outcome, Row, Shutdown, Simulation};
 use crate::diagnosis::sizing;
-use crate::{Assignment, Assignor, Group, GroupProtocol, GroupState, RebalanceProtocol};
-
-/// The label of hash-sorted round-robin, which no other client has. On the wire, it is also the
-/// name of every other client's round-robin.
-pub const HASH_SORTED: &str = "roundrobin";
-pub const JAVA_ROUND_ROBIN: &str = "roundrobin-java";
-pub const RANGE: &str = "range";
-pub const STICKY: &str = "sticky";
-pub const COOPERATIVE_STICKY: &str = "cooperative-sticky";
-pub const COOPERATIVE_WEIGHTED: &str = "cooperative-weighted";
-pub const COOPERATIVE_CO_PARTITIONED: &str = "cooperative-copartitioned";
+use crate::{Assignment, Assignor, Group, GroupProtocol, GroupState, Member, RebalanceProtocol};
 
 /// Pauses within this factor of each other count as equal, since chance alone does as much.
 pub const ALIKE: f64 = 1.1;
 
-/// One strategy of a comparison, with its figures.
+/// One row of a comparison, with its figures.
 #[derive(Clone, Copy)]
 pub struct Entry<'a> {
-    pub assignor: &'a dyn Assignor,
+    pub row: &'a Row<'a>,
     pub outcome: &'a Outcome,
 }
 
 impl<'a> Entry<'a> {
     pub fn label(self) -> &'a str {
-        self.outcome.strategy()
+        self.row.label()
     }
 
     pub fn is_cooperative(self) -> bool {
-        self.assignor.protocol() == RebalanceProtocol::Cooperative
+        is_cooperative(self.row)
     }
 
-    /// Whether this is a built-in strategy that no other client has.
+    /// Whether this is a built-in strategy that no other client or broker has.
     pub fn is_ours_only(self) -> bool {
         let has_it = |all: Vec<Box<dyn Assignor>>| all.iter().any(|it| it.label() == self.label());
-        has_it(crate::all_strategies()) && !has_it(crate::strategies())
+        self.label() == KIP848_STICKY
+            || has_it(crate::all_strategies()) && !has_it(crate::strategies())
     }
 
     pub fn pause(self) -> f64 {
@@ -49,6 +41,12 @@ impl<'a> Entry<'a> {
         let events = self.outcome.events().map(|(_, figures)| figures);
         [self.outcome.switch()].into_iter().chain(events)
     }
+}
+
+/// Under KIP-848 every member reads on through a rebalance, whatever the assignor.
+fn is_cooperative(row: &Row<'_>) -> bool {
+    row.protocol() == GroupProtocol::Consumer
+        || row.assignor.protocol() == RebalanceProtocol::Cooperative
 }
 
 /// The busiest member's weight over its capacity, or else its number of partitions.
@@ -63,22 +61,16 @@ pub struct Current {
 }
 
 impl Current {
-    fn new(name: &str, entries: &[Entry<'_>]) -> Self {
-        let of = |assignor: &dyn Assignor| Self {
-            label: assignor.label().to_owned(),
-            is_cooperative: assignor.protocol() == RebalanceProtocol::Cooperative,
-        };
-        let name = match name.trim().eq_ignore_ascii_case(HASH_SORTED) {
-            true => JAVA_ROUND_ROBIN,
-            false => name,
-        };
-        let mut compared = entries.iter().map(|entry| entry.assignor);
-        let built_in = crate::strategy(name).ok();
-        let known = built_in.as_deref();
-        let known = known.or_else(|| compared.find(|it| [it.name(), it.label()].contains(&name)));
-        known.map(of).unwrap_or_else(|| Self {
-            label: name.to_owned(),
-            is_cooperative: false,
+    fn new(state: &GroupState, entries: &[Entry<'_>]) -> Option<Self> {
+        let name = state.strategy()?;
+        let built_in = rows::own_row(state);
+        let mut compared = entries.iter().map(|entry| entry.row);
+        let row = built_in
+            .as_ref()
+            .or_else(|| compared.find(|it| [&it.name, it.label()].contains(&name)));
+        Some(Self {
+            label: row.map_or(name, Row::label).to_owned(),
+            is_cooperative: row.is_some_and(is_cooperative),
         })
     }
 }
@@ -92,9 +84,14 @@ pub struct Evidence<'a> {
     pub owned: Assignment,
     /// The records a second that one unit of weight stands for, if there is traffic.
     pub rate_of_weight: Option<f64>,
+    /// Some topic has weights and some has rates, so a peak by weight says nothing of traffic.
+    has_two_scales: bool,
     pub events: &'a [Event],
     pub options: &'a Options,
+    /// The rows of the group's own protocol.
     pub entries: Vec<Entry<'a>>,
+    /// The rows of the other protocol.
+    pub others: Vec<Entry<'a>>,
     pub current: Option<Current>,
 }
 
@@ -102,39 +99,99 @@ impl<'a> Evidence<'a> {
     pub fn new(
         simulation: &'a Simulation,
         inquiry: &'a Inquiry,
-        entries: Vec<Entry<'a>>,
+        all: &[Entry<'a>],
     ) -> Result<Self, Error> {
         let state = simulation.state();
         let group = sizing::weighted_by_rates(state)?;
         let traffic = simulation.options().traffic;
         let rate_of_weight = traffic.map(|it| it.rate() / sizing::total_weight(&group));
+        let is_own = |entry: &&Entry<'_>| entry.row.protocol() == rows::protocol_of(state);
+        let (entries, others): (Vec<Entry<'a>>, _) = all.iter().partition(is_own);
         Ok(Self {
             simulation,
             inquiry,
             state,
             owned: state.resolve_claims(&group)?,
             rate_of_weight: rate_of_weight.filter(|rate| rate.is_normal()),
+            has_two_scales: state.topics().any(|it| it.has_rates())
+                && state.topics().any(|it| it.has_weights()),
             group,
             events: simulation.events(),
             options: simulation.options(),
-            current: state.strategy().map(|name| Current::new(name, &entries)),
+            current: Current::new(state, &entries),
             entries,
+            others,
         })
     }
 
     pub fn broker_assigns(&self) -> bool {
-        self.state.protocol() == Some(GroupProtocol::Consumer)
+        rows::protocol_of(self.state) == GroupProtocol::Consumer
+    }
+
+    /// The label of the group's strategy, or of Kafka's default if the input names none.
+    pub fn own_label(&self) -> &str {
+        let default = if self.broker_assigns() {
+            KIP848_UNIFORM
+        } else {
+            RANGE
+        };
+        self.current.as_ref().map_or(default, |it| &it.label)
+    }
+
+    /// An empty group counts one static member if those that join it will be static.
+    pub fn static_members(&self) -> usize {
+        match self.options.static_membership {
+            true => self.state.members().len().max(1),
+            false => self.state.members().filter_map(Member::instance_id).count(),
+        }
+    }
+
+    pub fn has_dynamic_members(&self) -> bool {
+        self.static_members() < self.state.members().len().max(1)
+    }
+
+    pub fn crashes(&self) -> bool {
+        self.events
+            .iter()
+            .any(|event| matches!(event, Event::Crash(_)))
+    }
+
+    /// Whether members are killed that could have told the broker that they were leaving.
+    pub fn kills(&self) -> bool {
+        let stops = |event: &Event| event.is_restart() || matches!(event, Event::Scale(_));
+        self.options.shutdown == Shutdown::Kill
+            && self.has_dynamic_members()
+            && self.events.iter().any(stops)
+    }
+
+    pub fn is_current(&self, label: &str) -> bool {
+        self.current.as_ref().is_some_and(|it| it.label == label)
+    }
+
+    pub fn entry(&self, label: &str) -> Option<Entry<'a>> {
+        let mut all = self.entries.iter().chain(&self.others).copied();
+        all.find(|it| it.label() == label)
+    }
+
+    /// The rows of the group's protocol that it could use.
+    pub fn candidates(&self) -> impl Iterator<Item = Entry<'a>> + Clone {
+        self.entries
+            .iter()
+            .copied()
+            .filter(|it| it.label() != HASH_SORTED)
+    }
+
+    /// Whether the figures tell how busy the members are. A stand-in for the broker's assignor
+    /// gets the counts right, but not the weights.
+    pub fn shows_load(&self, figures: &Figures) -> bool {
+        figures.is_placement_known() || !self.group.is_weighted()
     }
 
     /// The records a second by which lag goes on growing. The switch has no backlog, so for it this
     /// is what the busiest member cannot handle.
     pub fn growth(&self, figures: &Figures) -> f64 {
         let excess = || {
-            let has_both = self
-                .state
-                .topics()
-                .any(|it| it.has_rates() && it.has_weights());
-            let load = peak(figures) * self.rate_of_weight.filter(|_| !has_both)?;
+            let load = peak(figures) * self.rate_of_weight.filter(|_| !self.has_two_scales)?;
             let capacity = self.options.traffic?.capacity();
             sizing::exceeds(load, capacity).then_some(load - capacity)
         };
@@ -142,20 +199,17 @@ impl<'a> Evidence<'a> {
         simulated.or_else(excess).unwrap_or(0.0)
     }
 
-    pub fn entry(&self, label: &str) -> Option<Entry<'a>> {
-        self.entries.iter().copied().find(|it| it.label() == label)
-    }
-
-    pub fn is_current(&self, label: &str) -> bool {
-        self.current.as_ref().is_some_and(|it| it.label == label)
-    }
-
-    /// Plays a strategy again under other options. The comparison stands without the result, so a
+    /// Plays a row again under other options. The comparison stands without the result, so a
     /// failure, such as too much work, costs only the advice that would have used it.
     pub fn replay(&self, entry: Entry<'_>, change: impl FnOnce(&mut Options)) -> Option<Outcome> {
         let mut options = self.options.clone();
+        // No advice needs the lag of a replay, and it takes time to work out.
+        options.traffic = None;
         change(&mut options);
-        let simulation = self.simulation.with_options(options).ok()?;
-        simulation.run(entry.assignor).ok()
+        self.simulation
+            .with_options(options)
+            .ok()?
+            .run_row(entry.row)
+            .ok()
     }
 }

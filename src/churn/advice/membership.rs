@@ -5,13 +5,33 @@ use std::time::Duration;
 
 use super::evidence::{ALIKE, Entry, Evidence};
 use super::strategy::difference;
-use crate::Member;
 use crate::churn::{Event, Figures, Outcome, Rollout, Shutdown};
 use crate::words::{counted, paragraph, time};
 
-/// The session timeouts that a broker allows by default.
-const ALLOWED_TIMEOUTS: RangeInclusive<Duration> =
-    Duration::from_secs(6)..=Duration::from_secs(30 * 60);
+/// The session timeout under one protocol.
+struct Session {
+    timeout: Duration,
+    setting: &'static str,
+    /// What a broker allows by default.
+    allowed: RangeInclusive<Duration>,
+}
+
+impl Session {
+    fn of(evidence: &Evidence<'_>) -> Self {
+        match evidence.broker_assigns() {
+            true => Self {
+                timeout: evidence.options.kip848.session_timeout,
+                setting: "the group's consumer.session.timeout.ms",
+                allowed: Duration::from_secs(45)..=Duration::from_secs(60),
+            },
+            false => Self {
+                timeout: evidence.options.session_timeout,
+                setting: "session.timeout.ms",
+                allowed: Duration::from_secs(6)..=Duration::from_secs(30 * 60),
+            },
+        }
+    }
+}
 
 fn rebalances(figures: &Figures) -> f64 {
     figures.rebalances() as f64
@@ -22,22 +42,10 @@ fn in_restarts(outcome: &Outcome, figure: fn(&Figures) -> f64) -> f64 {
     restarts.map(|(_, figures)| figure(figures)).sum()
 }
 
-/// Counts the static members, and all members. An empty group counts as one member, since those
-/// that join it are all alike.
-fn static_share(evidence: &Evidence<'_>) -> (usize, usize) {
-    let members = evidence.state.members();
-    let all = members.len().max(1);
-    match evidence.options.static_membership {
-        true => (all, all),
-        false => (members.filter_map(Member::instance_id).count(), all),
-    }
-}
-
 /// `outlook` is the strategy under which to try static members.
 pub fn static_membership(evidence: &Evidence<'_>, outlook: Option<Entry<'_>>) -> Option<String> {
-    let (static_members, all) = static_share(evidence);
     let worth_trying = outlook
-        .filter(|entry| static_members < all && in_restarts(entry.outcome, rebalances) > 0.0);
+        .filter(|it| evidence.has_dynamic_members() && in_restarts(it.outcome, rebalances) > 0.0);
     let tried = worth_trying.and_then(|entry| all_static(evidence, entry));
     tried.or_else(|| already_static(evidence))
 }
@@ -78,7 +86,7 @@ fn already_static(evidence: &Evidence<'_>) -> Option<String> {
     if !restarts && !leaves {
         return None;
     }
-    let share = match static_share(evidence) {
+    let share = match (evidence.static_members(), evidence.state.members().len()) {
         (some, all) if some < all => format!(" for {some} of {all} members"),
         _ => String::new(),
     };
@@ -96,7 +104,7 @@ fn terms(evidence: &Evidence<'_>) -> String {
     format!(
         "It needs stable names (a StatefulSet, not a Deployment) and a restart within the {} \
          session timeout, and a member's partitions still pause while it is down.",
-        time(evidence.options.session_timeout)
+        time(Session::of(evidence).timeout)
     )
 }
 
@@ -105,15 +113,19 @@ fn slow_restarts(evidence: &Evidence<'_>) -> Option<String> {
     let deploys =
         options.rollout != Rollout::OneByOne && evidence.events.contains(&Event::RollingRestart);
     let slowest = options.restart + options.jitter * u32::from(deploys);
-    let longest = *ALLOWED_TIMEOUTS.end();
+    let session = Session::of(evidence);
+    let longest = *session.allowed.end();
     let remedy = match slowest < longest {
-        true => "raise session.timeout.ms above that, if a crash may go unnoticed as long".into(),
+        true => format!(
+            "raise {} above that, if a crash may go unnoticed as long",
+            session.setting
+        ),
         false => format!(
             "a broker allows no timeout above {} by default",
             time(longest)
         ),
     };
-    (slowest > options.session_timeout).then(|| {
+    (slowest > session.timeout).then(|| {
         format!(
             "Here a restart takes up to {}, so a static member's session ends and causes \
              rebalances: {remedy}.",
@@ -123,41 +135,45 @@ fn slow_restarts(evidence: &Evidence<'_>) -> Option<String> {
 }
 
 pub fn session_timeout(evidence: &Evidence<'_>) -> Option<String> {
-    let (static_members, all) = static_share(evidence);
-    let mut events = evidence.events.iter();
-    let crashes = events.clone().any(|event| matches!(event, Event::Crash(_)));
-    let kills = evidence.options.shutdown == Shutdown::Kill
-        && static_members < all
-        && events.any(|event| event.is_restart() || matches!(event, Event::Scale(_)));
-    let timeout = evidence.options.session_timeout;
-    let (shortest, longest) = (*ALLOWED_TIMEOUTS.start(), *ALLOWED_TIMEOUTS.end());
+    let Session {
+        timeout,
+        setting,
+        allowed,
+    } = Session::of(evidence);
+    let (shortest, longest) = (time(*allowed.start()), time(*allowed.end()));
     let unread = format!(
-        "partitions go unread for the {} session timeout",
+        "partitions go unread for the {} session timeout under every strategy",
         time(timeout)
     );
-    let killed = kills.then(|| {
+    let waits = match evidence.broker_assigns() {
+        true => "",
+        false => ", and any rebalance waits for it, with eager members stopped",
+    };
+    let killed = evidence
+        .kills()
+        .then(|| format!("A killed member's {unread}{waits}. Close the consumer on SIGTERM."));
+    let crashed = (evidence.crashes() && killed.is_none()).then(|| {
+        let remedy = match timeout > *allowed.start() {
+            true => {
+                format!("A lower {setting} shortens that, but expels members that only stall. ")
+            }
+            false => String::new(),
+        };
         format!(
-            "A killed member's {unread} under every strategy, and any rebalance waits for it, with \
-             eager members stopped. Close the consumer on SIGTERM."
+            "A crashed member's {unread}. {remedy}A broker allows none below {shortest} by default."
         )
     });
-    let crashed =
-        (crashes && !kills).then(|| format!("A crashed member's {unread} under every strategy."));
-    let lower = (crashed.is_some() && timeout > shortest).then(|| {
+    let prefix = if evidence.broker_assigns() {
+        "group.consumer"
+    } else {
+        "group"
+    };
+    let refused = (!allowed.contains(&timeout)).then(|| {
         format!(
-            "A lower session.timeout.ms shortens that, but expels members that only stall. A \
-             broker allows none below {} by default.",
-            time(shortest)
+            "A broker refuses a session timeout of {}: by default it allows {shortest} to {longest} \
+             ({prefix}.min.session.timeout.ms and {prefix}.max.session.timeout.ms).",
+            time(timeout)
         )
     });
-    let refused = (!ALLOWED_TIMEOUTS.contains(&timeout)).then(|| {
-        format!(
-            "A broker refuses a session timeout of {}: by default it allows {} to {} \
-             (group.min.session.timeout.ms and group.max.session.timeout.ms).",
-            time(timeout),
-            time(shortest),
-            time(longest)
-        )
-    });
-    paragraph([killed, crashed, lower, refused])
+    paragraph([killed, crashed, refused])
 }

@@ -11,10 +11,13 @@ mod comparison;
 mod evidence;
 mod inquiry;
 mod membership;
+mod migration;
 mod piece;
 mod ranking;
+mod rows;
 mod strategy;
 mod switching;
+mod trials;
 
 pub use comparison::Comparison;
 pub use inquiry::Inquiry;

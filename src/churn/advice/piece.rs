@@ -29,7 +29,7 @@ impl Display for Advice {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum AdviceKind {
-    /// The group uses the KIP-848 protocol, so the classic protocol's figures do not hold for it.
+    /// The group uses the KIP-848 protocol, so only the `kip848-` rows describe it.
     BrokerAssigns,
     /// Partitions are left with no member to read them.
     Unread,
@@ -53,6 +53,12 @@ pub enum AdviceKind {
     UnevenTraffic,
     /// The saving that the advice names depends on a round time that was guessed.
     GuessedRound,
+    /// What a classic group would gain or lose under KIP-848.
+    Migration,
+    /// A setting that cuts the pause, with its price. There may be several, the best first.
+    Setting,
+    /// Partitions have no replica in their member's rack.
+    CrossRack,
 }
 
 impl AdviceKind {
@@ -61,7 +67,7 @@ impl AdviceKind {
         use AdviceKind::*;
         matches!(
             self,
-            BrokerAssigns | Unread | Capacity | CoPartitioning | UnevenTraffic | GuessedRound
+            Unread | Capacity | CoPartitioning | UnevenTraffic | GuessedRound
         )
     }
 }

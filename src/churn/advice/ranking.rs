@@ -1,6 +1,7 @@
 //! Picks the strategy to recommend: first by whether it keeps up, then by balance, then by pause.
 
-use super::evidence::{ALIKE, COOPERATIVE_WEIGHTED, Entry, Evidence, HASH_SORTED, RANGE, peak};
+use super::evidence::{ALIKE, Entry, Evidence, peak};
+use super::rows::COOPERATIVE_WEIGHTED;
 use crate::churn::Figures;
 use crate::diagnosis::sizing::UNEVEN;
 
@@ -38,15 +39,14 @@ pub struct Ranking<'a> {
 
 impl<'a> Ranking<'a> {
     pub fn new(evidence: &Evidence<'a>) -> Self {
-        let mut entries = evidence.entries.clone();
-        entries.retain(|entry| entry.label() != HASH_SORTED);
+        let mut entries = Vec::from_iter(evidence.candidates());
         entries.sort_by(|a, b| a.pause().total_cmp(&b.pause()));
         let ranked = |&entry: &Entry<'a>| Ranked {
             entry,
             flaw: flaw(evidence, entry, &entries),
         };
         let all = Vec::from_iter(entries.iter().map(ranked));
-        let own = evidence.current.as_ref().map_or(RANGE, |it| &it.label);
+        let own = evidence.own_label();
         let mut ranking = Self {
             baseline: all.iter().copied().find(|it| it.entry.label() == own),
             best: None,
@@ -77,6 +77,14 @@ impl<'a> Ranking<'a> {
     pub fn outlook(&self) -> Option<Entry<'a>> {
         let first = self.all.first().copied();
         Some(self.best.or(self.baseline).or(first)?.entry)
+    }
+
+    /// The group's own strategy and the recommended one, each once.
+    pub fn subjects(&self) -> Vec<Entry<'a>> {
+        let own = self.baseline.map(|it| it.entry);
+        let mut subjects = Vec::from_iter(own.into_iter().chain(self.outlook()));
+        subjects.dedup_by_key(|entry| entry.label());
+        subjects
     }
 
     fn choose(&self, evidence: &Evidence<'_>) -> Option<Ranked<'a>> {
@@ -140,6 +148,7 @@ pub fn is_uneven(own: &Figures, other: &Figures) -> bool {
 
 fn flaw(evidence: &Evidence<'_>, entry: Entry<'_>, rivals: &[Entry<'_>]) -> Option<Flaw> {
     let steps = rivals.iter().flat_map(|it| entry.steps().zip(it.steps()));
+    let steps = steps.filter(|(own, other)| evidence.shows_load(own) && evidence.shows_load(other));
     let flaws = steps.map(|(own, other)| {
         if evidence.growth(own) > evidence.growth(other) * FASTER_GROWTH {
             return Some(Flaw::FallsBehind);

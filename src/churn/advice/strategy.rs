@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use super::evidence::{ALIKE, Evidence, HASH_SORTED, JAVA_ROUND_ROBIN};
+use super::evidence::{ALIKE, Evidence};
 use super::ranking::{Flaw, Ranked, Ranking};
+use super::rows::{HASH_SORTED, JAVA_ROUND_ROBIN};
 use super::switching;
 use crate::words::{paragraph, percent, time};
 
@@ -11,11 +12,12 @@ use crate::words::{paragraph, percent, time};
 const QUICK_ROUND: Duration = Duration::from_millis(20);
 /// A saving depends on the round if it changes by this share of the pause.
 const NOTABLE: f64 = 0.05;
+pub const ABOUT_AS_MUCH: &str = "about as much";
 
 pub fn verdict(evidence: &Evidence<'_>, ranking: &Ranking<'_>) -> Option<String> {
     let verdict = (ranking.all.len() > 1).then(|| {
         if ranking.is_level() {
-            return "The strategies pause alike, so these events are no reason to change yours."
+            return "The strategies pause alike in these events, so that is no reason to change yours."
                 .to_owned();
         }
         format!("By pause: {}.", order(&ranking.all))
@@ -27,7 +29,10 @@ pub fn verdict(evidence: &Evidence<'_>, ranking: &Ranking<'_>) -> Option<String>
         ]),
         (None, Some(own)) => Some(keep(own, ranking)),
         _ if ranking.is_level() || ranking.baseline.is_none() => None,
-        _ => Some("Nothing does clearly better than range, Kafka's default.".to_owned()),
+        _ => Some(format!(
+            "Nothing does clearly better than {}, Kafka's default.",
+            evidence.own_label()
+        )),
     };
     paragraph([verdict, choice, not_compared(evidence, ranking)])
 }
@@ -74,7 +79,7 @@ fn change(evidence: &Evidence<'_>, best: Ranked<'_>, other: Ranked<'_>) -> Strin
     let keeps_up = best
         .entry
         .steps()
-        .all(|figures| evidence.growth(figures) == 0.0);
+        .all(|it| evidence.shows_load(it) && evidence.growth(it) == 0.0);
     let pause = difference(best.entry.pause(), other.entry.pause());
     let gain = match other.flaw.filter(|_| other.flaw > best.flaw) {
         Some(Flaw::FallsBehind) if keeps_up => {
@@ -113,7 +118,7 @@ pub fn difference(new: f64, old: f64) -> String {
     if new * ALIKE < old {
         format!("{} less", percent(1.0 - new / old))
     } else if new <= old * ALIKE {
-        "about as much".to_owned()
+        ABOUT_AS_MUCH.to_owned()
     } else if old == 0.0 {
         "more".to_owned()
     } else {

@@ -3,8 +3,9 @@
 //! A broker refuses a member whose list of strategies has nothing in common with the group's, so
 //! every rolling change needs a step in which all members list both.
 
-use super::evidence::{
-    COOPERATIVE_CO_PARTITIONED, COOPERATIVE_STICKY, COOPERATIVE_WEIGHTED, Entry, Evidence, RANGE,
+use super::evidence::{Entry, Evidence};
+use super::rows::{
+    COOPERATIVE_CO_PARTITIONED, COOPERATIVE_STICKY, COOPERATIVE_WEIGHTED, KIP848_STICKY, RANGE,
     STICKY,
 };
 use crate::strategy::java_class;
@@ -15,6 +16,9 @@ const LIBRDKAFKA_STOPS: &str = "librdkafka cannot list an eager and a cooperativ
     together, so stop all its members before you change them.";
 
 pub fn steps(evidence: &Evidence<'_>, to: Entry<'_>) -> String {
+    if evidence.broker_assigns() {
+        return on_the_broker(to);
+    }
     let from = evidence.current.as_ref();
     let may_be_default = from.is_none_or(|from| from.label == RANGE);
     let steps = match (from.map(|from| from.is_cooperative), to.is_cooperative()) {
@@ -36,8 +40,23 @@ pub fn steps(evidence: &Evidence<'_>, to: Entry<'_>) -> String {
     format!("{} {steps}", setting(to))
 }
 
+fn on_the_broker(to: Entry<'_>) -> String {
+    let plug_in = match to.label() {
+        KIP848_STICKY => {
+            " First the brokers need this library's jar, and assignor.kafka.broker.Sticky in \
+             group.consumer.assignors."
+        }
+        _ => "",
+    };
+    format!(
+        "Set group.remote.assignor to {} in one rolling restart: the broker uses the assignor that \
+         most members ask for.{plug_in}",
+        to.row.name
+    )
+}
+
 fn setting(to: Entry<'_>) -> String {
-    let (label, name) = (to.label(), to.assignor.name());
+    let (label, name) = (to.label(), &to.row.name);
     let Some(class) = java_class(label) else {
         return match to.is_ours_only() {
             true => who_can_run(label),

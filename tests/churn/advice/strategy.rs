@@ -151,7 +151,7 @@ fn a_saving_that_rests_on_a_guessed_round_says_so() {
     let mut inquiry = Inquiry::default();
     let ask = |inquiry: &Inquiry| {
         simulation
-            .inquire(&strategies()[..5], inquiry, |_| {})
+            .inquire(&simulation.usual_rows(), inquiry, |_| {})
             .unwrap()
     };
     assert_eq!(said(&ask(&inquiry), AdviceKind::GuessedRound), "");

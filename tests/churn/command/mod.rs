@@ -1,7 +1,9 @@
 //! `assignor compare`.
 
+mod kip848;
 mod real_groups;
 mod report;
+mod settings;
 
 use std::io::Write;
 use std::process::{Command, Output, Stdio};
@@ -58,6 +60,13 @@ fn json_of(args: &str, input: &str) -> Value {
     serde_json::from_str(&printed(&format!("{args} --format json"), input)).unwrap()
 }
 
+/// The advice of that kind, or nothing.
+fn said(json: &Value, kind: &str) -> String {
+    let pieces = json["advice"].as_array().unwrap().iter();
+    let pieces = pieces.filter(|advice| advice["kind"] == kind);
+    pieces.map(|it| it["text"].as_str().unwrap()).collect()
+}
+
 fn column(json: &Value, key: &str) -> Value {
     json["strategies"]
         .as_array()
@@ -76,14 +85,17 @@ fn snapshot(name: &str, text: &str) {
 #[test]
 fn json_has_the_totals_of_each_strategy() {
     let json = json_of("--topic orders=7 --members 3 --event leave:C0", "");
-    assert_eq!(column(&json, "strategy"), json!(super::STRATEGIES));
-    assert_eq!(column(&json, "rebalances"), json!([1, 1, 1, 1, 1]));
-    assert_eq!(column(&json, "moved"), json!([4, 5, 5, 3, 3]));
-    assert_eq!(column(&json, "revoked"), json!([4, 4, 4, 4, 0]));
+    let classic = |key| json!(column(&json, key).as_array().unwrap()[..5]);
+    assert_eq!(classic("strategy"), json!(super::STRATEGIES));
+    assert_eq!(classic("rebalances"), json!([1, 1, 1, 1, 1]));
+    assert_eq!(classic("moved"), json!([4, 5, 5, 3, 3]));
+    assert_eq!(classic("revoked"), json!([4, 4, 4, 4, 0]));
     assert_eq!(
-        column(&json, "paused_partition_seconds"),
+        classic("paused_partition_seconds"),
         json!([15.0, 15.0, 15.0, 15.0, 9.0])
     );
+    let more = json!(column(&json, "strategy").as_array().unwrap()[5..]);
+    assert_eq!(more, json!(["kip848-uniform", "kip848-range"]));
 }
 
 #[test]
@@ -96,7 +108,15 @@ fn tables_and_keys_are_pinned() {
         "compare_crash",
         &printed("- -e crash:6b4cb242 --rate 60/s --capacity 50/s", BILLING),
     );
-    let deploy = "--topic orders=120 --members 40 -e rolling-restart --max-surge 25% --kill";
+    snapshot(
+        "compare_full",
+        &printed(
+            "--topic orders=7 --members 3 --strategy range,uniform --full",
+            "",
+        ),
+    );
+    let deploy =
+        "--topic orders=120 --members 40 -e rolling-restart --max-surge 25% --kill --runs 3";
     snapshot("compare_deployment", &printed(deploy, ""));
     let json = "- -e leave:de6a4 --strategy range --rate 60/s --capacity 100/s --format json";
     snapshot("compare_json", &printed(json, BILLING));

@@ -6,13 +6,6 @@
 
 use super::*;
 
-/// The advice of that kind, or nothing.
-fn said(json: &Value, kind: &str) -> String {
-    let pieces = json["advice"].as_array().unwrap().iter();
-    let pieces = pieces.filter(|advice| advice["kind"] == kind);
-    pieces.map(|it| it["text"].as_str().unwrap()).collect()
-}
-
 #[test]
 fn even_traffic_is_stated_and_doubted() {
     let args = "captures/lag-t1.txt --group lagrange -e scale:4 --rate 170/s --capacity 80/s";

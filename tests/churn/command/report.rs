@@ -29,7 +29,17 @@ fn names_stay_text() {
 #[test]
 fn the_report_stands_alone_with_two_charts_for_each_strategy() {
     let page = report("large.html", "--topic orders=500 --members 20 --runs 1", "");
-    assert_eq!(page.matches("<svg").count(), 10);
+    assert_eq!(
+        page.matches("<svg").count(),
+        2 * page.matches("<details").count()
+    );
+    assert_eq!(
+        (
+            page.matches("<details").count(),
+            page.matches("<details open").count()
+        ),
+        (7, 2)
+    );
     assert!(page.len() < 2_000_000, "{} bytes", page.len());
     for reference in ["src=", "href=", "url(", "@import", "NaN", "an even sample"] {
         assert!(!page.contains(reference), "{reference}");
@@ -79,7 +89,7 @@ fn the_example_load_counts_as_work_only_for_the_run_that_is_drawn() {
     // The group's size is 150,011. Some 5,000 moments at which pods arrive add 500 rebalances to
     // the estimate of a run with traffic, and 15 such runs would pass the limit.
     let args = "--topic t=10 --members 6000 -e rolling-restart --max-surge 100% --max-unavailable 0 \
-        --jitter 20s --round 1min --strategy range --runs 15";
+        --jitter 20s --round 1min --strategy range --runs 15 --no-trials";
     let page = report("many-runs.html", args, "");
     assert_eq!(page.matches("<svg").count(), 2);
     assert!(page.contains("an example load"));
@@ -88,7 +98,7 @@ fn the_example_load_counts_as_work_only_for_the_run_that_is_drawn() {
 #[test]
 fn a_report_too_large_for_the_example_load_has_no_lag() {
     let args = "--topic t=10 --members 30000 -e rolling-restart --max-surge 100% --jitter 20s \
-        --round 1min --strategy range --runs 1";
+        --round 1min --strategy range --runs 1 --no-trials";
     let page = report("no-lag.html", args, "");
     assert_eq!(page.matches("<svg").count(), 1);
     assert!(page.contains("too large to draw its lag"));

@@ -1,5 +1,8 @@
 //! `assignor compare`: every strategy through the same events.
 
+mod columns;
+mod facts;
+mod options;
 mod report;
 mod settings;
 mod tables;
@@ -10,16 +13,17 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use assignor::churn::{Comparison, Event, Inquiry, Simulation};
-use assignor::{Assignor, GroupState, Member};
+use assignor::churn::{Comparison, Event, Inquiry, Row, Simulation};
+use assignor::{GroupState, Member};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use crate::input::InputArgs;
-use crate::member_ids::{ShortIds, find_member};
+use crate::member_ids::find_member;
 use crate::output::{self, Format, FormatArgs};
 use crate::usage::misuse;
-use settings::{Settings, SettingsArgs};
+use options::SettingsArgs;
+use settings::Settings;
 use tables::Presentation;
 
 const PROGRESS_STEPS: f64 = 1000.0;
@@ -35,12 +39,18 @@ pub struct Args {
     #[arg(long = "event", short, value_name = "EVENT", value_delimiter = ',')]
     #[allow(rustdoc::broken_intra_doc_links, reason = "this is help text")]
     events: Vec<Event>,
-    /// Compare only this strategy; repeat it for several [default: all]
+    /// Compare only this strategy; repeat it for several [default: the usual ones for the group]
     #[arg(long = "strategy", value_name = "NAME", value_delimiter = ',')]
     strategies: Vec<String>,
     /// Also write a page with each strategy's timeline, lag chart and table
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
+    /// Save time by not trying other settings, such as a shorter heartbeat
+    #[arg(long)]
+    no_trials: bool,
+    /// Print a table for each event, and not only its pause
+    #[arg(long)]
+    full: bool,
     #[command(flatten)]
     output: FormatArgs,
     #[command(flatten)]
@@ -49,6 +59,7 @@ pub struct Args {
 
 #[derive(Serialize)]
 struct Json<'a> {
+    group: Option<&'a str>,
     #[serde(flatten)]
     comparison: &'a Comparison,
     settings: Settings,
@@ -56,7 +67,7 @@ struct Json<'a> {
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
     let mut options = args.settings.options()?;
-    let named = assignors(&args.strategies)?;
+    let named = named_rows(&args.strategies)?;
     if let Some(path) = args.report.as_deref().filter(|path| args.input.reads(path)) {
         return Err(misuse(format!(
             "--report {} would overwrite the input",
@@ -73,36 +84,31 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
             "the members are simulated as dynamic, but their ids look static; if they are, add --static",
         );
     }
-    let state = input.state;
+    inquiry.tries_settings = !args.no_trials;
+    let state = &input.state;
     if options.traffic.is_none() {
-        options.traffic = args.settings.measured_traffic(&state)?;
+        options.traffic = args.settings.measured_traffic(state)?;
     }
-    let simulation = Simulation::new(&state, events(args.events, &state)?, options)?;
-    let assignors = if named.is_empty() {
-        simulation.usual_strategies()
+    let simulation = Simulation::new(state, events(args.events, state)?, options)?;
+    let rows = if named.is_empty() {
+        usual_rows(&simulation)
     } else {
         named
     };
-    let comparison = simulation.inquire(&assignors, &inquiry, progress_bar("simulating"))?;
-    let presentation = Presentation {
-        state: &state,
-        group: &input.group,
-        simulation: &simulation,
-        inquiry: &inquiry,
-        comparison: &comparison,
-        ids: ShortIds::new(state.members().map(Member::id)),
-    };
+    let comparison = simulation.inquire(&rows, &inquiry, progress_bar("simulating"))?;
+    let presentation = Presentation::new(&input, &simulation, &inquiry, &comparison);
     let reported = args.report.map_or(Ok(()), |path| {
-        let page = report::page(&presentation, &assignors, progress_bar("drawing"))?;
+        let page = report::page(&presentation, &rows, progress_bar("drawing"))?;
         report::save(&path, &page)
             .with_context(|| format!("cannot write the report to {}", path.display()))
     });
     let json = Json {
+        group: state.name(),
         comparison: &comparison,
         settings: Settings::new(&simulation),
     };
     let printed = match args.output.format {
-        Format::Table => presentation.write(out),
+        Format::Table => presentation.write(out, args.full),
         Format::Json => output::json(out, &json),
     };
     // The figures may have taken long, so neither result is lost because the other fails.
@@ -110,12 +116,26 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
     Ok(printed?)
 }
 
-fn assignors(names: &[String]) -> Result<Vec<Box<dyn Assignor>>> {
-    let named = names.iter().map(|name| assignor::strategy(name));
-    let mut assignors = named.collect::<Result<Vec<_>, _>>().map_err(misuse)?;
+fn named_rows(names: &[String]) -> Result<Vec<Row<'static>>> {
+    let named = names.iter().map(|name| Row::named(name));
+    let mut rows = named.collect::<Result<Vec<_>, _>>().map_err(misuse)?;
     let mut seen = HashSet::new();
-    assignors.retain(|assignor| seen.insert(assignor.label().to_owned()));
-    Ok(assignors)
+    rows.retain(|row| seen.insert(row.label().to_owned()));
+    Ok(rows)
+}
+
+/// A row that nobody asked for by name does not cost the others their figures.
+fn usual_rows(simulation: &Simulation) -> Vec<Row<'static>> {
+    let rows = simulation.usual_rows().into_iter();
+    let (rows, too_large): (Vec<_>, Vec<_>) =
+        rows.partition(|row| simulation.check_row(row).is_ok());
+    if !too_large.is_empty() {
+        let labels = output::some_of(too_large.iter().map(Row::label));
+        output::note(format!(
+            "too large to simulate, and left out: {labels}; try fewer events or runs"
+        ));
+    }
+    rows
 }
 
 /// The events to play, with each part of a member's id replaced by the whole.

@@ -1,205 +1,125 @@
 //! A comparison in words and cells, for the terminal and the report alike.
 
-use std::collections::HashSet;
 use std::io::{self, Write};
 
-use assignor::churn::{Backlog, Comparison, Event, Figures, Inquiry, Outcome, Simulation};
-use assignor::{Group, GroupState, Member, Topic};
+use assignor::GroupProtocol;
+use assignor::churn::{AdviceKind, Comparison, Event, Inquiry, Outcome, Simulation};
 
-use super::settings::Settings;
+use super::columns::{Columns, Grid, grid};
+use super::facts::facts;
+use crate::input::Input;
 use crate::member_ids::ShortIds;
-use crate::numbers::{decimal, period, rate, whole};
-use crate::output::{count, safe};
+use crate::numbers::{decimal, whole};
+use crate::output::safe;
 use crate::paragraph::paragraph;
 use crate::table::Table;
-use crate::units::figure;
 
-/// A table's cells, with the titles in the first row. The first column names the row, and the
-/// others are figures.
-pub type Grid = Vec<Vec<String>>;
+/// With more events than this, a column for each would not fit on a line.
+const MOST_EVENT_COLUMNS: usize = 6;
 
-fn weight(figures: &Figures) -> Option<String> {
-    let (least, most) = figures.least_utilization().zip(figures.peak())?;
-    Some(format!("{}-{}", figure(least), figure(most)))
-}
-
-fn peak_lag(backlog: &Backlog) -> String {
-    let is_growing = backlog.growth_per_second() > 0.0;
-    whole(backlog.peak_lag()) + if is_growing { "+" } else { "" }
-}
-
-fn drain(backlog: &Backlog) -> String {
-    backlog.drain_time().map_or("never".into(), period)
+/// A row of the tables, which stands for all strategies that have its figures in every event.
+pub struct Fold<'a> {
+    /// The row's index among the comparison's outcomes.
+    pub index: usize,
+    pub outcome: &'a Outcome,
+    pub others: Vec<&'a str>,
 }
 
 pub struct Presentation<'a> {
-    pub state: &'a GroupState,
-    pub group: &'a Group,
+    pub input: &'a Input,
     pub simulation: &'a Simulation,
-    pub inquiry: &'a Inquiry,
     pub comparison: &'a Comparison,
     pub ids: ShortIds,
+    pub columns: Columns,
+    pub facts: Vec<(&'static str, String)>,
+    pub rows: Vec<Fold<'a>>,
 }
 
 impl<'a> Presentation<'a> {
-    /// What was simulated, as labelled lines.
-    pub fn facts(&self) -> Vec<(&'static str, String)> {
-        let settings = Settings::new(self.simulation);
-        let events = self
-            .simulation
-            .events()
-            .iter()
-            .map(|event| self.event(event));
-        let mut facts = vec![
-            ("Group", self.group()),
-            ("Events", events.collect::<Vec<_>>().join(", ")),
-            ("Timings", settings.timings(self.inquiry.round_is_guessed)),
-            ("Restarts", settings.restarts(self.static_members() > 0)),
-        ];
-        if let Some(traffic) = self.simulation.options().traffic {
-            let (produced, handled) = (rate(traffic.rate()), rate(traffic.capacity()));
-            let lag = whole(self.starting_lag());
-            let spread = match () {
-                _ if self.read_topics().any(Topic::has_rates) => "spread as measured",
-                _ if self.read_topics().any(Topic::has_weights) => "spread by weight",
-                _ => "assumed even over the partitions",
-            };
-            let text = format!(
-                "{produced} produced, {spread}, {handled} per consumer, starting lag {lag}"
-            );
-            facts.push(("Records", text));
-        }
-        facts.push(("Figures", settings.chance()));
-        facts
-    }
-
-    /// The topics that are simulated: those with a subscriber, or all if there are no members yet.
-    fn read_topics(&self) -> impl Iterator<Item = &Topic> {
-        let read: HashSet<&str> = self.state.members().flat_map(Member::topics).collect();
-        let is_empty = self.state.members().len() == 0;
-        let topics = self.state.topics();
-        topics.filter(move |topic| is_empty || read.contains(topic.name()))
-    }
-
-    pub fn total_weight(&self) -> f64 {
-        let partitions = self
-            .read_topics()
-            .flat_map(|topic| (0..topic.partition_count()).map(|it| (topic.name(), it)));
-        self.group.weight_of(partitions)
-    }
-
-    fn starting_lag(&self) -> f64 {
-        let lags = self.read_topics().flat_map(|topic| {
-            (0..topic.partition_count())
-                .filter_map(|partition| self.state.lag(topic.name(), partition))
-        });
-        lags.fold(0.0, |sum, lag| sum + lag as f64)
-    }
-
-    /// An empty group counts one if those that join it will be static.
-    fn static_members(&self) -> usize {
-        match self.simulation.options().static_membership {
-            true => self.state.members().len().max(1),
-            false => self.state.members().filter_map(Member::instance_id).count(),
+    pub fn new(
+        input: &'a Input,
+        simulation: &'a Simulation,
+        inquiry: &Inquiry,
+        comparison: &'a Comparison,
+    ) -> Self {
+        let ids = ShortIds::new(input.state.members().map(|member| member.id()));
+        let columns = Columns::new(input, simulation, comparison);
+        let protocols = Vec::from_iter(comparison.outcomes().iter().map(Outcome::protocol));
+        Self {
+            facts: facts(input, simulation, inquiry, &protocols, |event| {
+                name(event, &ids)
+            }),
+            rows: fold(comparison, &columns),
+            input,
+            simulation,
+            comparison,
+            ids,
+            columns,
         }
     }
 
-    fn group(&self) -> String {
-        let members = self.state.members().count();
-        let membership = match self.static_members() {
-            0 if self.inquiry.membership_is_unknown => {
-                "static or not, the input cannot tell".to_owned()
-            }
-            0 => "dynamic".to_owned(),
-            all if all >= members => "static".to_owned(),
-            some => format!("{some} static"),
-        };
-        let outcome = self.comparison.outcomes().first();
-        let partitions = outcome.map_or(0, |outcome| outcome.switch().partitions());
-        let name = self.state.name().map(|name| format!("{name}: "));
-        let strategy = self.state.strategy().map(|name| format!(", now on {name}"));
-        format!(
-            "{}{}, {} ({membership}){}",
-            name.unwrap_or_default(),
-            count(partitions, "partition"),
-            count(members, "member"),
-            strategy.unwrap_or_default()
-        )
-    }
-
-    /// An event with its member's id shortened.
     pub fn event(&self, event: &Event) -> String {
-        let text = event.to_string();
-        match (event.member(), text.split_once(':')) {
-            (Some(id), Some((kind, _))) => format!("{kind}:{}", self.ids.get(id)),
-            _ => text,
-        }
+        name(event, &self.ids)
     }
 
     /// The advice, with the ids of the events' members shortened.
     pub fn advice(&self) -> Vec<String> {
         let shorten =
             |text: String, event: &Event| text.replace(&event.to_string(), &self.event(event));
-        let events = self.simulation.events().iter();
+        let events = self
+            .simulation
+            .events()
+            .iter()
+            .filter(|it| it.member().is_some());
         let advice = self.comparison.advice().iter();
         advice
             .map(|advice| events.clone().fold(advice.to_string(), shorten))
             .collect()
     }
 
-    /// Each column's title and cell. A column that this comparison does not need has no cell.
-    fn cells(&self, figures: &Figures) -> [(&'static str, Option<String>); 13] {
-        let mut events = self.comparison.outcomes().iter().flat_map(Outcome::events);
-        let has_unread = events.any(|(_, figures)| figures.unread() > 0);
-        let has_racks = self.read_topics().any(Topic::has_racks)
-            && self.state.members().any(|member| member.rack().is_some());
-        let load = format!("{}-{}", figures.min_load(), figures.max_load());
-        let clumping = format!("{:.0}%", figures.clumping() * 100.0);
-        let count = |number: usize| whole(number as f64);
-        [
-            ("REBALANCES", Some(whole(figures.rebalances() as f64))),
-            ("MOVED", Some(whole(figures.moved() as f64))),
-            ("REVOKED", Some(whole(figures.revoked() as f64))),
-            ("PAUSED", Some(decimal(figures.paused_partition_seconds()))),
-            ("LONGEST", Some(period(figures.longest_pause()))),
-            ("LOAD", Some(load)),
-            ("WEIGHT", weight(figures)),
-            ("CLUMPING", Some(clumping)),
-            ("IDLE", Some(figures.idle_members().to_string())),
-            ("CROSS-RACK", has_racks.then(|| count(figures.cross_rack()))),
-            ("UNREAD", has_unread.then(|| count(figures.unread()))),
-            ("PEAK-LAG", figures.backlog().map(peak_lag)),
-            ("DRAIN", figures.backlog().map(drain)),
-        ]
+    fn by_strategy<T: ToString>(
+        &self,
+        mut cells: impl FnMut(&Outcome) -> Vec<(T, String)>,
+    ) -> Grid {
+        let rows = self
+            .rows
+            .iter()
+            .map(|row| (row.outcome.strategy(), cells(row.outcome)));
+        grid("STRATEGY", rows)
     }
 
-    pub fn grid<'f>(&self, title: &str, rows: impl Iterator<Item = (String, &'f Figures)>) -> Grid {
-        let mut grid = vec![Vec::new()];
-        for (name, figures) in rows {
-            let cells = self.cells(figures).into_iter();
-            let cells = cells.filter_map(|(title, cell)| Some((title.to_owned(), cell?)));
-            let (titles, cells) = [(title.to_owned(), name)].into_iter().chain(cells).unzip();
-            grid[0] = titles;
-            grid.push(cells);
-        }
-        grid
+    pub fn totals(&self) -> Grid {
+        self.by_strategy(|outcome| self.columns.total(outcome))
     }
 
-    /// A row for each strategy.
-    pub fn by_strategy(&self, figures: impl Fn(&'a Outcome) -> Option<&'a Figures>) -> Grid {
-        let outcomes = self.comparison.outcomes().iter();
-        let rows =
-            outcomes.filter_map(|outcome| Some((outcome.strategy().to_owned(), figures(outcome)?)));
-        self.grid("STRATEGY", rows)
+    /// The sentences below the table of totals.
+    pub fn notes(&self) -> Vec<String> {
+        let folded = self
+            .rows
+            .iter()
+            .filter(|row| !row.others.is_empty())
+            .map(|row| {
+                format!(
+                    "The same as {}: {}.",
+                    row.outcome.strategy(),
+                    row.others.join(", ")
+                )
+            });
+        folded
+            .chain([self.columns.legend()])
+            .chain(self.switching())
+            .collect()
     }
 
     /// The cost of switching, unless the input's members own nothing to switch from.
-    pub fn switching(&self) -> Option<String> {
-        let owns = |member: &Member| {
-            self.state
-                .claim(member.id())
-                .is_some_and(|claim| !claim.partitions().is_empty())
-        };
+    fn switching(&self) -> Option<String> {
+        let mut members = self.input.state.members();
+        members.find(|it| {
+            self.input
+                .previous
+                .member(it.id())
+                .is_some_and(|it| !it.is_empty())
+        })?;
         let moves = self.comparison.outcomes().iter().map(|outcome| {
             format!(
                 "{} {}",
@@ -207,49 +127,28 @@ impl<'a> Presentation<'a> {
                 whole(outcome.switch().moved() as f64)
             )
         });
-        let moves = moves.collect::<Vec<_>>().join(", ");
-        let sentence =
-            format!("Switching to a strategy is not counted above. It would move: {moves}.");
-        self.state.members().any(owns).then_some(sentence)
+        let moves = Vec::from_iter(moves).join(", ");
+        Some(format!(
+            "Switching to a strategy is not counted above. It would move: {moves}."
+        ))
     }
 
-    pub fn legend(&self) -> String {
-        let backlog = match self.simulation.options().traffic {
-            Some(_) => {
-                " PEAK-LAG: in records, + if still growing. DRAIN: from settling until no lag is left."
-            }
-            None => "",
-        };
-        let weight = match self.group.is_weighted() {
-            true => " WEIGHT: the least and the most weight on a member, over its capacity.",
-            false => "",
-        };
-        format!(
-            "PAUSED: partition-seconds unread. LONGEST: one partition's longest pause. LOAD: \
-             partitions per member afterwards. CLUMPING: partitions above a member's even share of \
-             their topic.{weight}{backlog}"
-        )
-    }
-
-    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        for (label, fact) in self.facts() {
-            paragraph(out, &format!("{label:10}"), &fact)?;
+    /// With `full`, each event has a table. Otherwise it has only its pause.
+    pub fn write(&self, out: &mut dyn Write, full: bool) -> io::Result<()> {
+        for (label, fact) in &self.facts {
+            paragraph(out, &format!("{label:10}"), fact)?;
         }
-        let events = self.simulation.events();
-        if events.len() > 1 {
-            for (place, event) in events.iter().enumerate() {
-                let grid = self.by_strategy(|outcome| Some(outcome.events().nth(place)?.1));
-                writeln!(out, "\n{}. {}", place + 1, safe(&self.event(event)))?;
-                table(out, grid)?;
-            }
-            write!(out, "\nAll events")?;
+        match self.simulation.events().len() {
+            0 | 1 => writeln!(out)?,
+            _ if full => self.write_each_event(out)?,
+            2..=MOST_EVENT_COLUMNS => self.write_pauses(out)?,
+            _ => writeln!(out, "\nAll events (--full shows each)")?,
         }
+        table(out, self.totals())?;
         writeln!(out)?;
-        table(out, self.by_strategy(|outcome| Some(outcome.total())))?;
-        writeln!(out)?;
-        for note in [self.legend()].into_iter().chain(self.switching()) {
-            paragraph(out, "", &note)?;
-        }
+        self.notes()
+            .iter()
+            .try_for_each(|note| paragraph(out, "", note))?;
         let advice = self.advice();
         if !advice.is_empty() {
             writeln!(out, "\nAdvice")?;
@@ -258,6 +157,85 @@ impl<'a> Presentation<'a> {
             .iter()
             .try_for_each(|text| paragraph(out, "- ", text))
     }
+
+    fn write_pauses(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "\nPAUSED in each event (--full shows all figures)")?;
+        let pauses = self.by_strategy(|outcome| {
+            let events = outcome.events();
+            events
+                .map(|(event, it)| (self.event(event), decimal(it.paused_partition_seconds())))
+                .collect()
+        });
+        table(out, pauses)?;
+        writeln!(out, "\nAll events")
+    }
+
+    fn write_each_event(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut rows = Vec::from_iter(
+            self.rows
+                .iter()
+                .map(|it| (it.outcome.strategy(), it.outcome.events())),
+        );
+        for (number, event) in (1..).zip(self.simulation.events()) {
+            writeln!(out, "\n{number}. {}", safe(&self.event(event)))?;
+            let cells = rows.iter_mut().filter_map(|(name, events)| {
+                Some((*name, self.columns.event(event, events.next()?.1)))
+            });
+            table(out, grid("STRATEGY", cells))?;
+        }
+        writeln!(out, "\nAll events")
+    }
+}
+
+/// Writes an event with its member's id shortened.
+fn name(event: &Event, ids: &ShortIds) -> String {
+    let text = event.to_string();
+    match (event.member(), text.split_once(':')) {
+        (Some(id), Some((kind, _))) => format!("{kind}:{}", ids.get(id)),
+        _ => text,
+    }
+}
+
+/// Orders the rows, and folds those that say the same. A KIP-848 group has its own row first, and
+/// then the others of its protocol. The group's own row and the recommended one always stay.
+fn fold<'a>(comparison: &'a Comparison, columns: &Columns) -> Vec<Fold<'a>> {
+    let mut outcomes = Vec::from_iter(comparison.outcomes().iter().enumerate());
+    let is_current = |it: &Outcome| comparison.current() == Some(it.strategy());
+    if comparison
+        .advice()
+        .iter()
+        .any(|it| it.kind() == AdviceKind::BrokerAssigns)
+    {
+        outcomes.sort_by_key(|(_, it)| (!is_current(it), it.protocol() == GroupProtocol::Classic));
+    }
+    let (mut rows, mut contents) = (Vec::<Fold>::new(), Vec::new());
+    for (index, outcome) in outcomes {
+        let events = outcome
+            .events()
+            .map(|(event, figures)| columns.event(event, figures));
+        let content = (outcome.protocol(), Vec::from_iter(events));
+        let stays = is_current(outcome) || comparison.recommended() == Some(outcome.strategy());
+        match contents.iter().position(|known| *known == content) {
+            // No other client has hash-sorted round-robin, so it stands for no other row.
+            Some(twin) if rows[twin].outcome.strategy() == "roundrobin" => {
+                rows[twin] = Fold {
+                    index,
+                    outcome,
+                    others: vec!["roundrobin"],
+                };
+            }
+            Some(twin) if !stays => rows[twin].others.push(outcome.strategy()),
+            _ => {
+                contents.push(content);
+                rows.push(Fold {
+                    index,
+                    outcome,
+                    others: Vec::new(),
+                });
+            }
+        }
+    }
+    rows
 }
 
 fn table(out: &mut dyn Write, grid: Grid) -> io::Result<()> {

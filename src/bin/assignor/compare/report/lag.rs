@@ -21,7 +21,7 @@ pub fn chart(run: &[Timeline], axis: &Axis, highest: f64) -> Markup {
         text.label x=(GUTTER - 6.0) y=(TOP + 4.0) { (whole(highest)) }
         text.label x=(GUTTER - 6.0) y=((TOP + BOTTOM) / 2.0 + 4.0) { "lag, in records" }
         text.label x=(GUTTER - 6.0) y=(BOTTOM + 3.0) { "0" }
-        @for (timeline, panel) in run.iter().zip(&axis.panels) {
+        @for (timeline, panel) in run.iter().zip(&axis.panels).filter(|(it, _)| !it.lag().is_empty()) {
             path.grid d={ "M" (panel.left) " " (TOP) "H" (panel.right) } {}
             path.lag d=(area(timeline, panel, highest)) {}
         }

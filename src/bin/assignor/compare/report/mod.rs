@@ -8,11 +8,12 @@ mod owners;
 mod save;
 
 use anyhow::Result;
-use assignor::Assignor;
-use assignor::churn::{Comparison, Error, Figures, Outcome, Timeline, Traffic};
+use assignor::churn::{Comparison, Error, Figures, Outcome, Row, Timeline, Traffic};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::tables::{Grid, Presentation};
+use super::columns::{Grid, grid};
+use super::facts::{partitions, read_topics};
+use super::tables::{Fold, Presentation};
 use crate::numbers::decimal;
 use crate::output::safe;
 use axis::Axis;
@@ -24,29 +25,33 @@ const FEWEST_ROWS: usize = 16;
 /// Rows times rebalances. It bounds the shapes in one timeline, and so the page's size.
 const MOST_CELLS: u64 = 100_000;
 /// The longest bar leaves the rest of its line to its figure and a badge.
-const BAR_PERCENT: f64 = 75.0;
+const BAR_PERCENT: f64 = 70.0;
+const MOST_OPEN: usize = 3;
 
 /// Plays one run again for each strategy, telling `progress` the share done, and draws it.
 pub fn page(
     presentation: &Presentation,
-    assignors: &[Box<dyn Assignor>],
+    strategies: &[Row<'_>],
     progress: impl Fn(f64),
 ) -> Result<String> {
-    let outcomes = presentation.comparison.outcomes();
+    let (input, outcomes) = (presentation.input, presentation.comparison.outcomes());
     let (simulation, rows) = (presentation.simulation, rows(outcomes));
     let play = |load| {
-        let runs = assignors.iter().zip(1..).map(|(assignor, done)| {
-            let run = simulation.timelines(assignor, rows, load);
-            progress(f64::from(done) / assignors.len() as f64);
+        let runs = presentation.rows.iter().zip(1..).map(|(fold, done)| {
+            let run = simulation.row_timelines(&strategies[fold.index], rows, load);
+            progress(f64::from(done) / presentation.rows.len() as f64);
             run
         });
         runs.collect::<Result<Vec<_>, _>>()
     };
-    let example = simulation
-        .options()
-        .traffic
-        .is_none()
-        .then(|| example_load(outcomes, presentation.total_weight()));
+    let example = simulation.options().traffic.is_none().then(|| {
+        example_load(
+            outcomes,
+            input
+                .group
+                .weight_of(partitions(&read_topics(&input.state))),
+        )
+    });
     let (runs, has_lag) = match play(example.transpose()?) {
         Err(Error::TooLarge { .. }) => (play(None)?, false),
         runs => (runs?, true),
@@ -57,7 +62,7 @@ pub fn page(
         palette: Palette::new(&runs, &presentation.ids),
         highest_lag: has_lag.then(|| lag::highest(&runs)),
     };
-    let title = match presentation.state.name() {
+    let title = match input.state.name() {
         Some(name) => format!("Rebalance cost of {}", safe(name)),
         None => "Rebalance cost".to_owned(),
     };
@@ -75,7 +80,7 @@ pub fn page(
                 (summary(presentation))
                 h2 { "A typical run, moment by moment" }
                 (charts.key(runs.first().map_or(&[], Vec::as_slice)))
-                @for (outcome, run) in outcomes.iter().zip(&runs) { (charts.section(outcome, run)) }
+                @for (row, run) in presentation.rows.iter().zip(&runs) { (charts.section(row, run)) }
             }
         }
     };
@@ -108,14 +113,11 @@ fn example_load(outcomes: &[Outcome], total_weight: f64) -> Result<Traffic, Erro
 fn summary(presentation: &Presentation) -> Markup {
     let advice = presentation.advice();
     html! {
-        dl { @for (label, fact) in presentation.facts() { dt { (label) } dd { (safe(&fact)) } } }
+        dl { @for (label, fact) in &presentation.facts { dt { (label) } dd { (safe(fact)) } } }
         section {
-            (pause_bars(presentation.comparison))
-            (table(&presentation.by_strategy(|outcome| Some(outcome.total()))))
-            p.note {
-                (presentation.legend())
-                @if let Some(switching) = presentation.switching() { " " (switching) }
-            }
+            (pause_bars(presentation))
+            (table(&presentation.totals()))
+            p.note { (safe(&presentation.notes().join(" "))) }
         }
         @if !advice.is_empty() {
             h2 { "Advice" }
@@ -124,7 +126,8 @@ fn summary(presentation: &Presentation) -> Markup {
     }
 }
 
-fn pause_bars(comparison: &Comparison) -> Markup {
+fn pause_bars(presentation: &Presentation) -> Markup {
+    let comparison = presentation.comparison;
     let paused = |outcome: &Outcome| outcome.total().paused_partition_seconds();
     let outcomes = comparison.outcomes();
     let most = outcomes
@@ -134,7 +137,7 @@ fn pause_bars(comparison: &Comparison) -> Markup {
     html! {
         h3 { "Time unread " small { "in partition-seconds, over all events" } }
         div.bars {
-            @for outcome in outcomes {
+            @for Fold { outcome, .. } in &presentation.rows {
                 @let width = (BAR_PERCENT * paused(outcome) / most).round();
                 span { (safe(outcome.strategy())) }
                 span {
@@ -148,6 +151,7 @@ fn pause_bars(comparison: &Comparison) -> Markup {
 
 fn badge(comparison: &Comparison, outcome: &Outcome) -> Markup {
     html! {
+        @if comparison.current() == Some(outcome.strategy()) { " " mark.now { "now" } }
         @if comparison.recommended() == Some(outcome.strategy()) { " " mark { "recommended" } }
     }
 }
@@ -192,25 +196,38 @@ impl Charts<'_> {
         }
     }
 
-    fn section(&self, outcome: &Outcome, run: &[Timeline]) -> Markup {
-        let presentation = self.presentation;
-        let events = outcome
+    /// With more than a few rows, only the group's own and the recommended one are open.
+    fn section(&self, row: &Fold, run: &[Timeline]) -> Markup {
+        let (presentation, outcome) = (self.presentation, row.outcome);
+        let (comparison, rows) = (presentation.comparison, &presentation.rows);
+        let names = Vec::from_iter(outcome.events().map(|(event, _)| presentation.event(event)));
+        let cells = outcome
             .events()
-            .map(|(event, figures)| (presentation.event(event), figures));
+            .map(|(event, figures)| presentation.columns.event(event, figures));
         let paused = decimal(outcome.total().paused_partition_seconds());
+        let own = comparison.current().unwrap_or(rows[0].outcome.strategy());
+        let is_open = rows.len() <= MOST_OPEN
+            || [Some(own), comparison.recommended()].contains(&Some(outcome.strategy()));
+        let has_lag = run.iter().any(|timeline| !timeline.lag().is_empty());
         html! {
-            section {
-                h3 {
+            section { details open[is_open] {
+                summary { h3 {
                     (safe(outcome.strategy())) " "
-                    small { (paused) " partition-seconds paused" }
-                    (badge(presentation.comparison, outcome))
+                    small {
+                        (paused) " partition-seconds paused"
+                        @if !row.others.is_empty() { "; the same figures as " (safe(&row.others.join(", "))) }
+                    }
+                    (badge(comparison, outcome))
+                } }
+                @if !outcome.total().is_placement_known() {
+                    p.note { "The broker would move as many partitions, but pick other ones." }
                 }
                 div.scroll {
                     (owners::chart(run, &self.axis, &self.palette))
-                    @if let Some(highest) = self.highest_lag { (lag::chart(run, &self.axis, highest)) }
+                    @if let (Some(highest), true) = (self.highest_lag, has_lag) { (lag::chart(run, &self.axis, highest)) }
                 }
-                (table(&presentation.grid("EVENT", events)))
-            }
+                (table(&grid("EVENT", names.iter().map(String::as_str).zip(cells))))
+            } }
         }
     }
 }

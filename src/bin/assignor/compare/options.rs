@@ -1,0 +1,165 @@
+//! The options of a simulation, as the command line gives them.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use assignor::churn::{Allowance, Kip848Timings, Options, Rollout, Shutdown, Traffic};
+use assignor::diagnosis::{self, Diagnosis};
+use assignor::{GroupState, Topic};
+
+use crate::numbers::{self, parse_rate};
+use crate::output::note;
+use crate::units::time;
+use crate::usage::misuse;
+
+/// Under KIP-848 every heartbeat is simulated, so a shorter interval than this would take long.
+const SHORTEST_SHARED_HEARTBEAT: Duration = Duration::from_millis(100);
+
+#[derive(clap::Args)]
+pub struct SettingsArgs {
+    /// Give every member a group.instance.id
+    #[arg(long = "static", help_heading = "Restarts")]
+    static_membership: bool,
+    /// Members that restart or are scaled away are killed, and do not close cleanly
+    #[arg(long, help_heading = "Restarts")]
+    kill: bool,
+    /// Roll as a Kubernetes Deployment does, and not one by one
+    #[arg(long, help_heading = "Restarts")]
+    deployment: bool,
+    /// Pods allowed above the group's size; implies --deployment [default: 25%]
+    #[arg(long, value_name = "N|N%", help_heading = "Restarts")]
+    max_surge: Option<Allowance>,
+    /// Pods allowed to be missing; implies --deployment [default: 25%]
+    #[arg(long, value_name = "N|N%", help_heading = "Restarts")]
+    max_unavailable: Option<Allowance>,
+
+    /// session.timeout.ms, under both protocols [default: 45s]
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Timings")]
+    session_timeout: Option<Duration>,
+    /// heartbeat.interval.ms, under both protocols [default: 3s; 5s under KIP-848]
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Timings")]
+    heartbeat: Option<Duration>,
+    /// From the last member's rejoin until all are reading again [default: 1s]
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Timings")]
+    round: Option<Duration>,
+    /// From launching a process until it asks to join [default: 10s]
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Timings")]
+    restart: Option<Duration>,
+    /// How much longer a Deployment's pod may take, at random [default: 5s]
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Timings")]
+    jitter: Option<Duration>,
+    /// group.initial.rebalance.delay.ms, which an empty group waits [default: 3s]
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Timings")]
+    initial_delay: Option<Duration>,
+
+    /// The broker's group.consumer.session.timeout.ms [default: --session-timeout, or 45s]
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "KIP-848")]
+    kip848_session_timeout: Option<Duration>,
+    /// The broker's group.consumer.heartbeat.interval.ms [default: --heartbeat, or 5s]
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "KIP-848")]
+    kip848_heartbeat: Option<Duration>,
+    /// The broker's group.consumer.assignment.interval.ms [default: 1s]
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = "KIP-848")]
+    kip848_assignment_interval: Option<Duration>,
+
+    /// Records produced over all partitions, as in 2000/s, 1600/min or 50000/h. It scales any
+    /// measured rates [default: their sum]
+    #[arg(long, value_name = "RATE", value_parser = parse_rate, requires = "capacity", help_heading = "Backlog")]
+    rate: Option<f64>,
+    /// Records that one consumer can handle, as in 400/min [default with --apart: what one that
+    /// falls behind is seen to handle]
+    #[arg(long, value_name = "RATE", value_parser = parse_rate, help_heading = "Backlog")]
+    capacity: Option<f64>,
+
+    /// Decides everything that is left to chance
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Chance")]
+    seed: u64,
+    /// Report the median of this many runs [default: 9, fewer for long simulations]
+    #[arg(long, value_name = "N", help_heading = "Chance")]
+    runs: Option<u32>,
+}
+
+impl SettingsArgs {
+    pub fn round_is_guessed(&self) -> bool {
+        self.round.is_none()
+    }
+
+    pub fn options(&self) -> Result<Options> {
+        let mut options = Options::default();
+        options.session_timeout = self.session_timeout.unwrap_or(options.session_timeout);
+        options.heartbeat = self.heartbeat.unwrap_or(options.heartbeat);
+        options.round = self.round.unwrap_or(options.round);
+        options.restart = self.restart.unwrap_or(options.restart);
+        options.jitter = self.jitter.unwrap_or(options.jitter);
+        options.initial_delay = self.initial_delay.unwrap_or(options.initial_delay);
+        self.set_kip848(&mut options.kip848);
+        if self.deployment || self.max_surge.is_some() || self.max_unavailable.is_some() {
+            options.rollout = Rollout::deployment(
+                self.max_surge.unwrap_or_default(),
+                self.max_unavailable.unwrap_or_default(),
+            );
+        }
+        if self.kill {
+            options.shutdown = Shutdown::Kill;
+        }
+        if let (Some(rate), Some(capacity)) = (self.rate, self.capacity) {
+            options.traffic = Some(Traffic::per_second(rate, capacity)?);
+        }
+        options.static_membership = self.static_membership;
+        options.seed = self.seed;
+        options.runs = self.runs;
+        Ok(options)
+    }
+
+    /// The classic timings carry over only where they are valid under KIP-848 too, so that options
+    /// which suit the classic rows never fail the comparison.
+    fn set_kip848(&self, timings: &mut Kip848Timings) {
+        let shared_heartbeat = self.heartbeat.filter(|&it| it >= SHORTEST_SHARED_HEARTBEAT);
+        let shared_heartbeat = shared_heartbeat.filter(|&it| {
+            self.kip848_session_timeout
+                .is_none_or(|session| it < session)
+        });
+        timings.heartbeat = self
+            .kip848_heartbeat
+            .or(shared_heartbeat)
+            .unwrap_or(timings.heartbeat);
+        let shared_session = self.session_timeout.filter(|&it| it > timings.heartbeat);
+        let session = self.kip848_session_timeout.or(shared_session);
+        timings.session_timeout = session.unwrap_or(timings.session_timeout);
+        let interval = self.kip848_assignment_interval;
+        timings.assignment_interval = interval.unwrap_or(timings.assignment_interval);
+    }
+
+    /// The traffic that was measured, for use where no `--rate` is given.
+    pub fn measured_traffic(&self, state: &GroupState) -> Result<Option<Traffic>> {
+        let capacity = match self.capacity {
+            Some(given) => Some(given),
+            None => observed_capacity(state)?,
+        };
+        let traffic = capacity.map(|capacity| Traffic::measured(state, capacity));
+        traffic
+            .transpose()
+            .map_err(|error| match state.topics().any(Topic::has_rates) {
+                true => error.into(),
+                false => misuse(
+                    "--capacity needs --rate, or rates that --apart measures from two describes",
+                ),
+            })
+    }
+}
+
+fn observed_capacity(state: &GroupState) -> Result<Option<f64>> {
+    if state.apart().is_none() {
+        return Ok(None);
+    }
+    let capacity = Diagnosis::of(state, &diagnosis::Options::new())?.capacity();
+    note(match capacity {
+        Some(capacity) => format!(
+            "a member that falls behind handles {}, which is taken as every member's; --capacity sets another",
+            numbers::rate(capacity.round().max(1.0))
+        ),
+        None => "no member falls behind and so shows its capacity; give --capacity to see the lag"
+            .into(),
+    });
+    Ok(capacity)
+}
