@@ -69,3 +69,26 @@ fn likely_slips_in_a_json_group_are_pointed_out() {
         .says("topics that are not listed: b")
         .says("do not exist: a[1]");
 }
+
+#[test]
+fn a_cluster_takes_the_place_of_files() {
+    for arguments in [
+        "show samples/group.json --bootstrap-server 127.0.0.1:0",
+        "show samples/group.json --command-config Cargo.toml",
+        "show samples/group.json --timeout 1s",
+        "show --topic a=1 --members 1 --apart 1s",
+        "show --topic a=1 --members 1 --group g",
+        "show --command-config Cargo.toml",
+    ] {
+        assert_eq!(run(arguments, "").code, Some(2), "{arguments}");
+    }
+    // Either build stops before it would connect.
+    let outcome = run(
+        "check --bootstrap-server 127.0.0.1:0 --command-config missing",
+        "",
+    );
+    outcome.is_refused_with(&[match cfg!(feature = "live") {
+        true => "missing: cannot read it",
+        false => "--features live",
+    }]);
+}

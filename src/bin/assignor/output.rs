@@ -4,7 +4,9 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::time::Duration;
 
+use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde_json::ser::{Formatter, PrettyFormatter, Serializer};
 
@@ -94,6 +96,21 @@ pub fn error(error: &anyhow::Error) {
 fn tell(level: &str, message: &str) {
     // With standard error closed there is nobody left to tell.
     let _ = writeln!(io::stderr().lock(), "{level}: {}", safe(message));
+}
+
+/// Gives a function that takes the share of the work that is done. It draws on standard error if
+/// that is a terminal and the work is not over at once, and clears itself when dropped.
+pub fn progress_bar(activity: &'static str) -> impl Fn(f64) {
+    const STEPS: f64 = 1000.0;
+    let style = ProgressStyle::with_template("{prefix} {bar:40} {percent}%");
+    let bar = ProgressBar::new(STEPS as u64)
+        .with_style(style.expect("the template is valid"))
+        .with_prefix(activity);
+    move |done| {
+        if bar.elapsed() > Duration::from_millis(300) {
+            bar.set_position((done * STEPS) as u64);
+        }
+    }
 }
 
 /// Whether `error` only says that the reader of our output, such as `head`, has seen enough.

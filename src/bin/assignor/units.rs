@@ -8,6 +8,13 @@ pub fn time(text: &str) -> Result<Duration, String> {
         .map_err(|_| "expected a time with its unit, such as 45s, 500ms or 2min".to_owned())
 }
 
+/// Reads a time that the command may have to wait out.
+pub fn wait(text: &str) -> Result<Duration, String> {
+    let range = Duration::from_millis(1)..=Duration::from_secs(366 * 24 * 3600);
+    let time = Some(time(text)?).filter(|time| range.contains(time));
+    time.ok_or_else(|| "the time must be between 1ms and a year".into())
+}
+
 /// Writes a weight or a rate with three significant digits or its whole part, and no trailing zeros.
 pub fn figure(value: f64) -> String {
     let decimals = match value.abs() {

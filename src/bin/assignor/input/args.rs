@@ -8,6 +8,7 @@ use assignor::{Topic, limits};
 use same_file::Handle;
 
 use super::choice::Choice;
+use super::cluster_args::ClusterArgs;
 use super::complete::{Input, complete};
 use super::note::{Note, fold};
 use super::snapshot::{Snapshot, Snapshots};
@@ -19,15 +20,19 @@ use crate::usage::misuse;
 pub struct InputArgs {
     /// A JSON group, or saved output of `kafka-consumer-groups.sh --describe` or
     /// `rpk group describe`; - for standard input. Several views of one group are merged
-    #[arg(value_name = "FILE", required_unless_present = "topics")]
+    #[arg(value_name = "FILE", group = "source", required_unless_present_any = ["topics", "bootstrap_server"])]
     files: Vec<PathBuf>,
 
+    #[command(flatten)]
+    cluster: ClusterArgs,
+
     /// The group to read, if the input holds several
-    #[arg(long, value_name = "NAME", requires = "files")]
+    #[arg(long, value_name = "NAME", requires = "source")]
     group: Option<String>,
 
-    /// Measure each partition's rate: the first two files are the same groups, this far apart
-    #[arg(long, value_name = "TIME", requires = "files", value_parser = parse_apart)]
+    /// Measure each partition's rate: the first two files are the same groups, this far apart; a
+    /// cluster is read twice
+    #[arg(long, value_name = "TIME", requires = "source", value_parser = crate::units::wait)]
     apart: Option<Duration>,
 
     /// A topic and its partition count; may be repeated. With a file, it adds or grows the topic
@@ -38,7 +43,7 @@ pub struct InputArgs {
     #[arg(
         long,
         value_name = "N",
-        required_unless_present = "files",
+        required_unless_present = "source",
         allow_negative_numbers = true,
         value_parser = parse_members
     )]
@@ -53,6 +58,7 @@ impl InputArgs {
         let mut inputs = self
             .files
             .iter()
+            .chain(&self.cluster.command_config)
             .filter_map(|file| match file == Path::new("-") {
                 true => Handle::stdin().ok(),
                 false => open(file),
@@ -93,12 +99,26 @@ impl InputArgs {
             notes[index].1 = vec![Note::Warning(format!("left out: {error:#}"))];
         }
         // A group that was made from options alone holds no surprise.
-        let is_expected = |note: &&Note| self.files.is_empty() && matches!(note, Note::Info(_));
+        let is_made_up = self.files.is_empty() && self.cluster.bootstrap_server.is_none();
+        let is_expected = |note: &&Note| is_made_up && matches!(note, Note::Info(_));
         (fold(notes).iter().filter(|note| !is_expected(note))).for_each(Note::tell);
         fatal.map_or(Ok(inputs), Err)
     }
 
     fn snapshots(&self, choice: Choice, notes: &mut Vec<Note>) -> Result<Snapshots> {
+        match &self.cluster.bootstrap_server {
+            #[cfg(feature = "live")]
+            Some(servers) => super::live::read(servers, &self.cluster, choice, self.apart, notes),
+            #[cfg(not(feature = "live"))]
+            Some(_) => Err(misuse(
+                "this build cannot read a cluster; install it again with `--features live`, as in \
+                 `cargo install --path . --features live`",
+            )),
+            None => self.snapshots_of_files(choice, notes),
+        }
+    }
+
+    fn snapshots_of_files(&self, choice: Choice, notes: &mut Vec<Note>) -> Result<Snapshots> {
         if self.apart.is_some() && self.files.len() < 2 {
             return Err(misuse(
                 "--apart needs two files: the earlier one, then the later",
@@ -130,15 +150,6 @@ fn read_files(sources: &[Source], choice: Choice, notes: &mut Vec<Note>) -> Resu
         }
         None => paste::read(sources, choice, notes),
     }
-}
-
-fn parse_apart(text: &str) -> Result<Duration> {
-    let apart = crate::units::time(text).map_err(anyhow::Error::msg)?;
-    ensure!(
-        apart >= Duration::from_millis(1),
-        "the time must be at least 1ms"
-    );
-    Ok(apart)
 }
 
 fn parse_topic(text: &str) -> Result<Topic> {

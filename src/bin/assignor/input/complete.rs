@@ -23,11 +23,6 @@ impl Input {
     pub fn looks_static(&self) -> bool {
         self.state.members().any(ids::looks_static)
     }
-
-    /// Whether this is a KIP-848 group that still has classic members.
-    pub fn is_half_migrated(&self) -> bool {
-        oddities::classic_members(&self.state) > 0
-    }
 }
 
 /// `topics` and `members` are the values of `--topic` and `--members`.

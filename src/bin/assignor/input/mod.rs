@@ -1,4 +1,4 @@
-//! Reads INPUT, as the subcommands take it: files, options, or both.
+//! Reads INPUT, as the subcommands take it: files or a cluster, options, or both.
 //!
 //! Every source becomes a [`snapshot::Snapshot`] of each group, with its notes as values. `apart`
 //! compares the snapshots of two times, `complete` applies the options, and only `args` prints.
@@ -7,9 +7,12 @@ mod amend;
 mod apart;
 mod args;
 mod choice;
+mod cluster_args;
 mod complete;
 mod ids;
 mod json;
+#[cfg(feature = "live")]
+mod live;
 mod note;
 mod oddities;
 mod paste;

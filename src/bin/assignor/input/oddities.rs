@@ -39,7 +39,7 @@ pub fn report(state: &GroupState, previous: &Assignment, notes: &mut Vec<Note>) 
 }
 
 /// Counts the members of a KIP-848 group that have yet to migrate.
-pub fn classic_members(state: &GroupState) -> usize {
+fn classic_members(state: &GroupState) -> usize {
     let is_kip_848 = state.protocol() == Some(GroupProtocol::Consumer);
     let protocols = state
         .members()

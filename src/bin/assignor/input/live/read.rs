@@ -1,0 +1,51 @@
+//! Takes one sample of a cluster, or two that are some time apart.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+use super::{cluster::Cluster, config::Config};
+use crate::input::cluster_args::ClusterArgs;
+use crate::input::{apart, choice::Choice, note::Note, snapshot::Snapshots};
+
+pub fn read(
+    servers: &str,
+    args: &ClusterArgs,
+    choice: Choice,
+    apart: Option<Duration>,
+    notes: &mut Vec<Note>,
+) -> Result<Snapshots> {
+    let config = match &args.command_config {
+        Some(path) => Config::read(path, notes).with_context(|| path.display().to_string())?,
+        None => Config::default(),
+    };
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    let runtime = runtime.enable_all().build()?;
+    let snapshots = runtime.block_on(async {
+        let cluster = Cluster::connect(servers, config, args.timeout).await?;
+        let (started, mut first_notes) = (Instant::now(), Vec::new());
+        let first = cluster.sample(choice, &mut first_notes).await;
+        // Where there is a second sample, its notes say the same again.
+        let Some(apart) = apart.filter(|_| first.as_ref().is_ok_and(|it| it.has_groups())) else {
+            notes.append(&mut first_notes);
+            return Ok(first?.into_snapshots());
+        };
+        let first = first?;
+        // The user is about to wait, so this note cannot.
+        let wait = humantime::format_duration(apart);
+        Note::Info(format!("measuring rates over {wait}")).tell();
+        tokio::time::sleep(apart.saturating_sub(started.elapsed())).await;
+        let second = cluster.sample(choice, notes).await?;
+        let elapsed = second.taken_at.duration_since(first.taken_at).as_millis();
+        let elapsed = Duration::from_millis(elapsed.max(1) as u64);
+        apart::measure(
+            &first.into_snapshots(),
+            second.into_snapshots(),
+            elapsed,
+            notes,
+        )
+    });
+    // A name lookup that has timed out may still be running, and is not worth waiting for.
+    runtime.shutdown_background();
+    snapshots
+}
