@@ -1,0 +1,148 @@
+package assignor.kafka.broker;
+
+import assignor.kafka.internal.Deadline;
+import assignor.kafka.internal.FlatGroup;
+import assignor.kafka.internal.FlatGroup.Member;
+import assignor.kafka.internal.FlatGroup.Topic;
+import assignor.kafka.internal.NumberedSets;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.coordinator.group.api.assignor.GroupAssignment;
+import org.apache.kafka.coordinator.group.api.assignor.GroupSpec;
+import org.apache.kafka.coordinator.group.api.assignor.MemberAssignment;
+import org.apache.kafka.coordinator.group.api.assignor.MemberSubscription;
+import org.apache.kafka.coordinator.group.api.assignor.SubscribedTopicDescriber;
+import org.apache.kafka.coordinator.group.api.assignor.SubscriptionType;
+
+/** Translates the coordinator's view of a group into arrays, and an array of owners back. */
+final class BrokerGroup {
+    private record Share(Map<Uuid, Set<Integer>> partitions) implements MemberAssignment {}
+
+    private final GroupSpec spec;
+    private final SubscribedTopicDescriber describer;
+    private final FlatGroup<Uuid> flat;
+    /** How many partitions each member's old target lists, including those that are gone. */
+    private final int[] oldSizes;
+
+    BrokerGroup(GroupSpec spec, SubscribedTopicDescriber describer) {
+        this.spec = spec;
+        this.describer = describer;
+        boolean alike = spec.subscriptionType() == SubscriptionType.HOMOGENEOUS;
+        var subscriptions = new NumberedSets<Uuid>();
+        List<Member> members = new ArrayList<>(spec.memberIds().size());
+        for (String id : spec.memberIds()) {
+            MemberSubscription member = spec.memberSubscription(id);
+            boolean known = alike && !members.isEmpty();
+            int subscription = known ? 0 : subscriptions.number(member.subscribedTopicIds());
+            members.add(new Member(id, subscription, member.rackId().orElse(""), -1, null));
+        }
+        flat = new FlatGroup<>(members, subscriptions, describer::numPartitions);
+        oldSizes = new int[members.size()];
+        for (int member = 0; member < oldSizes.length; member++) {
+            readOldTarget(member);
+        }
+    }
+
+    private void readOldTarget(int member) {
+        oldTarget(member).partitions().forEach((id, partitions) -> {
+            Topic<Uuid> topic = flat.topic(id);
+            oldSizes[member] += partitions.size();
+            for (int partition : partitions) {
+                flat.claim(member, topic, partition);
+            }
+        });
+    }
+
+    private MemberAssignment oldTarget(int member) {
+        return spec.memberAssignment(flat.members().get(member).id());
+    }
+
+    FlatGroup<Uuid> flat() {
+        return flat;
+    }
+
+    /** Asks the broker for each partition's racks, which is the slowest part of reading a group. */
+    void readRacks(Deadline deadline) {
+        if (!flat.wantsRacks()) {
+            return;
+        }
+        for (Topic<Uuid> topic : flat.topics()) {
+            deadline.check();
+            for (int partition = 0; partition < topic.size(); partition++) {
+                flat.setRacks(topic, partition, describer.racksForPartition(topic.key(), partition));
+            }
+        }
+    }
+
+    /** {@code owners} has a member for every slot. */
+    GroupAssignment toAssignment(int[] owners) {
+        int members = oldSizes.length;
+        int[] starts = new int[members + 1];
+        int[] kept = new int[members];
+        for (int slot = 0; slot < owners.length; slot++) {
+            starts[owners[slot] + 1]++;
+            if (owners[slot] == flat.previousOwner(slot)) {
+                kept[owners[slot]]++;
+            }
+        }
+        for (int member = 0; member < members; member++) {
+            starts[member + 1] += starts[member];
+        }
+        // A counting sort puts each member's partitions together, topic by topic.
+        int[] next = starts.clone();
+        long[] sorted = new long[owners.length];
+        for (Topic<Uuid> topic : flat.topics()) {
+            for (int partition = 0; partition < topic.size(); partition++) {
+                int place = next[owners[topic.start() + partition]]++;
+                sorted[place] = (long) topic.number() << 32 | partition;
+            }
+        }
+        Map<String, MemberAssignment> shares = new HashMap<>(2 * members);
+        for (int member = 0; member < members; member++) {
+            int start = starts[member];
+            int end = starts[member + 1];
+            boolean same = kept[member] == end - start && kept[member] == oldSizes[member];
+            String id = flat.members().get(member).id();
+            shares.put(id, same ? oldTarget(member) : share(sorted, start, end));
+        }
+        return new GroupAssignment(shares);
+    }
+
+    /** Each entry of {@code sorted} has a topic in its high half and a partition in its low half. */
+    private Share share(long[] sorted, int start, int end) {
+        int mostTopics = Math.min(end - start, flat.topics().size());
+        Map<Uuid, Set<Integer>> share = new HashMap<>(mostTopics + mostTopics / 3 + 1);
+        for (int first = start, last; first < end; first = last) {
+            int topic = (int) (sorted[first] >> 32);
+            last = first + 1;
+            while (last < end && sorted[last] >> 32 == topic) {
+                last++;
+            }
+            share.put(flat.topics().get(topic).key(), partitions(sorted, first, last));
+        }
+        return new Share(share);
+    }
+
+    private static Set<Integer> partitions(long[] sorted, int start, int end) {
+        if (end - start == 1) {
+            return Set.of((int) sorted[start]);
+        }
+        Set<Integer> partitions = new HashSet<>(2 * (end - start));
+        for (int place = start; place < end; place++) {
+            partitions.add((int) sorted[place]);
+        }
+        return partitions;
+    }
+
+    /** Every member's old target. */
+    static GroupAssignment unchanged(GroupSpec spec) {
+        Map<String, MemberAssignment> shares = new HashMap<>();
+        spec.memberIds().forEach(id -> shares.put(id, spec.memberAssignment(id)));
+        return new GroupAssignment(shares);
+    }
+}

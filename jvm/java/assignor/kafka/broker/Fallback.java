@@ -1,0 +1,117 @@
+package assignor.kafka.broker;
+
+import static assignor.kafka.internal.FlatGroup.NOBODY;
+
+import assignor.kafka.internal.FlatGroup;
+import assignor.kafka.internal.FlatGroup.Topic;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.stream.IntStream;
+
+/**
+ * Simple assignments for when the library gives none. Each returns the owner of every slot, reads
+ * no racks, and takes time in proportion to the partitions and the member-topic pairs.
+ */
+final class Fallback {
+    private final FlatGroup<?> group;
+    /** Each topic's subscribers, in the order of their ids. */
+    private final int[][] subscribers;
+    private final int[] owners;
+    /** For each member, how many more partitions its fair share has, rounded down. */
+    private final int[] room;
+
+    private Fallback(FlatGroup<?> group) {
+        this.group = group;
+        subscribers = subscribers(group);
+        owners = new int[group.slotCount()];
+        Arrays.fill(owners, NOBODY);
+        double[] shares = new double[group.members().size()];
+        for (Topic<?> topic : group.topics()) {
+            int[] members = subscribers[topic.number()];
+            for (int member : members) {
+                shares[member] += (double) topic.size() / members.length;
+            }
+        }
+        // The margin keeps a sum of fractions from falling just short of a whole number.
+        room = Arrays.stream(shares).mapToInt(share -> (int) (share + 1e-6)).toArray();
+    }
+
+    /**
+     * Members keep what they have up to their share, and the rest is handed out. If all subscribe
+     * alike, loads differ by one at most and a settled group stays as it is.
+     */
+    static int[] evenly(FlatGroup<?> group) {
+        Fallback fallback = new Fallback(group);
+        // Everybody reaches the rounded-down share before anybody gets one more.
+        for (int extra = 0; extra <= 1; extra++) {
+            for (Topic<?> topic : group.topics()) {
+                fallback.keep(topic, extra);
+            }
+            for (Topic<?> topic : group.topics()) {
+                fallback.handOut(topic, extra);
+            }
+        }
+        // Subscriptions that differ can leave a partition whose subscribers are all full.
+        return fallback.inTurn();
+    }
+
+    /** Gives partition n of all topics that have the same subscribers to one of them. */
+    static int[] byPartitionNumber(FlatGroup<?> group) {
+        return new Fallback(group).inTurn();
+    }
+
+    private void keep(Topic<?> topic, int extra) {
+        for (int slot = topic.start(); slot < topic.end(); slot++) {
+            int member = group.previousOwner(slot);
+            if (owners[slot] == NOBODY && member != NOBODY && room[member] + extra > 0
+                    && Arrays.binarySearch(topicsOf(group, member), topic.number()) >= 0) {
+                give(slot, member);
+            }
+        }
+    }
+
+    private void handOut(Topic<?> topic, int extra) {
+        int slot = topic.start();
+        for (int member : subscribers[topic.number()]) {
+            for (; slot < topic.end() && room[member] + extra > 0; slot++) {
+                if (owners[slot] == NOBODY) {
+                    give(slot, member);
+                }
+            }
+        }
+    }
+
+    private void give(int slot, int member) {
+        owners[slot] = member;
+        room[member]--;
+    }
+
+    private int[] inTurn() {
+        for (Topic<?> topic : group.topics()) {
+            int[] members = subscribers[topic.number()];
+            for (int slot = topic.start(); slot < topic.end(); slot++) {
+                if (owners[slot] == NOBODY) {
+                    owners[slot] = members[(slot - topic.start()) % members.length];
+                }
+            }
+        }
+        return owners;
+    }
+
+    private static int[][] subscribers(FlatGroup<?> group) {
+        IntStream.Builder[] lists = new IntStream.Builder[group.topics().size()];
+        Arrays.setAll(lists, topic -> IntStream.builder());
+        IntStream.range(0, group.members().size()).boxed()
+            .sorted(Comparator.comparing(member -> group.members().get(member).id()))
+            .forEach(member -> {
+                for (int topic : topicsOf(group, member)) {
+                    lists[topic].add(member);
+                }
+            });
+        return Arrays.stream(lists).map(list -> list.build().toArray()).toArray(int[][]::new);
+    }
+
+    private static int[] topicsOf(FlatGroup<?> group, int member) {
+        return group.subscriptions().get(group.members().get(member).subscription());
+    }
+}

@@ -1,0 +1,90 @@
+package assignor.kafka.consumer;
+
+import assignor.kafka.internal.FlatGroup;
+import assignor.kafka.internal.FlatGroup.Member;
+import assignor.kafka.internal.FlatGroup.Topic;
+import assignor.kafka.internal.NumberedSets;
+import assignor.kafka.internal.Reply;
+import assignor.kafka.internal.Request;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerPartitionAssignor.Assignment;
+import org.apache.kafka.clients.consumer.ConsumerPartitionAssignor.GroupAssignment;
+import org.apache.kafka.clients.consumer.ConsumerPartitionAssignor.Subscription;
+import org.apache.kafka.common.Cluster;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.PartitionInfo;
+import org.apache.kafka.common.TopicPartition;
+
+/** Translates a leader's view of its group into arrays, and the library's reply back. */
+final class ClassicGroup {
+    private final FlatGroup<String> flat;
+
+    ClassicGroup(Cluster cluster, Map<String, Subscription> subscriptions) {
+        var topicSets = new NumberedSets<String>();
+        List<Member> members = new ArrayList<>(subscriptions.size());
+        List<String> lastTopics = null;
+        int topicSet = 0;
+        for (Map.Entry<String, Subscription> entry : subscriptions.entrySet()) {
+            Subscription member = entry.getValue();
+            // Most members subscribe alike, and comparing names costs less than hashing them.
+            if (!member.topics().equals(lastTopics)) {
+                lastTopics = member.topics();
+                topicSet = topicSets.number(lastTopics);
+            }
+            members.add(new Member(entry.getKey(), topicSet, member.rackId().orElse(""),
+                member.generationId().orElse(-1), member.userData()));
+        }
+        flat = new FlatGroup<>(members, topicSets, name -> cluster.partitionsForTopic(name).size());
+        for (int member = 0; member < members.size(); member++) {
+            for (TopicPartition owned : subscriptions.get(members.get(member).id()).ownedPartitions()) {
+                flat.claim(member, flat.topic(owned.topic()), owned.partition());
+            }
+        }
+        if (flat.wantsRacks()) {
+            flat.topics().forEach(topic -> readRacks(cluster, topic));
+        }
+    }
+
+    private void readRacks(Cluster cluster, Topic<String> topic) {
+        List<String> racks = new ArrayList<>();
+        for (PartitionInfo partition : cluster.partitionsForTopic(topic.name())) {
+            racks.clear();
+            for (Node replica : partition.replicas()) {
+                if (replica != null && replica.hasRack()) {
+                    racks.add(replica.rack());
+                }
+            }
+            // Metadata that is still arriving can leave a gap in a topic's partition numbers.
+            if (partition.partition() < topic.size()) {
+                flat.setRacks(topic, partition.partition(), racks);
+            }
+        }
+    }
+
+    Request writeTo(Request request) {
+        return flat.writeTo(request);
+    }
+
+    GroupAssignment toAssignment(Reply reply) {
+        int[] owners = reply.numbers();
+        List<List<TopicPartition>> shares = new ArrayList<>();
+        Map<String, Assignment> assignments = new HashMap<>();
+        for (Member member : flat.members()) {
+            List<TopicPartition> share = new ArrayList<>(owners.length / flat.members().size() + 1);
+            shares.add(share);
+            assignments.put(member.id(), new Assignment(share, reply.bytes()));
+        }
+        for (Topic<String> topic : flat.topics()) {
+            for (int partition = 0; partition < topic.size(); partition++) {
+                int owner = owners[topic.start() + partition];
+                if (owner != FlatGroup.NOBODY) {
+                    shares.get(owner).add(new TopicPartition(topic.name(), partition));
+                }
+            }
+        }
+        return new GroupAssignment(assignments);
+    }
+}

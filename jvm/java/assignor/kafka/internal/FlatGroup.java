@@ -1,0 +1,152 @@
+package assignor.kafka.internal;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.ToIntFunction;
+import java.util.stream.IntStream;
+
+/**
+ * A group in arrays of numbers, as the library reads it. {@code K} is a topic's name or its id.
+ *
+ * <p>The partitions of all topics are numbered end to end, and that number is a partition's slot.
+ * Topics are in the order of their names, which spares the library from sorting what members own.
+ */
+public final class FlatGroup<K> {
+    /** Stands for "no member". */
+    public static final int NOBODY = -1;
+
+    /** A member without a rack has an empty one. The user data may be null. */
+    public record Member(
+        String id, int subscription, String rack, int generation, ByteBuffer userData) {}
+
+    /** A topic, whose slots run from {@code start} up to but excluding {@link #end}. */
+    public record Topic<K>(K key, String name, int number, int start, int size) {
+        public int end() {
+            return start + size;
+        }
+    }
+
+    private final List<Member> members;
+    private final List<Topic<K>> topics = new ArrayList<>();
+    private final Map<K, Topic<K>> topicsByKey = new HashMap<>();
+    private final List<int[]> subscriptions = new ArrayList<>();
+    private final int[] previous;
+    private final IntStream.Builder contestedSlots = IntStream.builder();
+    private final IntStream.Builder rivals = IntStream.builder();
+    private final NumberedSets<String> rackSets = new NumberedSets<>();
+    private int[] rackSetOfSlot;
+
+    /** {@code partitionCount} gives 0 or less for a topic that does not exist. */
+    public FlatGroup(
+            List<Member> members, NumberedSets<K> subscribed, ToIntFunction<K> partitionCount) {
+        this.members = members;
+        List<K> keys = subscribed.items();
+        String[] names = keys.stream().map(K::toString).toArray(String[]::new);
+        Integer[] order = IntStream.range(0, names.length).boxed().toArray(Integer[]::new);
+        Arrays.sort(order, Comparator.comparing(item -> names[item]));
+        int[] topicOfItem = new int[names.length];
+        int slots = 0;
+        for (int item : order) {
+            K key = keys.get(item);
+            int size = Math.max(0, partitionCount.applyAsInt(key));
+            var topic = new Topic<>(key, names[item], topics.size(), slots, size);
+            topicOfItem[item] = topic.number;
+            topics.add(topic);
+            topicsByKey.put(key, topic);
+            slots = Math.addExact(slots, size);
+        }
+        for (BitSet items : subscribed.sets()) {
+            subscriptions.add(items.stream().map(item -> topicOfItem[item]).sorted().toArray());
+        }
+        previous = new int[slots];
+        Arrays.fill(previous, NOBODY);
+    }
+
+    public List<Member> members() {
+        return members;
+    }
+
+    public List<Topic<K>> topics() {
+        return topics;
+    }
+
+    /** The topic with this key, or null if nobody subscribes to it. */
+    public Topic<K> topic(K key) {
+        return topicsByKey.get(key);
+    }
+
+    /** The numbers of each subscription's topics, in order. */
+    public List<int[]> subscriptions() {
+        return subscriptions;
+    }
+
+    public int slotCount() {
+        return previous.length;
+    }
+
+    /** The first member that claimed a slot, or {@link #NOBODY}. */
+    public int previousOwner(int slot) {
+        return previous[slot];
+    }
+
+    /** Records that a member has a partition, unless the topic is null or lacks that partition. */
+    public void claim(int member, Topic<K> topic, int partition) {
+        if (topic == null || partition < 0 || partition >= topic.size) {
+            return;
+        }
+        int slot = topic.start + partition;
+        if (previous[slot] == NOBODY) {
+            previous[slot] = member;
+        } else {
+            contestedSlots.add(slot);
+            rivals.add(member);
+        }
+    }
+
+    /** Whether any member has a rack. If none has, the partitions' racks change nothing. */
+    public boolean wantsRacks() {
+        return members.stream().anyMatch(member -> !member.rack.isEmpty());
+    }
+
+    /** Sets the racks of a partition's replicas. Those of the other partitions stay unknown. */
+    public void setRacks(Topic<K> topic, int partition, Iterable<String> racks) {
+        if (rackSetOfSlot == null) {
+            rackSetOfSlot = new int[slotCount()];
+            Arrays.fill(rackSetOfSlot, rackSets.number(List.of()));
+        }
+        rackSetOfSlot[topic.start + partition] = rackSets.number(racks);
+    }
+
+    /** Adds the group to a request, as src/assign.rs reads it. This can be done only once. */
+    public Request writeTo(Request request) {
+        request.number(rackSets.sets().size());
+        for (BitSet set : rackSets.sets()) {
+            request.number(set.cardinality());
+            set.stream().forEach(rack -> request.text(rackSets.items().get(rack)));
+        }
+        request.number(topics.size());
+        for (Topic<K> topic : topics) {
+            request.text(topic.name).number(topic.size);
+            if (rackSetOfSlot == null) {
+                request.number(0);
+            } else {
+                request.numbers(rackSetOfSlot, topic.start, topic.size);
+            }
+        }
+        request.number(subscriptions.size());
+        subscriptions.forEach(request::numbers);
+        request.number(members.size());
+        for (Member member : members) {
+            request.text(member.id).number(member.subscription).text(member.rack);
+            request.number(member.generation).bytes(member.userData);
+        }
+        request.numbers(previous).numbers(contestedSlots.build().toArray());
+        return request.numbers(rivals.build().toArray());
+    }
+}

@@ -1,0 +1,62 @@
+package assignor.kafka.internal;
+
+import run.endive.runtime.ExportFunction;
+import run.endive.runtime.Instance;
+import run.endive.runtime.TrapException;
+
+/**
+ * One instance of the Rust library, for one thread at a time. src/lib.rs is the other half.
+ *
+ * <p>A call that is cut short leaves the instance's memory in an unknown state. The next call then
+ * starts on a new instance, and whatever the old one remembered is gone.
+ */
+public final class Library {
+    /** An instance that has grown past this size is not kept for the next call. */
+    private static final int KEPT_BYTES = 16 << 20;
+
+    private final int memoryLimit;
+    private Instance idle;
+
+    public Library(int memoryLimit) {
+        this.memoryLimit = memoryLimit;
+    }
+
+    /** Throws a {@link Failure} if the library refuses, traps or runs out of memory. */
+    public Reply call(Request request) {
+        Instance instance = idle == null ? newInstance() : idle;
+        idle = null;
+        Reply reply;
+        try {
+            int address = invoke(instance.export("buffer"), request.length());
+            instance.memory().write(address, request.array(), 0, request.length());
+            reply = read(instance, invoke(instance.export("call")));
+        } catch (TrapException trap) {
+            int panic = invoke(instance.export("last_panic"));
+            String cause = panic == 0 ? trap.getMessage() : read(instance, panic).refusal();
+            throw new Failure("the library trapped: " + cause.replace('\n', ' '), trap);
+        }
+        if (instance.memory().pages() <= KEPT_BYTES / FlatMemory.PAGE_SIZE) {
+            idle = instance;
+        }
+        if (reply.refusal() != null) {
+            throw new Failure("the library refused: " + reply.refusal());
+        }
+        return reply;
+    }
+
+    private Instance newInstance() {
+        return Instance.builder(Rust.load())
+            .withMachineFactory(Rust::create)
+            .withMemoryFactory(limits -> new FlatMemory(limits.initialPages(), memoryLimit))
+            .build();
+    }
+
+    private static int invoke(ExportFunction function, long... arguments) {
+        return (int) function.apply(arguments)[0];
+    }
+
+    private static Reply read(Instance instance, int address) {
+        int length = instance.memory().readInt(address);
+        return new Reply(instance.memory().readBytes(address + Integer.BYTES, length));
+    }
+}
