@@ -44,6 +44,10 @@ pub enum Contender {
     /// Our assign call, by the strategy's label.
     Ours(&'static str),
     OurRound,
+    /// The jar's plug-in for brokers.
+    JarPlugin,
+    /// The jar's `cooperative-sticky` for Java consumers.
+    JarClassic,
     BrokerUniform,
     FranzSticky,
     FranzRound,
@@ -58,6 +62,8 @@ impl Contender {
         match self {
             Self::Ours(strategy) => format!("assignor {strategy}"),
             Self::OurRound => "assignor".into(),
+            Self::JarPlugin => "Jar sticky".into(),
+            Self::JarClassic => "Jar cooperative-sticky".into(),
             Self::BrokerUniform => "Broker uniform".into(),
             Self::FranzSticky | Self::FranzRound => "franz-go".into(),
             Self::JavaCooperative | Self::JavaRound => "Java cooperative".into(),
@@ -71,6 +77,7 @@ impl Contender {
         match self {
             Self::Ours("cooperative-sticky")
             | Self::OurRound
+            | Self::JarClassic
             | Self::FranzRound
             | Self::JavaCooperative
             | Self::JavaRound => RebalanceProtocol::Cooperative,
@@ -93,6 +100,8 @@ impl Contender {
 
     fn java_job(self) -> Option<&'static str> {
         match self {
+            Self::JarPlugin => Some("jar-plugin"),
+            Self::JarClassic => Some("jar-classic"),
             Self::BrokerUniform => Some("uniform"),
             Self::JavaCooperative => Some("cooperative-sticky"),
             Self::JavaRound => Some("round"),
@@ -103,6 +112,9 @@ impl Contender {
     }
 
     pub(crate) fn start(self, jvm: Jvm) -> Result<Box<dyn Runner>> {
+        if matches!(self, Self::JarPlugin | Self::JarClassic) {
+            jar::install();
+        }
         let go = |job| Peer::start(harness::go("bench").arg(job).env("GOGC", "400"));
         let java = |job| Peer::start(jvm.command().arg(job));
         Ok(match self {

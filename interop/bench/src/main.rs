@@ -30,7 +30,7 @@ struct Args {
     /// Small groups of each kind to score for quality
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u64).range(1..))]
     groups: u64,
-    /// Also rewrite the tables in docs/performance.md, and docs/speed.svg
+    /// Also rewrite the tables in docs/performance.md and docs/jar.md, and docs/speed.svg
     #[arg(long)]
     publish: bool,
 }
@@ -49,6 +49,10 @@ enum Part {
     Round,
     /// Range and RoundRobin
     Classic,
+    /// The jar's plug-in for brokers, beside the broker's own assignor
+    Plugin,
+    /// The jar's assignor for consumers, beside Java's own
+    JarClassic,
     /// Our time and memory as groups grow
     Scaling,
     /// Every implementation's results against the optimum
@@ -99,19 +103,24 @@ fn measure(part: Part, races: &mut Races, args: &Args) -> Result<Vec<Section>> {
             races.run(&race::RANGE)?.section(),
             races.run(&race::ROUND_ROBIN)?.section(),
         ],
+        Part::Plugin => vec![races.run(&race::PLUGIN)?.section()],
+        Part::JarClassic => vec![races.run(&race::JAR_CLASSIC)?.section()],
         Part::Scaling => scaling::measure(&args.workload)?,
         Part::Quality => vec![quality::score(args.groups, args.limit())?],
     })
 }
 
-const PAGE: &str = "../docs/performance.md";
 const CHART: &str = "../docs/speed.svg";
 
 fn show(section: &Section, args: &Args) -> Result<()> {
     println!("## {}\n\n{}", section.name, section.markdown);
     if args.publish {
-        let path = harness::interop_dir().join(PAGE);
-        let page = fs::read_to_string(&path).with_context(|| format!("cannot read {PAGE}"))?;
+        let name = match section.name {
+            "plugin" | "jar-classic" => "../docs/jar.md",
+            _ => "../docs/performance.md",
+        };
+        let path = harness::interop_dir().join(name);
+        let page = fs::read_to_string(&path).with_context(|| format!("cannot read {name}"))?;
         fs::write(&path, report::replace_section(&page, section)?)?;
     }
     Ok(())

@@ -115,7 +115,7 @@ impl Broker {
     }
 
     /// The broker's warnings, and all that its group coordinator did.
-    pub(crate) fn log_file(&self) -> PathBuf {
+    pub fn log_file(&self) -> PathBuf {
         self.log.clone()
     }
 

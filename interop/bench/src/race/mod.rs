@@ -8,7 +8,7 @@ use std::cell::OnceCell;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use assignor::{Assignment, Diff, RebalanceProtocol, verify};
+use assignor::{Assignment, Diff, Quality, RebalanceProtocol, verify};
 
 use crate::contender::{Contender, Jvm, Runner};
 use crate::report::milliseconds;
@@ -57,6 +57,18 @@ pub const ROUND_ROBIN: Race = Race {
         Contender::Ours("roundrobin-java"),
     ],
     peers: &[Contender::JavaRoundRobin],
+};
+
+pub const PLUGIN: Race = Race {
+    name: "plugin",
+    ours: &[Contender::JarPlugin],
+    peers: &[Contender::BrokerUniform],
+};
+
+pub const JAR_CLASSIC: Race = Race {
+    name: "jar-classic",
+    ours: &[Contender::JarClassic],
+    peers: &[Contender::JavaCooperative],
 };
 
 /// The other workloads watch weak spots of our own method.
@@ -192,6 +204,19 @@ fn check_result(contender: Contender, runner: &mut dyn Runner, input: &Input) ->
             ensure!(result == ours("roundrobin-java")?, "it differs from ours");
         }
         Contender::Ours("range" | "roundrobin" | "roundrobin-java") => {}
+        Contender::JarClassic => {
+            ensure!(
+                result == ours("cooperative-sticky")?,
+                "it differs from ours"
+            );
+        }
+        // Its topics have ids in place of names, so it breaks ties in another order.
+        Contender::JarPlugin => ensure!(
+            kept(&previous, &result) == kept(&previous, &ours("sticky")?)
+                && Quality::of(&group, &result).local()
+                    == Quality::of(&group, &ours("sticky")?).local(),
+            "it is not as good as ours"
+        ),
         // Far above what chance keeps, and far below what any sticky assignor does.
         _ => ensure!(
             kept(&previous, &result) * 4 >= kept(&previous, &ours("sticky")?),

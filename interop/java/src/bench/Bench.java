@@ -5,11 +5,17 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.stream.Collectors;
+import org.apache.kafka.clients.consumer.ConsumerPartitionAssignor;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.RangeAssignor;
 import org.apache.kafka.clients.consumer.RoundRobinAssignor;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.utils.internals.AppInfoParser;
+import org.apache.kafka.coordinator.group.api.assignor.PartitionAssignor;
+import org.apache.kafka.coordinator.group.assignor.UniformAssignor;
 
 /**
  * Times one of Kafka's assignors for interop/bench, whose peer.rs describes the conversation on
@@ -46,9 +52,19 @@ public final class Bench {
             case "range" -> new ClientAssign(new RangeAssignor(), group);
             case "roundrobin" -> new ClientAssign(new RoundRobinAssignor(), group);
             case "round" -> new ClientRound(group);
-            case "uniform" -> new BrokerAssign(group);
+            case "uniform" -> new BrokerAssign(new UniformAssignor(), group);
+            case "jar-plugin" -> new BrokerAssign(fromJar("broker.Sticky", PartitionAssignor.class), group);
+            case "jar-classic" ->
+                new ClientAssign(fromJar("consumer.CooperativeSticky", ConsumerPartitionAssignor.class), group);
             default -> throw new IllegalArgumentException("unknown job " + name);
         };
+    }
+
+    /** Finds a class as Kafka does, so that the other jobs need no jar. */
+    private static <T> T fromJar(String name, Class<T> type) {
+        var settings = Map.of("class", "assignor.kafka." + name, "assignor.deadline.ms", "600000");
+        var definition = new ConfigDef().define("class", ConfigDef.Type.CLASS, ConfigDef.Importance.LOW, "");
+        return new AbstractConfig(definition, settings, false).getConfiguredInstance("class", type);
     }
 
     private static String time(Job job, int calls) {

@@ -12,14 +12,15 @@ import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.metadata.PartitionRecord;
+import org.apache.kafka.common.metadata.RegisterBrokerRecord;
 import org.apache.kafka.common.metadata.TopicRecord;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorMetadataImage;
 import org.apache.kafka.coordinator.common.runtime.KRaftCoordinatorMetadataImage;
 import org.apache.kafka.coordinator.group.api.assignor.GroupAssignment;
 import org.apache.kafka.coordinator.group.api.assignor.GroupSpec;
+import org.apache.kafka.coordinator.group.api.assignor.PartitionAssignor;
 import org.apache.kafka.coordinator.group.api.assignor.SubscribedTopicDescriber;
 import org.apache.kafka.coordinator.group.api.assignor.SubscriptionType;
-import org.apache.kafka.coordinator.group.assignor.UniformAssignor;
 import org.apache.kafka.coordinator.group.modern.Assignment;
 import org.apache.kafka.coordinator.group.modern.GroupSpecImpl;
 import org.apache.kafka.coordinator.group.modern.MemberSubscriptionAndAssignmentImpl;
@@ -29,18 +30,16 @@ import org.apache.kafka.image.MetadataDelta;
 import org.apache.kafka.image.MetadataImage;
 import org.apache.kafka.image.MetadataProvenance;
 
-/**
- * The broker's UniformAssignor, on the types that TargetAssignmentBuilder passes it. The image has
- * no brokers, since this assignor never asks for a partition's racks.
- */
+/** A broker's assignor, on the types that TargetAssignmentBuilder passes it. Each rack has one broker. */
 final class BrokerAssign implements Job {
-    private final UniformAssignor assignor = new UniformAssignor();
+    private final PartitionAssignor assignor;
     private final TopicIds.TopicResolver resolver;
     private final SubscribedTopicDescriber topics;
     private final GroupSpec spec;
     private GroupAssignment assignment;
 
-    BrokerAssign(Group group) {
+    BrokerAssign(PartitionAssignor assignor, Group group) {
+        this.assignor = assignor;
         CoordinatorMetadataImage image = image(group);
         resolver = new TopicIds.CachedTopicResolver(image);
         topics = new SubscribedTopicDescriberImpl(image);
@@ -67,13 +66,20 @@ final class BrokerAssign implements Job {
     private static CoordinatorMetadataImage image(Group group) {
         var random = new Random(1);
         MetadataDelta delta = new MetadataDelta.Builder().setImage(MetadataImage.EMPTY).build();
+        Map<String, Integer> brokers = new HashMap<>();
         for (Group.Topic topic : group.topics()) {
             var id = new Uuid(random.nextLong(), random.nextLong());
             delta.replay(new TopicRecord().setName(topic.name()).setTopicId(id));
             for (int partition = 0; partition < topic.partitions(); partition++) {
-                delta.replay(new PartitionRecord().setTopicId(id).setPartitionId(partition));
+                var record = new PartitionRecord().setTopicId(id).setPartitionId(partition);
+                for (String rack : topic.racks().isEmpty() ? List.<String>of() : topic.racks().get(partition)) {
+                    record.replicas().add(brokers.computeIfAbsent(rack, name -> brokers.size()));
+                    record.directories().add(Uuid.ZERO_UUID);
+                }
+                delta.replay(record);
             }
         }
+        brokers.forEach((rack, broker) -> delta.replay(new RegisterBrokerRecord().setBrokerId(broker).setRack(rack)));
         return new KRaftCoordinatorMetadataImage(delta.apply(MetadataProvenance.EMPTY));
     }
 

@@ -1,0 +1,135 @@
+package jar;
+
+import assignor.kafka.broker.Faults;
+import assignor.kafka.internal.Deadline;
+import assignor.kafka.internal.Failure;
+import assignor.kafka.internal.Request;
+import assignor.kafka.internal.Workers;
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.lang.management.ManagementFactory;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.function.Function;
+import org.apache.kafka.common.Configurable;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.coordinator.group.api.assignor.ConsumerGroupPartitionAssignor;
+
+/**
+ * Calls the jar's classes without a broker, on the cases of standard input, one in each line. The
+ * first argument names the job, and any others are settings as KEY=VALUE.
+ */
+public final class Run {
+    private final Map<String, String> settings = new HashMap<>();
+    /** All threads share one object of each class, as a broker's do. */
+    private final Map<String, Object> instances = new ConcurrentHashMap<>();
+    private final List<Case> cases =
+        new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8))
+            .lines().map(Case::parse).toList();
+
+    private Run() {}
+
+    public static void main(String[] arguments) throws Exception {
+        Run run = new Run();
+        for (int at = 1; at < arguments.length; at++) {
+            String[] pair = arguments[at].split("=", 2);
+            run.settings.put(pair[0], pair[1]);
+        }
+        switch (arguments[0]) {
+            case "assign" -> run.print(1, run::assign);
+            case "assign-on-threads" -> run.print(4, run::assign);
+            case "assign-unreadable" -> run.print(1, run::assignUnreadable);
+            case "memory" -> run.watchMemory();
+            case "stop" -> compareStopped();
+            default -> throw new IllegalArgumentException("unknown job " + arguments[0]);
+        }
+    }
+
+    private Object assign(Case group) {
+        return group.run(instance(group));
+    }
+
+    private Object assignUnreadable(Case group) {
+        return group.coordinate((ConsumerGroupPartitionAssignor) instance(group), group.new Describer() {
+            @Override
+            public int numPartitions(Uuid topic) {
+                throw new IllegalStateException("no metadata");
+            }
+        });
+    }
+
+    private Object instance(Case group) {
+        return instances.computeIfAbsent(group.assignor(), name -> {
+            try {
+                Object instance = Class.forName(name).getConstructor().newInstance();
+                if (instance instanceof Configurable configurable) {
+                    configurable.configure(settings);
+                }
+                return instance;
+            } catch (ReflectiveOperationException error) {
+                throw new IllegalArgumentException(name, error);
+            }
+        });
+    }
+
+    /** Prints each case's result as a line of JSON. */
+    private void print(int threads, Function<Case, Object> job) throws Exception {
+        ExecutorService pool = Executors.newFixedThreadPool(threads);
+        try {
+            List<Callable<Object>> jobs = cases.stream().<Callable<Object>>map(it -> () -> job.apply(it)).toList();
+            for (Future<Object> result : pool.invokeAll(jobs)) {
+                System.out.println(Case.JSON.writeValueAsString(result.get()));
+            }
+        } finally {
+            pool.shutdown();
+        }
+    }
+
+    /** Prints the live bytes on the heap 11 times, with a tenth of the setting "calls" before each. */
+    private void watchMemory() {
+        int tenth = Integer.parseInt(settings.get("calls")) / 10;
+        for (int call = 1; call <= 11 * tenth; call++) {
+            assign(cases.get(call % cases.size()));
+            if (call % tenth == 0) {
+                System.gc();
+                System.out.println(ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed());
+            }
+        }
+    }
+
+    /** Prints the workers' processor time for a call that is stopped, and then for a whole one. */
+    private static void compareStopped() throws InterruptedException {
+        Workers workers = new Workers(256 << 20);
+        Request slow = Faults.chain(10_000);
+        workers.call(Faults.chain(10), Deadline.never());
+        for (long millis : new long[] {5, Long.MAX_VALUE}) {
+            long before = processorTime();
+            try {
+                workers.call(slow, Deadline.after(millis));
+            } catch (Failure failure) {
+                System.err.println(failure.getMessage());
+            }
+            while (workers().stream().anyMatch(worker -> worker.getState() == Thread.State.RUNNABLE)) {
+                Thread.sleep(10);
+            }
+            System.out.println(processorTime() - before);
+        }
+    }
+
+    private static long processorTime() {
+        var threads = ManagementFactory.getThreadMXBean();
+        return workers().stream().mapToLong(worker -> threads.getThreadCpuTime(worker.getId())).sum();
+    }
+
+    private static List<Thread> workers() {
+        return Thread.getAllStackTraces().keySet().stream()
+            .filter(thread -> thread.getName().equals("assignor-worker")).toList();
+    }
+}

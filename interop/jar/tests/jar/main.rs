@@ -1,0 +1,13 @@
+//! The jar of `jvm/`: beside the native library, in real brokers and in real consumers.
+
+mod brokers;
+mod cases;
+mod catch_up;
+mod classic;
+mod failures;
+mod parity;
+mod programs;
+
+#[path = "../../../../tests/strategies/generate.rs"]
+#[expect(dead_code, reason = "the library's tests use the rest")]
+mod generate;
