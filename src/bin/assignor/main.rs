@@ -20,7 +20,6 @@ mod table;
 mod text;
 mod units;
 mod usage;
-mod uuid;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;

@@ -8,13 +8,13 @@ use std::collections::HashMap;
 use anyhow::{Result, bail};
 
 use crate::output::some_of;
-use crate::uuid::before_uuid;
 
-/// Stands for the part of an id that was left out.
+/// This stands for the part of an id that was left out.
 const GAP: char = '…';
 /// Ids up to this many characters are printed whole.
 const WIDTH: usize = 36;
-/// How much of a UUID is kept: its first block.
+const UUID_LENGTH: usize = 36;
+/// A short form keeps the first block of a UUID.
 const UUID_KEPT: usize = 8;
 
 /// A short form for each of a group's ids, no two alike.
@@ -39,6 +39,16 @@ impl ShortIds {
     pub fn get<'a>(&'a self, id: &'a str) -> &'a str {
         self.0.get(id).map_or(id, String::as_str)
     }
+}
+
+/// Gives what comes before the UUID with which a broker ends a member id, if `id` has one.
+pub fn before_uuid(id: &str) -> Option<&str> {
+    let (start, uuid) = id.split_at_checked(id.len().checked_sub(UUID_LENGTH)?)?;
+    let fits = |(place, byte): (usize, u8)| match place {
+        8 | 13 | 18 | 23 => byte == b'-',
+        _ => byte.is_ascii_hexdigit(),
+    };
+    uuid.bytes().enumerate().all(fits).then_some(start)
 }
 
 fn shorten(id: &str) -> String {

@@ -12,72 +12,59 @@ const GAP: usize = 2;
 ///
 /// A cell can be wider than the 65,535 columns at which table crates and `format!` stop.
 pub struct Table {
-    columns: Vec<Column>,
-    /// The header comes first.
+    is_numeric: Vec<bool>,
+    /// The header comes first, and no row is longer.
     rows: Vec<Vec<String>>,
 }
 
-#[derive(Clone, Default)]
-struct Column {
-    width: usize,
-    is_numeric: bool,
-    is_hidden: bool,
-}
-
 impl Table {
-    /// A table with these column titles, aligned to the left.
+    /// Makes a table with these column titles, aligned to the left.
     pub fn new<T: Display>(header: impl IntoIterator<Item = T>) -> Self {
-        let (columns, rows) = Default::default();
-        let mut table = Self { columns, rows };
+        let (is_numeric, rows) = Default::default();
+        let mut table = Self { is_numeric, rows };
         table.row(header);
-        table
+        table.numeric([])
     }
 
     /// Aligns these columns, counted from 0, to the right.
     pub fn numeric(mut self, columns: impl IntoIterator<Item = usize>) -> Self {
-        for index in columns {
-            if let Some(column) = self.columns.get_mut(index) {
-                column.is_numeric = true;
-            }
-        }
+        let columns = Vec::from_iter(columns);
+        self.is_numeric = Vec::from_iter((0..self.rows[0].len()).map(|it| columns.contains(&it)));
         self
     }
 
     /// Adds a row.
     pub fn row<T: Display>(&mut self, row: impl IntoIterator<Item = T>) {
         let text = |cell: T| safe(&cell.to_string()).into_owned();
-        let row: Vec<String> = row.into_iter().map(text).collect();
-        let count = self.columns.len().max(row.len());
-        self.columns.resize(count, Column::default());
-        for (column, cell) in self.columns.iter_mut().zip(&row) {
-            column.width = column.width.max(cell.width());
-        }
-        self.rows.push(row);
+        self.rows.push(row.into_iter().map(text).collect());
     }
 
-    /// Hides the columns that hold nothing but dashes.
+    /// Takes out the columns that hold nothing but dashes.
     pub fn without_empty_columns(mut self) -> Self {
-        let body = &self.rows[1..];
-        for (index, column) in self.columns.iter_mut().enumerate() {
-            let mut cells = body.iter().filter_map(|row| row.get(index));
-            column.is_hidden = !body.is_empty() && cells.all(|cell| cell == "-");
+        for index in (0..self.is_numeric.len()).rev() {
+            if self.rows.len() > 1 && self.column(index).skip(1).all(|cell| cell == "-") {
+                self.is_numeric.remove(index);
+                self.rows.iter_mut().for_each(|row| _ = row.remove(index));
+            }
         }
         self
+    }
+
+    fn column(&self, index: usize) -> impl Iterator<Item = &String> {
+        self.rows.iter().filter_map(move |row| row.get(index))
     }
 }
 
 impl Display for Table {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let width = |index| self.column(index).map(|cell| cell.width()).max();
+        let widths = Vec::from_iter((0..).map_while(width));
         for row in &self.rows {
             let mut line = String::new();
-            let cells = self.columns.iter().zip(row);
-            for (column, cell) in cells.filter(|(column, _)| !column.is_hidden) {
-                let room = column.width - cell.width();
-                let before = if column.is_numeric { room } else { 0 };
-                line.extend(
-                    [&" ".repeat(before), cell, &" ".repeat(room - before + GAP)]
-                        .map(String::as_str),
-                );
+            for (index, cell) in row.iter().enumerate() {
+                let room = widths[index] - cell.width();
+                let before = if self.is_numeric[index] { room } else { 0 };
+                line += &(" ".repeat(before) + cell + &" ".repeat(room - before + GAP));
             }
             writeln!(formatter, "{}", line.trim_end())?;
         }

@@ -2,7 +2,7 @@
 
 use assignor::Member;
 
-use crate::uuid::before_uuid;
+use crate::member_ids::before_uuid;
 
 /// Gives the start of an id that a broker made for a classic member: its instance id if it is
 /// static, and otherwise its client id.

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use crate::input::ids::is_kip_848_id;
-use crate::uuid::before_uuid;
+use crate::member_ids::before_uuid;
 
 pub fn is_number(word: &str) -> bool {
     word.parse::<i64>().is_ok()
