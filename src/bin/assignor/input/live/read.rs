@@ -38,12 +38,10 @@ pub fn read(
         let second = cluster.sample(choice, notes).await?;
         let elapsed = second.taken_at.duration_since(first.taken_at).as_millis();
         let elapsed = Duration::from_millis(elapsed.max(1) as u64);
-        apart::measure(
-            &first.into_snapshots(),
-            second.into_snapshots(),
-            elapsed,
-            notes,
-        )
+        let (first, second) = (first.into_snapshots(), second.into_snapshots());
+        // Its own errors are about files that were given in the wrong order.
+        let measured = apart::measure(&first, second, elapsed, notes).ok();
+        measured.context("no rate was measured: the end offsets were unknown, or went backwards")
     });
     // A name lookup that has timed out may still be running, and is not worth waiting for.
     runtime.shutdown_background();

@@ -2,8 +2,8 @@
 
 use super::header::Header;
 
-/// A line that starts with one of these is a comment, a quotation or a command.
-const MARKS: [&str; 4] = ["# ", "// ", "> ", "$ "];
+/// A line that starts with one of these is a comment or a command.
+const MARKS: [&str; 3] = ["# ", "// ", "$ "];
 
 /// Takes out a terminal's colour codes and a web page's no-break spaces.
 pub fn plain(text: &str) -> String {
@@ -18,13 +18,14 @@ pub fn plain(text: &str) -> String {
 
 /// Numbers the lines that have more on them than a rule, a code fence, an ellipsis or empty cells.
 ///
-/// If every table is behind a comment mark, the mark is taken off.
+/// A quotation's `>` is taken off. So is a comment mark, if every table is behind one.
 pub fn numbered(text: &str) -> Vec<(usize, &str)> {
     let mut lines: Vec<_> = (1..)
         .zip(text.lines())
         .flat_map(|(number, line)| line.split('\r').map(move |line| (number, line)))
         // Files that were joined bring their byte-order marks along.
         .map(|(number, line)| (number, line.trim_start_matches('\u{feff}')))
+        .map(|(number, line)| (number, line.strip_prefix("> ").unwrap_or(line)))
         .filter(|(_, line)| line.contains(char::is_alphanumeric))
         .collect();
     let texts = || lines.iter().map(|(_, line)| *line);

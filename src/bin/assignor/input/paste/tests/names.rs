@@ -30,6 +30,13 @@ fn a_commented_table_is_read_only_where_there_is_no_other() {
 }
 
 #[test]
+fn a_quoted_table_is_read_beside_a_plain_one() {
+    let quoted = format!("> {HEADER}\n> g t 1 8 9 1 {A} /192.0.2.1 a\n");
+    let snapshot = read(&[&(quoted + &offsets(&[(9, 1, A)]))]).unwrap();
+    assert_eq!(shares(&snapshot), ["t[0,1]"]);
+}
+
+#[test]
 fn a_log_line_between_rows_is_skipped() {
     let log = "2025-03-05 09:14:07,120 WARN connection to /192.0.2.9 failed 3 times";
     let table = offsets(&[(9, 1, A), (9, 1, A)]).replace("g t 1", &format!("{log}\ng t 1"));
