@@ -67,13 +67,11 @@ impl Topics {
         self.get(self.id(name)?)
     }
 
-    /// A number that changes when one of these topics is created, deleted, grown or moved to other
-    /// racks. It is stored, so changing how it is made costs every group one rebalance.
-    pub(super) fn fingerprint<'a>(&self, names: impl Iterator<Item = &'a str>) -> u64 {
-        let existing = names.filter_map(|name| self.0.topics.get(&self.id(name)?));
-        existing.fold(0, |hash, (_, topic)| {
-            fnv(hash ^ FNV_START, &topic.to_be_bytes())
-        })
+    /// A number that changes when the topic is created, deleted, grown or moved to other racks.
+    /// Sums of these are stored, so changing how they are made costs every group one rebalance.
+    pub(super) fn fingerprint(&self, name: &str) -> u64 {
+        let topic = self.id(name).and_then(|id| self.0.topics.get(&id));
+        topic.map_or(0, |&(_, fingerprint)| fingerprint)
     }
 }
 
@@ -94,5 +92,6 @@ fn fingerprint(id: TopicId, topic: &Topic) -> u64 {
             hash = fnv(fnv(hash, &partition.to_be_bytes()), rack.as_bytes());
         }
     }
-    hash
+    // Hashing once more keeps two small changes from cancelling out in a sum.
+    fnv(FNV_START, &hash.to_be_bytes())
 }

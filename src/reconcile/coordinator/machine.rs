@@ -23,7 +23,6 @@ use crate::strategy::Assignor;
 #[derive(Debug)]
 pub struct Coordinator<A = Arc<dyn Assignor>> {
     pub(super) config: Config<A>,
-    pub(super) topics: Topics,
     pub(super) roster: Roster,
     /// Whether any member has ever joined.
     pub(super) exists: bool,
@@ -47,10 +46,11 @@ pub struct Coordinator<A = Arc<dyn Assignor>> {
 impl<A: Assignor> Coordinator<A> {
     /// The coordinator of a group that nobody has joined yet.
     pub fn new(config: Config<A>, topics: Topics) -> Self {
+        let mut roster = Roster::default();
+        roster.subscriptions.set_existing(topics);
         Self {
             config,
-            topics,
-            roster: Roster::default(),
+            roster,
             exists: false,
             group_epoch: 1,
             target_epoch: 1,
@@ -127,9 +127,9 @@ impl<A: Assignor> Coordinator<A> {
     /// Replaces the cluster's topics. If a subscribed one was created, deleted, grown or moved to
     /// other racks, the next heartbeat starts a rebalance. New weights alone do not.
     pub fn set_topics(&mut self, topics: Topics) {
-        let before = self.current_fingerprint();
-        self.topics = topics;
-        if self.current_fingerprint() != before {
+        let before = self.roster.subscriptions.fingerprint();
+        self.roster.subscriptions.set_existing(topics);
+        if self.roster.subscriptions.fingerprint() != before {
             (self.topics_may_differ, self.target_is_current) = (true, false);
         }
     }
@@ -138,14 +138,10 @@ impl<A: Assignor> Coordinator<A> {
     /// and for all of them when topics are created or deleted. Any other regex is ignored.
     pub fn resolve_regex(&mut self, regex: &str, topics: impl IntoIterator<Item: AsRef<str>>) {
         let matches = sorted_set(topics);
-        if self
-            .regexes()
-            .any(|known| known == (regex, Some(&*matches)))
-        {
-            return;
-        }
+        let is_known = self.regexes().any(|it| it == (regex, Some(&*matches)));
         if let Some(before) = self.roster.subscriptions.resolve(regex, matches.clone()) {
-            (self.target_is_current, self.revision) = (false, self.revision + 1);
+            self.target_is_current &= is_known;
+            self.revision += u64::from(!is_known);
             self.review_inputs(before != matches);
         }
     }
@@ -245,16 +241,12 @@ impl<A: Assignor> Coordinator<A> {
 
     /// Raises the group epoch if the subscribed topics, or something else, have changed.
     fn review_inputs(&mut self, something_else_changed: bool) {
-        let fingerprint = self.current_fingerprint();
+        let fingerprint = self.roster.subscriptions.fingerprint();
         if something_else_changed || fingerprint != self.fingerprint {
             self.fingerprint = fingerprint;
             self.group_epoch = self.group_epoch.saturating_add(1);
             self.revision += 1;
         }
-    }
-
-    pub(super) fn current_fingerprint(&self) -> u64 {
-        self.topics.fingerprint(self.roster.subscriptions.topics())
     }
 
     /// The index of the assignor that most members ask for.
@@ -279,7 +271,7 @@ impl<A: Assignor> Coordinator<A> {
             return;
         }
         let (_, assignor) = &self.config.assignors[self.elect()];
-        if let Err(error) = target::recompute(assignor, &mut self.roster, &self.topics) {
+        if let Err(error) = target::recompute(assignor, &mut self.roster) {
             // Without a wait, every member's heartbeat would run a failing assignor.
             let wait = interval.max(self.config.heartbeat_interval);
             self.failure = Some((error, now.saturating_add(wait)));
@@ -303,14 +295,13 @@ impl<A: Assignor> Coordinator<A> {
         if was_reconciled && !resubscribed {
             return false;
         }
-        let subscribes = |interest: &Interest, id| {
-            let topic = self.topics.get(id);
-            topic.is_some_and(|topic| subscriptions.includes(interest, topic.name()))
-        };
+        let subscribes = |interest: &Interest, id| subscriptions.includes(interest, id);
+        let matches = subscriptions.matches(&record.interest).unwrap_or_default();
         let step = Step {
             target_epoch: self.target_epoch,
             owned: request.owned.as_ref(),
             resubscribed,
+            subscribes_to_nothing: record.interest.topics.is_empty() && matches.is_empty(),
             subscribes: &subscribes,
             target_is_current: self.target_is_current,
         };

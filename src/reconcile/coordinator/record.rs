@@ -65,6 +65,7 @@ pub(super) struct Step<'a> {
     /// The partitions that the request reports, if it has a list.
     pub owned: Option<&'a PartitionIds>,
     pub resubscribed: bool,
+    pub subscribes_to_nothing: bool,
     /// Whether the member subscribes to a topic now.
     pub subscribes: &'a dyn Fn(&Interest, TopicId) -> bool,
     /// Whether every member is known to subscribe to all of its target.
@@ -188,6 +189,10 @@ impl Record {
         let unsubscribed = |grant: &mut Grant| !(step.subscribes)(&self.interest, grant.0.0);
         let dropped: Vec<_> = self.assigned.extract_if(.., unsubscribed).collect();
         if dropped.is_empty() {
+            // Kafka counts this as a step, so the epoch before it no longer passes.
+            if step.subscribes_to_nothing && self.revoking.is_empty() {
+                self.previous_epoch = self.epoch;
+            }
             return false;
         }
         self.previous_epoch = self.epoch;

@@ -261,7 +261,7 @@ impl<A: Assignor> Coordinator<A> {
         now: Duration,
     ) -> Result<Self, Error> {
         let mut this = Self::adopt_as_is(config, topics.clone(), members, owned, now)?;
-        let group = group_of(&this.roster, &topics)?;
+        let group = group_of(&this.roster)?;
         if verify(&group, owned, owned, RebalanceProtocol::Eager).is_err() {
             this.request_rebalance();
         }
@@ -317,14 +317,14 @@ impl<A: Assignor> Coordinator<A> {
             this.exists = true;
             this.resume(record, now);
         }
-        this.fingerprint = this.current_fingerprint();
+        this.fingerprint = this.roster.subscriptions.fingerprint();
         Ok(this)
     }
 
     /// Adds a member with its timers starting at `now`.
     fn resume(&mut self, mut record: Record, now: Duration) {
         record.session_ends = now.saturating_add(self.config.session_timeout);
-        let revokes = !record.revoking.is_empty();
+        let revokes = record.progress == Progress::Unrevoked;
         record.revocation_ends = revokes.then(|| now.saturating_add(record.rebalance_timeout));
         self.reconciled += usize::from(record.is_reconciled(self.target_epoch));
         self.roster.insert(record);

@@ -9,16 +9,12 @@ use crate::model::{
     Assignment, Error, Group, GroupBuilder, Lists, MemberEntry, RebalanceProtocol, verify,
 };
 use crate::reconcile::ids::TopicId;
-use crate::reconcile::topics::Topics;
 use crate::strategy::{Assignor, round};
 
 /// Replaces every member's target, or none if the assignor fails or breaks a rule.
-pub(super) fn recompute(
-    assignor: &dyn Assignor,
-    roster: &mut Roster,
-    topics: &Topics,
-) -> Result<(), Error> {
-    let group = group_of(roster, topics)?;
+pub(super) fn recompute(assignor: &dyn Assignor, roster: &mut Roster) -> Result<(), Error> {
+    let group = group_of(roster)?;
+    let topics = roster.subscriptions.existing();
     let seats = group.ids.iter().map(|id| roster.find(id));
     let seats: Vec<_> = seats.flatten().collect();
     let topic_ids = group.topics().map(|topic| topics.id(topic.name()));
@@ -74,8 +70,9 @@ fn assign(
 }
 
 /// The members and the topics that they subscribe to, as an assignor reads them.
-pub(super) fn group_of(roster: &Roster, topics: &Topics) -> Result<Group, Error> {
+pub(super) fn group_of(roster: &Roster) -> Result<Group, Error> {
     let subscriptions = &roster.subscriptions;
+    let topics = subscriptions.existing();
     let subscribed = subscriptions.topics().filter_map(|name| topics.named(name));
     let mut builder = GroupBuilder::new(subscribed)?;
     // Members that subscribe alike share one list of names, which then is looked up once.

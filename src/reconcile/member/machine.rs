@@ -290,17 +290,14 @@ impl Membership {
     }
 
     fn accept(&mut self, request: InFlight, response: Response) {
-        // An assignment that comes unasked is one that this very heartbeat changed. One that has
-        // all that the member reported shows that no revocation is awaited.
-        let proves_timer = |assignment| {
-            let owned = request.owned.as_ref();
-            owned.is_none_or(|owned| owned.is_subset(assignment))
-        };
-        if response.assignment.as_ref().is_some_and(proves_timer) {
+        let answer = request.owned.as_ref().zip(response.assignment.as_ref());
+        let nothing_awaited = answer.is_some_and(|(owned, assigned)| owned.is_subset(assigned));
+        let is_news = self.holdings.grant(response.assignment);
+        // News in the answer to a bare heartbeat is a change that this very heartbeat made.
+        if nothing_awaited || is_news && request.owned.is_none() {
             self.rebalance_from = request.sent;
         }
         self.session_from = request.sent;
-        let is_news = self.holdings.grant(response.assignment);
         self.owes_acknowledgement |= is_news || self.phase == Phase::Joining;
         let epoch = response.member_epoch;
         (self.phase, self.backoff) = (Phase::Joined { epoch }, Duration::ZERO);
