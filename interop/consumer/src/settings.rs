@@ -13,6 +13,8 @@ pub struct Settings {
     pub group: String,
     pub instance_id: Option<String>,
     pub topics: Vec<String>,
+    pub is_kip848: bool,
+    pub remote_assignor: Option<String>,
     pub strategies: Strategies,
     /// The weighted strategies report this meter's rates.
     pub meter: Meter,
@@ -31,6 +33,7 @@ impl Settings {
         }
         let instance_id = given.remove("group.instance.id");
         let strategies = given.remove("partition.assignment.strategy");
+        let remote_assignor = given.remove("group.remote.assignor");
         let mut take = |key: &str, default: Option<&str>| {
             let value = given.remove(key).or(default.map(str::to_owned));
             value.with_context(|| format!("{key} is missing"))
@@ -47,6 +50,12 @@ impl Settings {
             client_id: take("client.id", Some("assignor"))?,
             group: take("group.id", None)?,
             instance_id,
+            is_kip848: match &*take("group.protocol", Some("classic"))?.to_lowercase() {
+                "classic" => false,
+                "consumer" => true,
+                other => bail!("group.protocol is {other:?}, and must be classic or consumer"),
+            },
+            remote_assignor,
             topics: take("topics", None)?.split(',').map(Into::into).collect(),
             strategies: match strategies {
                 Some(names) => find_strategies(&names, &weighted)?,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::config::Config;
 use super::record::{Record, gained_at};
-use super::roster::{Roster, Seat};
+use super::roster::{MemberIndex, Roster};
 use crate::model::{Error, limits};
 use crate::reconcile::messages::{ErrorCode, Heartbeat, Refusal};
 use crate::strategy::Assignor;
@@ -79,7 +79,7 @@ fn check_sizes(request: &Heartbeat) -> Result<(), Error> {
     limits::check(topics.len(), limits::TOPICS, "topics", place)
 }
 
-pub(super) fn find_member(roster: &Roster, member_id: &str) -> Result<Seat, Refusal> {
+pub(super) fn find_member(roster: &Roster, member_id: &str) -> Result<MemberIndex, Refusal> {
     roster.find(member_id).ok_or_else(|| {
         let message = format!("the group has no member {member_id:?}");
         Refusal::new(ErrorCode::UNKNOWN_MEMBER_ID, message)
@@ -87,20 +87,20 @@ pub(super) fn find_member(roster: &Roster, member_id: &str) -> Result<Seat, Refu
 }
 
 /// The member that sent a request other than a join.
-pub(super) fn find_sender(roster: &Roster, request: &Heartbeat) -> Result<Seat, Refusal> {
+pub(super) fn find_sender(roster: &Roster, request: &Heartbeat) -> Result<MemberIndex, Refusal> {
     let Some(instance_id) = &request.instance_id else {
         return find_member(roster, &request.member_id);
     };
-    let Some(seat) = roster.find_instance(instance_id) else {
+    let Some(index) = roster.find_instance(instance_id) else {
         let message = format!("no member has the instance id {instance_id:?}");
         return Err(Refusal::new(ErrorCode::UNKNOWN_MEMBER_ID, message));
     };
-    let holder = &roster[seat].id;
+    let holder = &roster[index].id;
     if *holder != request.member_id {
         let message = format!("member {holder:?} has the instance id {instance_id:?} now");
         return Err(Refusal::new(ErrorCode::FENCED_INSTANCE_ID, message));
     }
-    Ok(seat)
+    Ok(index)
 }
 
 /// The record that a join or an ordinary heartbeat continues, or `None` for a newcomer.
@@ -108,7 +108,7 @@ pub(super) fn admit(
     roster: &Roster,
     request: &Heartbeat,
     max_members: usize,
-) -> Result<Option<Seat>, Refusal> {
+) -> Result<Option<MemberIndex>, Refusal> {
     let by_id = || roster.find(&request.member_id);
     let by_instance = || roster.find_instance(request.instance_id.as_ref()?);
     if roster.records().len() >= max_members && by_id().or_else(by_instance).is_none() {
@@ -116,9 +116,9 @@ pub(super) fn admit(
         return Err(Refusal::new(ErrorCode::GROUP_MAX_SIZE_REACHED, message));
     }
     if request.member_epoch != Heartbeat::JOIN {
-        let seat = find_sender(roster, request)?;
-        check_epoch(&roster[seat], request)?;
-        return Ok(Some(seat));
+        let index = find_sender(roster, request)?;
+        check_epoch(&roster[index], request)?;
+        return Ok(Some(index));
     }
     let Some(holder) = by_instance() else {
         return Ok(by_id());
@@ -128,7 +128,7 @@ pub(super) fn admit(
         let message = format!("member {holder:?} has this instance id, and has not stopped");
         return Err(Refusal::new(ErrorCode::UNRELEASED_INSTANCE_ID, message));
     }
-    if by_id().is_some_and(|seat| seat != holder) {
+    if by_id().is_some_and(|index| index != holder) {
         // Kafka overwrites the other member, and so frees partitions that are being read.
         return Err(invalid(
             "the member id and the instance id belong to two different members",

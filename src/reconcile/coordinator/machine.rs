@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::config::Config;
 use super::record::{Interest, Progress, Record, Step, partitions_of};
-use super::roster::{Expired, Roster, Seat};
+use super::roster::{Expired, MemberIndex, Roster};
 use super::{admission, target};
 use crate::model::{Error, sorted_set};
 use crate::reconcile::messages::{ErrorCode, Heartbeat, Refusal, Response};
@@ -82,12 +82,12 @@ impl<A: Assignor> Coordinator<A> {
             return self.leave(request);
         }
         let known = admission::admit(&self.roster, request, self.config.max_members)?;
-        let current = known.map_or(&[][..], |seat| &self.roster[seat].interest.topics);
+        let current = known.map_or(&[][..], |index| &self.roster[index].interest.topics);
         let topics = admission::new_topics(&self.roster, request, current)?;
 
         // Nothing is refused from here on.
         let session_ends = now.saturating_add(self.config.session_timeout);
-        let seat = known.unwrap_or_else(|| {
+        let index = known.unwrap_or_else(|| {
             (self.exists, self.revision) = (true, self.revision + 1);
             let record = Record::new(&request.member_id);
             self.roster.insert(Record {
@@ -95,14 +95,14 @@ impl<A: Assignor> Coordinator<A> {
                 ..record
             })
         });
-        self.roster[seat].session_ends = session_ends;
+        self.roster[index].session_ends = session_ends;
         if joins && let Some(instance_id) = &request.instance_id {
-            self.take_instance_id(seat, &request.member_id, instance_id);
+            self.take_instance_id(index, &request.member_id, instance_id);
         }
-        let resubscribed = self.merge(seat, request, topics);
+        let resubscribed = self.merge(index, request, topics);
         self.update_target(now);
-        let changed = self.reconcile(now, seat, request, resubscribed);
-        let record = &self.roster[seat];
+        let changed = self.reconcile(now, index, request, resubscribed);
+        let record = &self.roster[index];
         let assignment = (changed || request.is_full()).then(|| partitions_of(&record.assigned));
         let interval = self.config.heartbeat_interval;
         Ok(Response::new(record.epoch, interval, assignment))
@@ -117,8 +117,8 @@ impl<A: Assignor> Coordinator<A> {
     /// Removes the members whose time has run out, and returns them, earliest first.
     pub fn handle_timeout(&mut self, now: Duration) -> Vec<Expired> {
         let mut expired = Vec::new();
-        while let Some((seat, timeout)) = self.roster.next_expired(now) {
-            let member_id = self.remove(seat).id;
+        while let Some((index, timeout)) = self.roster.next_expired(now) {
+            let member_id = self.remove(index).id;
             expired.push(Expired { member_id, timeout });
         }
         expired
@@ -165,11 +165,11 @@ impl<A: Assignor> Coordinator<A> {
     }
 
     fn leave(&mut self, request: &Heartbeat) -> Result<Response, Refusal> {
-        let seat = admission::find_sender(&self.roster, request)?;
+        let index = admission::find_sender(&self.roster, request)?;
         if request.member_epoch == Heartbeat::LEAVE {
-            self.remove(seat);
+            self.remove(index);
         } else {
-            let (record, taken, _) = self.roster.split(seat);
+            let (record, taken, _) = self.roster.split(index);
             self.reconciled -= usize::from(record.is_reconciled(self.target_epoch));
             record.release_revoking(taken);
             record.assigned.iter_mut().for_each(|grant| grant.1 = 0);
@@ -179,8 +179,8 @@ impl<A: Assignor> Coordinator<A> {
         Ok(Response::new(request.member_epoch, Duration::ZERO, None))
     }
 
-    fn remove(&mut self, seat: Seat) -> Record {
-        let record = self.roster.remove(seat);
+    fn remove(&mut self, index: MemberIndex) -> Record {
+        let record = self.roster.remove(index);
         self.reconciled -= usize::from(record.is_reconciled(self.target_epoch));
         self.review_inputs(true);
         if self.roster.records().is_empty() {
@@ -190,18 +190,23 @@ impl<A: Assignor> Coordinator<A> {
     }
 
     /// Makes a joining member static. If it is back from a stop, it inherits what it had.
-    fn take_instance_id(&mut self, seat: Seat, member_id: &str, instance_id: &str) {
+    fn take_instance_id(&mut self, index: MemberIndex, member_id: &str, instance_id: &str) {
         if self.roster.find_instance(instance_id).is_some() {
-            let record = &mut self.roster[seat];
+            let record = &mut self.roster[index];
             (record.epoch, record.previous_epoch) = (0, 0);
         }
-        self.roster.rename(seat, member_id, instance_id);
+        self.roster.rename(index, member_id, instance_id);
         self.revision += 1;
     }
 
     /// Takes in the fields that a request carries, and says whether the subscription changed.
-    fn merge(&mut self, seat: Seat, request: &Heartbeat, topics: Option<Arc<[String]>>) -> bool {
-        let record = &mut self.roster[seat];
+    fn merge(
+        &mut self,
+        index: MemberIndex,
+        request: &Heartbeat,
+        topics: Option<Arc<[String]>>,
+    ) -> bool {
+        let record = &mut self.roster[index];
         let capacity = request.capacity.unwrap_or(record.capacity);
         let timeout = request.rebalance_timeout;
         let timeout = timeout.unwrap_or(record.rebalance_timeout);
@@ -228,7 +233,7 @@ impl<A: Assignor> Coordinator<A> {
             let regex_counts =
                 interest.regex.is_none() || self.roster.subscriptions.matches(&interest).is_some();
             let elected = self.elect();
-            self.roster.set_interest(seat, interest);
+            self.roster.set_interest(index, interest);
             inputs_changed |= new_topics || new_regex && regex_counts || self.elect() != elected;
             (self.target_is_current, self.revision) = (false, self.revision + 1);
         }
@@ -286,11 +291,11 @@ impl<A: Assignor> Coordinator<A> {
     fn reconcile(
         &mut self,
         now: Duration,
-        seat: Seat,
+        index: MemberIndex,
         request: &Heartbeat,
         resubscribed: bool,
     ) -> bool {
-        let (record, taken, subscriptions) = self.roster.split(seat);
+        let (record, taken, subscriptions) = self.roster.split(index);
         let was_reconciled = record.is_reconciled(self.target_epoch);
         if was_reconciled && !resubscribed {
             return false;
@@ -313,7 +318,7 @@ impl<A: Assignor> Coordinator<A> {
             let revokes = record.progress == Progress::Unrevoked;
             record.revocation_ends = revokes.then(|| now.saturating_add(record.rebalance_timeout));
             if record.deadline() < record.wake {
-                self.roster.reset_timer(seat);
+                self.roster.reset_timer(index);
             }
         }
         change.assigned

@@ -1,4 +1,4 @@
-//! A group's members, with the indexes and timers that must stay in step with them.
+//! A group's members, with the tables and timers that must stay in step with them.
 
 use std::collections::BTreeSet;
 use std::mem;
@@ -31,16 +31,16 @@ pub enum Timeout {
 }
 
 /// A member's index in the roster. It holds until some member is removed.
-pub(super) type Seat = usize;
+pub(super) type MemberIndex = usize;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Roster {
     records: Vec<Record>,
-    by_id: HashMap<String, Seat>,
-    by_instance_id: HashMap<String, Seat>,
+    by_id: HashMap<String, MemberIndex>,
+    by_instance_id: HashMap<String, MemberIndex>,
     /// One entry for each member, at or before its deadline. A heartbeat only moves the deadline
     /// in the record, and the entry follows when it comes due, so the heartbeat takes constant time.
-    timers: BTreeSet<(Duration, Seat)>,
+    timers: BTreeSet<(Duration, MemberIndex)>,
     pub taken: Taken,
     pub subscriptions: Subscriptions,
 }
@@ -50,39 +50,39 @@ impl Roster {
         &self.records
     }
 
-    pub fn find(&self, member_id: &str) -> Option<Seat> {
+    pub fn find(&self, member_id: &str) -> Option<MemberIndex> {
         self.by_id.get(member_id).copied()
     }
 
-    pub fn find_instance(&self, instance_id: &str) -> Option<Seat> {
+    pub fn find_instance(&self, instance_id: &str) -> Option<MemberIndex> {
         self.by_instance_id.get(instance_id).copied()
     }
 
-    /// A record, with the two indexes that reconciling it needs.
-    pub fn split(&mut self, seat: Seat) -> (&mut Record, &mut Taken, &Subscriptions) {
-        let record = &mut self.records[seat];
+    /// A record, with the two tables that reconciling it needs.
+    pub fn split(&mut self, index: MemberIndex) -> (&mut Record, &mut Taken, &Subscriptions) {
+        let record = &mut self.records[index];
         (record, &mut self.taken, &self.subscriptions)
     }
 
     /// Adds a member whose id, instance id and partitions no other member has.
-    pub fn insert(&mut self, mut record: Record) -> Seat {
-        let seat = self.records.len();
+    pub fn insert(&mut self, mut record: Record) -> MemberIndex {
+        let index = self.records.len();
         self.subscriptions.add(&mut record.interest);
         self.taken.extend(record.held());
         record.wake = record.deadline();
         self.records.push(record);
-        self.enter(seat);
-        seat
+        self.enter(index);
+        index
     }
 
-    /// Removes a member and frees its partitions. The last member moves to its seat.
-    pub fn remove(&mut self, seat: Seat) -> Record {
+    /// Removes a member and frees its partitions. The last member moves to its index.
+    pub fn remove(&mut self, index: MemberIndex) -> Record {
         let last = self.records.len() - 1;
-        self.withdraw(seat);
+        self.withdraw(index);
         self.withdraw(last);
-        let record = self.records.swap_remove(seat);
-        if seat != last {
-            self.enter(seat);
+        let record = self.records.swap_remove(index);
+        if index != last {
+            self.enter(index);
         }
         self.subscriptions.remove(&record.interest);
         for partition in record.held() {
@@ -92,47 +92,47 @@ impl Roster {
     }
 
     /// Gives a member an id and an instance id that no other member has.
-    pub fn rename(&mut self, seat: Seat, member_id: &str, instance_id: &str) {
-        self.withdraw(seat);
-        let record = &mut self.records[seat];
+    pub fn rename(&mut self, index: MemberIndex, member_id: &str, instance_id: &str) {
+        self.withdraw(index);
+        let record = &mut self.records[index];
         (record.id, record.instance_id) = (member_id.into(), Some(instance_id.into()));
-        self.enter(seat);
+        self.enter(index);
     }
 
     /// Changes what a member asks for, and returns what it asked for before.
-    pub fn set_interest(&mut self, seat: Seat, mut interest: Interest) -> Interest {
+    pub fn set_interest(&mut self, index: MemberIndex, mut interest: Interest) -> Interest {
         // Adding first keeps the matches of a regex that only this member has, and keeps.
         self.subscriptions.add(&mut interest);
-        let before = mem::replace(&mut self.records[seat].interest, interest);
+        let before = mem::replace(&mut self.records[index].interest, interest);
         self.subscriptions.remove(&before);
         before
     }
 
-    /// Enters a record in the indexes that hold its seat.
-    fn enter(&mut self, seat: Seat) {
-        let record = &self.records[seat];
-        self.by_id.insert(record.id.clone(), seat);
+    /// Enters a record in the tables that hold its index.
+    fn enter(&mut self, index: MemberIndex) {
+        let record = &self.records[index];
+        self.by_id.insert(record.id.clone(), index);
         if let Some(instance_id) = &record.instance_id {
-            self.by_instance_id.insert(instance_id.clone(), seat);
+            self.by_instance_id.insert(instance_id.clone(), index);
         }
-        self.timers.insert((record.wake, seat));
+        self.timers.insert((record.wake, index));
     }
 
-    fn withdraw(&mut self, seat: Seat) {
-        let record = &self.records[seat];
+    fn withdraw(&mut self, index: MemberIndex) {
+        let record = &self.records[index];
         self.by_id.remove(&record.id);
         if let Some(instance_id) = &record.instance_id {
             self.by_instance_id.remove(instance_id);
         }
-        self.timers.remove(&(record.wake, seat));
+        self.timers.remove(&(record.wake, index));
     }
 
     /// Moves a member's timer to its deadline. This is needed only if that came nearer.
-    pub fn reset_timer(&mut self, seat: Seat) {
-        let record = &mut self.records[seat];
-        self.timers.remove(&(record.wake, seat));
+    pub fn reset_timer(&mut self, index: MemberIndex) {
+        let record = &mut self.records[index];
+        self.timers.remove(&(record.wake, index));
         record.wake = record.deadline();
-        self.timers.insert((record.wake, seat));
+        self.timers.insert((record.wake, index));
     }
 
     pub fn next_wake(&self) -> Option<Duration> {
@@ -140,33 +140,33 @@ impl Roster {
     }
 
     /// A member whose time has run out, if there is one.
-    pub fn next_expired(&mut self, now: Duration) -> Option<(Seat, Timeout)> {
+    pub fn next_expired(&mut self, now: Duration) -> Option<(MemberIndex, Timeout)> {
         // Each turn moves one timer to its deadline, after which it is returned or not due.
         loop {
-            let &(wake, seat) = self.timers.first().filter(|&&(wake, _)| wake <= now)?;
-            let record = &self.records[seat];
+            let &(wake, index) = self.timers.first().filter(|&&(wake, _)| wake <= now)?;
+            let record = &self.records[index];
             if record.deadline() > wake {
-                self.reset_timer(seat);
+                self.reset_timer(index);
             } else if record.session_ends <= wake {
-                return Some((seat, Timeout::Session));
+                return Some((index, Timeout::Session));
             } else {
-                return Some((seat, Timeout::Rebalance));
+                return Some((index, Timeout::Rebalance));
             }
         }
     }
 }
 
-impl Index<Seat> for Roster {
+impl Index<MemberIndex> for Roster {
     type Output = Record;
 
-    fn index(&self, seat: Seat) -> &Record {
-        &self.records[seat]
+    fn index(&self, index: MemberIndex) -> &Record {
+        &self.records[index]
     }
 }
 
 /// A record's ids, interest and held partitions are indexed, so change those through the roster.
-impl IndexMut<Seat> for Roster {
-    fn index_mut(&mut self, seat: Seat) -> &mut Record {
-        &mut self.records[seat]
+impl IndexMut<MemberIndex> for Roster {
+    fn index_mut(&mut self, index: MemberIndex) -> &mut Record {
+        &mut self.records[index]
     }
 }

@@ -15,16 +15,16 @@ use crate::strategy::{Assignor, round};
 pub(super) fn recompute(assignor: &dyn Assignor, roster: &mut Roster) -> Result<(), Error> {
     let group = group_of(roster)?;
     let topics = roster.subscriptions.existing();
-    let seats = group.ids.iter().map(|id| roster.find(id));
-    let seats: Vec<_> = seats.flatten().collect();
+    let indexes = group.ids.iter().map(|id| roster.find(id));
+    let indexes: Vec<_> = indexes.flatten().collect();
     let topic_ids = group.topics().map(|topic| topics.id(topic.name()));
     let topic_ids: Vec<TopicId> = topic_ids.flatten().collect();
 
     let layout = &group.layout;
     let numbers: HashMap<TopicId, u32> = topic_ids.iter().copied().zip(0..).collect();
-    let mut slots = Lists::with_capacity(seats.len(), layout.slot_count() as usize);
-    for &seat in &seats {
-        for (id, partitions) in roster[seat].target.topics() {
+    let mut slots = Lists::with_capacity(indexes.len(), layout.slot_count() as usize);
+    for &index in &indexes {
+        for (id, partitions) in roster[index].target.topics() {
             let Some(&topic) = numbers.get(&id) else {
                 continue;
             };
@@ -38,8 +38,8 @@ pub(super) fn recompute(assignor: &dyn Assignor, roster: &mut Roster) -> Result<
     let outcome = catch_unwind(AssertUnwindSafe(|| assign(assignor, &group, &previous)));
     let result = outcome.unwrap_or_else(|_| Err(Error::custom("the assignor panicked")))?;
     let (before, after) = (previous.slots_in(layout), result.slots_in(layout));
-    for ((&seat, before), after) in seats.iter().zip(before.iter()).zip(after.iter()) {
-        let target = &mut roster[seat].target;
+    for ((&index, before), after) in indexes.iter().zip(before.iter()).zip(after.iter()) {
+        let target = &mut roster[index].target;
         if before == after && target.len() == after.len() {
             continue;
         }

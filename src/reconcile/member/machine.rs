@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::action::{Action, RequestId, Revocation};
-use super::holdings::Holdings;
+use super::ownership::Ownership;
 use crate::model::{Member, Partitions, sorted_set};
 use crate::reconcile::ids::{PartitionIds, TopicId};
 use crate::reconcile::messages::{ErrorCode, Heartbeat, Response};
@@ -33,7 +33,7 @@ pub struct Membership {
     phase: Phase,
     /// The epoch to leave with, once the partitions are given up.
     leaving: Option<i32>,
-    holdings: Holdings,
+    ownership: Ownership,
     requests: u64,
     in_flight: Option<InFlight>,
     /// When the next heartbeat is due, if nothing brings it forward.
@@ -89,7 +89,7 @@ impl Membership {
             request_timeout: Duration::from_secs(30),
             phase: Phase::Joining,
             leaving: None,
-            holdings: Holdings::default(),
+            ownership: Ownership::default(),
             requests: 0,
             in_flight: None,
             due: Duration::ZERO,
@@ -147,7 +147,7 @@ impl Membership {
 
     /// The partitions that the client was told to read, and has not yet given up or lost.
     pub fn owned(&self) -> Partitions {
-        self.holdings.held()
+        self.ownership.held()
     }
 
     /// Replaces the topics that the member subscribes to by name. The next heartbeat says so.
@@ -164,12 +164,12 @@ impl Membership {
 
     /// Answers an [`Action::LookUp`].
     pub fn name_topic(&mut self, id: TopicId, name: &str) {
-        self.holdings.name_topic(id, name);
+        self.ownership.name_topic(id, name);
     }
 
     /// Confirms an [`Action::Revoke`]. If the partitions were lost meanwhile, this does nothing.
     pub fn revoked(&mut self, revocation: Revocation) {
-        self.holdings.revoked(&revocation);
+        self.ownership.revoked(&revocation);
     }
 
     /// Revokes everything and leaves. The coordinator keeps a static member's partitions for it
@@ -192,7 +192,7 @@ impl Membership {
     /// Like [`leave`](Self::leave), but the partitions are lost, with no wait for a revocation. It
     /// is for an application that has not polled for `max.poll.interval.ms`.
     pub fn abandon(&mut self) {
-        self.holdings.lose();
+        self.ownership.lose();
         self.leave();
     }
 
@@ -213,7 +213,7 @@ impl Membership {
             let timed_out = Err(ErrorCode::REQUEST_TIMED_OUT);
             self.handle_response(now, RequestId(self.requests), timed_out);
         }
-        if let Some(action) = self.holdings.poll(self.leaving.is_some()) {
+        if let Some(action) = self.ownership.poll(self.leaving.is_some()) {
             return Some(action);
         }
         let epoch = match (self.phase, self.leaving) {
@@ -222,7 +222,7 @@ impl Membership {
                 self.phase = Phase::Stopped;
                 return Some(error.map_or(Action::Left, Action::Failed));
             }
-            (_, Some(epoch)) if self.holdings.holds_nothing() => {
+            (_, Some(epoch)) if self.ownership.holds_nothing() => {
                 self.start_over(Phase::Departing);
                 return Some(self.send(now, epoch));
             }
@@ -292,7 +292,7 @@ impl Membership {
     fn accept(&mut self, request: InFlight, response: Response) {
         let answer = request.owned.as_ref().zip(response.assignment.as_ref());
         let nothing_awaited = answer.is_some_and(|(owned, assigned)| owned.is_subset(assigned));
-        let is_news = self.holdings.grant(response.assignment);
+        let is_news = self.ownership.grant(response.assignment);
         // News in the answer to a bare heartbeat is a change that this very heartbeat made.
         if nothing_awaited || is_news && request.owned.is_none() {
             self.rebalance_from = request.sent;
@@ -319,7 +319,7 @@ impl Membership {
             Heartbeat {
                 member_epoch: epoch,
                 rebalance_timeout: Some(self.rebalance_timeout),
-                owned: Some(self.holdings.report()),
+                owned: Some(self.ownership.report()),
                 ..self.profile.clone()
             }
         } else {
@@ -335,7 +335,7 @@ impl Membership {
     }
 
     fn can_acknowledge(&self) -> bool {
-        self.owes_acknowledgement && self.holdings.is_within_grant()
+        self.owes_acknowledgement && self.ownership.is_within_grant()
     }
 
     fn back_off(&mut self, now: Duration) {
@@ -345,7 +345,7 @@ impl Membership {
 
     /// Loses any partitions, forgets the heartbeat in flight, and makes the next one due at once.
     fn start_over(&mut self, phase: Phase) {
-        self.holdings.lose();
+        self.ownership.lose();
         (self.phase, self.in_flight, self.due) = (phase, None, Duration::ZERO);
         (self.out_of_step, self.owes_acknowledgement) = (true, false);
     }
@@ -358,6 +358,6 @@ impl Membership {
     fn lease_ends(&self) -> Option<Duration> {
         let session = self.session_from.saturating_add(self.session_timeout);
         let rebalance = self.rebalance_from.saturating_add(self.rebalance_timeout);
-        (!self.holdings.is_idle()).then_some(session.min(rebalance))
+        (!self.ownership.is_idle()).then_some(session.min(rebalance))
     }
 }

@@ -1,8 +1,8 @@
 //! The client's side: one member of a group.
 
 mod action;
-mod holdings;
 mod machine;
+mod ownership;
 
 pub use action::{Action, RequestId, Revocation};
 pub use machine::Membership;

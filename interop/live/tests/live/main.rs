@@ -1,6 +1,7 @@
 //! Mixed consumer groups on one real broker. docs/interop.md lists what they prove.
 
 mod describe;
+mod kip848;
 mod membership;
 mod mixed;
 mod peers;

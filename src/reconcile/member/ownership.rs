@@ -8,7 +8,7 @@ use crate::model::Partitions;
 use crate::reconcile::ids::{PartitionIds, TopicId};
 
 #[derive(Debug, Default)]
-pub(super) struct Holdings {
+pub(super) struct Ownership {
     /// The coordinator's last assignment.
     granted: PartitionIds,
     /// What the client was told to read, and has not confirmed giving up.
@@ -27,7 +27,7 @@ pub(super) struct Holdings {
     may_differ: bool,
 }
 
-impl Holdings {
+impl Ownership {
     /// Takes the assignment of a response, and says whether it is news.
     pub fn grant(&mut self, assignment: Option<PartitionIds>) -> bool {
         let news = assignment.filter(|assignment| *assignment != self.granted);
