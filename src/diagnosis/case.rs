@@ -91,6 +91,11 @@ impl<'a> Case<'a> {
         self.whole.rate().is_some()
     }
 
+    /// Kafka Streams cannot change its assignor, so no remedy may ask for that.
+    pub fn is_streams(&self) -> bool {
+        self.state.strategy() == Some(STREAMS)
+    }
+
     pub fn is_rebalancing(&self) -> bool {
         self.state.status() == Some("rebalancing")
     }

@@ -1,6 +1,6 @@
 //! Findings about how the work is spread, and the cheapest remedy for a group that has too much.
 
-use super::case::{Case, STREAMS, named};
+use super::case::{Case, named};
 use super::finding::{Finding, FindingKind};
 use super::joins;
 use super::reading::Reading;
@@ -97,10 +97,6 @@ pub fn uneven_load(case: &Case<'_>, best: &Spread) -> Option<Finding> {
     Some(finding.with_partitions(case.share(busiest).collect()))
 }
 
-fn is_streams(case: &Case<'_>) -> bool {
-    case.state.strategy() == Some(STREAMS)
-}
-
 fn broker_assigns(case: &Case<'_>) -> bool {
     case.state.protocol() == Some(GroupProtocol::Consumer)
 }
@@ -108,7 +104,7 @@ fn broker_assigns(case: &Case<'_>) -> bool {
 /// Names the strategy that gives the best spread, and what it takes to run it.
 fn other_strategy(case: &Case<'_>) -> Option<String> {
     let text = match (case.group.is_weighted(), broker_assigns(case)) {
-        _ if is_streams(case) => "Kafka Streams has its own assignor, and cannot use another.",
+        _ if case.is_streams() => "Kafka Streams has its own assignor, and cannot use another.",
         (true, true) => {
             "No assignor on the broker knows the traffic. cooperative-weighted does, on the classic \
              protocol, in Rust clients and in Java consumers with this project's jar."
@@ -124,7 +120,7 @@ fn other_strategy(case: &Case<'_>) -> Option<String> {
 }
 
 fn joins_at_risk(case: &Case<'_>) -> Option<String> {
-    let [first, second] = joins::joined(&case.group, &case.owned).filter(|_| !is_streams(case))?;
+    let [first, second] = joins::joined(&case.group, &case.owned).filter(|_| !case.is_streams())?;
     Some(format!(
         "Do not change to it if the application joins {first:?} with {second:?}."
     ))
@@ -147,7 +143,7 @@ pub fn remedy(case: &Case<'_>, best: &Spread, needed: Option<usize>) -> Option<S
                 "There are enough members in all, but too few of them take the busiest topics, or \
                  the partitions are badly packed: {needed} would do."
             ),
-            Some(count) if count == needed || is_streams(case) => {
+            Some(count) if count == needed || case.is_streams() => {
                 format!("{total} {count} members, and it has {members}: add more.")
             }
             Some(count) => format!(
@@ -162,7 +158,7 @@ pub fn remedy(case: &Case<'_>, best: &Spread, needed: Option<usize>) -> Option<S
     let by_count = by_count.map(|count| {
         format!("A strategy that only counts partitions may need as many as {count} members.")
     });
-    if is_streams(case) {
+    if case.is_streams() {
         return by_count;
     }
     let busiest = |spread: &Spread| rounded(spread.peak * case.growth);

@@ -33,6 +33,9 @@ pub fn idle_members(case: &Case<'_>) -> Option<Finding> {
     let balanced = Sticky::new().assign(&case.group, &case.owned).ok()?;
     let unavoidable = Quality::of(&case.group, &balanced).idle_members();
     let cause = match unavoidable < idle.len() {
+        true if case.is_streams() => {
+            "Kafka Streams needs no more threads than it has tasks.".to_owned()
+        }
         true => format!(
             "A strategy that evens out the counts over all topics would give work to {} of them.",
             idle.len() - unavoidable
@@ -53,6 +56,8 @@ pub fn idle_members(case: &Case<'_>) -> Option<Finding> {
 }
 
 pub fn split_pairs(case: &Case<'_>) -> Option<Finding> {
+    // Kafka Streams knows which topics it joins, and keeps those together.
+    (!case.is_streams()).then_some(())?;
     let pair = joins::pairs(&case.group, &case.owned).find(|pair| !pair.split.is_empty())?;
     let [first, second] = pair.topics;
     let remedy = match case.state.protocol() {

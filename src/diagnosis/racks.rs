@@ -155,10 +155,11 @@ pub(super) fn cross_rack(
     });
     let sticky_helps = ways().any(|reads| reads.sticky.partitions < reads.now.partitions);
     let runs_in = match case.state.protocol() {
+        _ if case.is_streams() => "Kafka Streams cannot use that sticky",
         Some(GroupProtocol::Consumer) => "That sticky runs on the broker, from this project's jar",
         _ => "That sticky runs in Rust clients, and in Java consumers with this project's jar",
     };
-    let uses = if has_choice {
+    let uses = if has_choice && !case.is_streams() {
         ", which gives it the replicas' racks"
     } else {
         ""

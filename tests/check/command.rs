@@ -129,6 +129,22 @@ fn among_many_groups_only_the_sick_ones_fall_behind() {
 }
 
 #[test]
+fn one_look_names_the_likely_cause_and_claims_no_growth() {
+    let groups = groups("tests/command/captures/lag-t1.txt");
+    assert_eq!(having(&groups, "backlog"), ["lag848", "laghot", "lagrange"]);
+    assert!(
+        groups
+            .iter()
+            .all(|it| it["lag_growth_per_second"].is_null())
+    );
+    assert!(
+        group(&groups, "lagrange")["findings"][0]["text"]
+            .to_string()
+            .contains("12 times")
+    );
+}
+
+#[test]
 fn a_table_without_owners_is_not_taken_for_a_dead_group() {
     assert!(
         having(

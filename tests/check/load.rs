@@ -119,3 +119,16 @@ fn options_out_of_range_are_refused() {
         );
     }
 }
+
+#[test]
+fn split_pairs_are_named_unless_kafka_streams_made_them() {
+    let owned = |a: i32, b: i32| json!({"owned": {"a": [a], "b": [b]}});
+    let mut group =
+        json!({"topics": {"a": 2, "b": 2}, "members": {"C0": owned(0, 1), "C1": owned(1, 0)}});
+    assert_eq!(
+        kinds(&diagnose(group.clone(), &Options::new())),
+        ["split_pairs"]
+    );
+    group["strategy"] = json!("stream");
+    assert!(kinds(&diagnose(group, &Options::new())).is_empty());
+}

@@ -9,6 +9,8 @@ use crate::{Assignment, Assignor, Group, GroupProtocol, GroupState, Member, Reba
 /// Pauses within this factor of each other count as equal, since chance alone does as much.
 pub const ALIKE: f64 = 1.1;
 
+const MOST_WORK_TO_REPEAT: u64 = 5_000_000;
+
 /// One row of a comparison, with its figures.
 #[derive(Clone, Copy)]
 pub struct Entry<'a> {
@@ -197,6 +199,16 @@ impl<'a> Evidence<'a> {
         };
         let simulated = figures.backlog().map(Backlog::growth_per_second);
         simulated.or_else(excess).unwrap_or(0.0)
+    }
+
+    /// Whether playing the events again and again would take more than a few seconds. A member
+    /// costs a rebalance about as much time as 25 partitions do.
+    pub fn is_long(&self) -> bool {
+        let work = self.entries.iter().map(|entry| {
+            let total = entry.outcome.total();
+            total.rebalances() * (total.partitions() + 25 * total.members()) as u64
+        });
+        work.max().unwrap_or(0) * u64::from(self.simulation.runs()) > MOST_WORK_TO_REPEAT
     }
 
     /// Plays a row again under other options. The comparison stands without the result, so a

@@ -52,7 +52,13 @@ impl<'a> Ranking<'a> {
             best: None,
             all,
         };
-        ranking.best = ranking.choose(evidence);
+        // A KIP-848 group that falls behind is not told to stay, since a classic strategy may save it.
+        let stays_behind = |best: &Ranked<'_>| {
+            evidence.broker_assigns()
+                && best.entry.label() == own
+                && evidence.growth(best.entry.outcome.switch()) > 0.0
+        };
+        ranking.best = ranking.choose(evidence).filter(|best| !stays_behind(best));
         ranking
     }
 

@@ -17,8 +17,12 @@ pub const ABOUT_AS_MUCH: &str = "about as much";
 pub fn verdict(evidence: &Evidence<'_>, ranking: &Ranking<'_>) -> Option<String> {
     let verdict = (ranking.all.len() > 1).then(|| {
         if ranking.is_level() {
-            return "The strategies pause alike in these events, so that is no reason to change yours."
-                .to_owned();
+            let protocol = match (evidence.others.is_empty(), evidence.broker_assigns()) {
+                (true, _) => "",
+                (false, true) => "broker's ",
+                (false, false) => "classic ",
+            };
+            return format!("The {protocol}strategies pause alike in these events, so that is no reason to change yours.");
         }
         format!("By pause: {}.", order(&ranking.all))
     });
@@ -29,6 +33,10 @@ pub fn verdict(evidence: &Evidence<'_>, ranking: &Ranking<'_>) -> Option<String>
         ]),
         (None, Some(own)) => Some(keep(own, ranking)),
         _ if ranking.is_level() || ranking.baseline.is_none() => None,
+        _ if evidence.broker_assigns() => Some(format!(
+            "No assignor of the broker does clearly better than {}.",
+            evidence.own_label()
+        )),
         _ => Some(format!(
             "Nothing does clearly better than {}, Kafka's default.",
             evidence.own_label()
@@ -148,6 +156,13 @@ pub fn guessed_round(evidence: &Evidence<'_>, ranking: &Ranking<'_>) -> Option<S
     let (best, other) = ranking
         .change()
         .filter(|_| evidence.inquiry.round_is_guessed)?;
+    let guess = format!(
+        "That saving rests on a round of {}, which is a guess.",
+        time(evidence.options.round)
+    );
+    if evidence.is_long() {
+        return Some(format!("{guess} Measure yours, and set the round."));
+    }
     let quick = |it: Ranked<'_>| {
         let outcome = evidence.replay(it.entry, |options| options.round = QUICK_ROUND)?;
         Some(outcome.total().paused_partition_seconds())
@@ -156,9 +171,8 @@ pub fn guessed_round(evidence: &Evidence<'_>, ranking: &Ranking<'_>) -> Option<S
     let shift = new / old - best.entry.pause() / other.entry.pause();
     (shift.abs() >= NOTABLE).then(|| {
         format!(
-            "That saving rests on a round of {}, which is a guess. If members need only {} to commit and \
-             start reading again, the group pauses {} under {}. Measure yours, and set the round.",
-            time(evidence.options.round),
+            "{guess} If members need only {} to commit and start reading again, the group pauses {} \
+             under {}. Measure yours, and set the round.",
             time(QUICK_ROUND),
             difference(new, old),
             best.entry.label()

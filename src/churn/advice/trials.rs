@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::evidence::{ALIKE, Entry, Evidence};
 use crate::churn::{Allowance, Event, Options, Outcome, Rollout, Shutdown};
-use crate::words::{percent, rounded, time};
+use crate::words::{listed, percent, rounded, time};
 
 const MOST_ADVISED: usize = 3;
 const QUICK_HEARTBEAT: Duration = Duration::from_secs(1);
@@ -43,7 +43,7 @@ impl Trials {
         entry: Entry<'_>,
         setting: &Setting,
     ) -> Option<Outcome> {
-        evidence.inquiry.tries_settings.then_some(())?;
+        (evidence.inquiry.tries_settings && !evidence.is_long()).then_some(())?;
         let outcome = evidence.replay(entry, setting.change)?;
         self.0.push(Trial {
             setting: setting.name,
@@ -67,6 +67,9 @@ impl Trials {
 
     /// Tries each setting by itself under each of `subjects`. The one that saves most comes first.
     pub fn advise(&mut self, evidence: &Evidence<'_>, subjects: &[Entry<'_>]) -> Vec<String> {
+        if evidence.inquiry.tries_settings && evidence.is_long() {
+            return Vec::from_iter(untried(&settings(evidence)));
+        }
         let mut helpful = Vec::new();
         for setting in settings(evidence) {
             let tried = subjects
@@ -84,6 +87,16 @@ impl Trials {
             .map(|(_, text)| text)
             .collect()
     }
+}
+
+fn untried(settings: &[Setting]) -> Option<String> {
+    let names = listed(
+        settings.iter().map(|it| it.name.replace('_', " ")),
+        usize::MAX,
+    );
+    (!settings.is_empty()).then(|| {
+        format!("This simulation is too long to repeat with other settings. Those that may help: {names}.")
+    })
 }
 
 /// Gives the largest share of the pause that a setting saves, and the advice, if it helps at all.

@@ -71,7 +71,11 @@ fn what_uniform_would_pick_is_not_printed_as_if_known() {
         .unwrap();
     // They are its weight, its clumping, its peak lag and its drain.
     assert_eq!(row.matches('?').count(), 4, "{row}");
-    let capacity = said(&json_of(args, ""), "capacity");
+    let files = args.replace(" --apart", " captures/lag-state.txt --apart");
+    let json = json_of(&files, "");
+    assert_eq!(json["recommended"], Value::Null);
+    let capacity = said(&json, "capacity");
+    assert!(capacity.contains("cooperative-weighted"), "{capacity}");
     assert!(
         capacity.contains("45 records") && !capacity.contains("uniform"),
         "{capacity}"

@@ -154,7 +154,7 @@ fn the_seed_decides_the_output() {
     let with = |seed| {
         column(
             &json_of(
-                &format!("--topic orders=60 --members 6 --runs 1 --seed {seed}"),
+                &format!("--topic orders=60 --members 6 --no-trials --runs 1 --seed {seed}"),
                 "",
             ),
             "moved",

@@ -28,7 +28,11 @@ fn names_stay_text() {
 
 #[test]
 fn the_report_stands_alone_with_two_charts_for_each_strategy() {
-    let page = report("large.html", "--topic orders=500 --members 20 --runs 1", "");
+    let page = report(
+        "large.html",
+        "--topic orders=500 --members 20 --runs 1 --no-trials",
+        "",
+    );
     assert_eq!(
         page.matches("<svg").count(),
         2 * page.matches("<details").count()

@@ -106,3 +106,12 @@ fn a_group_that_reads_across_racks_is_told_so_even_if_the_pauses_are_alike() {
         "{advice}"
     );
 }
+
+#[test]
+fn a_long_simulation_is_not_repeated_and_says_so() {
+    // It has 200 rebalances of 30,000 partitions.
+    let args = "--topic t=30000 --members 100 -e rolling-restart --strategy range --runs 1";
+    let json = json_of(args, "");
+    assert_eq!(json["trials"], json!([]));
+    assert!(said(&json, "setting").contains("heartbeat"));
+}

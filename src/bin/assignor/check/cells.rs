@@ -2,11 +2,8 @@
 
 use assignor::diagnosis::Trend;
 
+use crate::member_table::or_dash;
 use crate::numbers::{decimal, whole};
-
-pub fn or_dash(cell: Option<String>) -> String {
-    cell.unwrap_or_else(|| "-".to_owned())
-}
 
 pub fn records(records: Option<u64>) -> String {
     or_dash(records.map(|records| whole(records as f64)))
@@ -26,6 +23,6 @@ pub fn trend(trend: Option<Trend>, growth: Option<f64>) -> String {
         Some(Trend::KeepingUp) => "keeps up".to_owned(),
         Some(Trend::Level) => "level".to_owned(),
         Some(_) => format!("{sign}{}", rate(growth.map(f64::abs))),
-        None => or_dash(None),
+        None => "-".to_owned(),
     }
 }

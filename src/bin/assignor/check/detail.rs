@@ -9,6 +9,7 @@ use assignor::{GroupProtocol, GroupState, Member};
 use super::cells;
 use crate::detail::DetailArgs;
 use crate::member_ids::ShortIds;
+use crate::member_table::or_dash;
 use crate::numbers::period;
 use crate::output::count;
 use crate::paragraph::paragraph;
@@ -134,9 +135,7 @@ fn members(
     let mut table = Table::new(titles).numeric(4..8);
     for reading in readings.iter().take(shown) {
         let id = reading.member();
-        let text = |part: fn(&Member) -> Option<&str>| {
-            cells::or_dash(state.member(id).and_then(part).map(str::to_owned))
-        };
+        let text = |part: fn(&Member) -> Option<&str>| or_dash(state.member(id).and_then(part));
         table.row([
             if detail.full { id } else { ids.get(id) }.to_owned(),
             text(Member::client_id),
@@ -163,7 +162,7 @@ fn racks(out: &mut dyn Write, diagnosis: &Diagnosis) -> io::Result<()> {
             diagnosis.cross_rack_from_nearest_replica(),
         ),
     ];
-    let share = |share: Option<f64>| cells::or_dash(share.map(|it| format!("{:.0}%", it * 100.0)));
+    let share = |share: Option<f64>| or_dash(share.map(|it| format!("{:.0}%", it * 100.0)));
     let mut table =
         Table::new(["READ ACROSS RACKS", "UNDER", "PARTITIONS", "TRAFFIC"]).numeric(2..4);
     let mut row = |way: &str, under: &str, across: CrossRack| {

@@ -78,16 +78,7 @@ struct Json<'a> {
 pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
     let options = args.options()?;
     let inputs = args.input.read_all()?;
-    let diagnose = |Input {
-                        state,
-                        shows_owners,
-                        ..
-                    }: &Input| {
-        let options = options.clone().with_hidden_members(!shows_owners);
-        Diagnosis::of(state, &options)
-            .with_context(|| state.name().unwrap_or("the group").to_owned())
-    };
-    let diagnoses = inputs.iter().map(diagnose).collect::<Result<Vec<_>>>()?;
+    let diagnoses = diagnose(&inputs, &options)?;
     let mut groups = Vec::from_iter(&diagnoses);
     groups.sort_by(|a, b| a.worst_first(b));
     say_what_is_missing(&groups, &args);
@@ -102,6 +93,17 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
     // A script gets its answer even if the reader of the output has stopped early.
     fail_on(&args.fail_on, &groups)?;
     Ok(printed?)
+}
+
+fn diagnose(inputs: &[Input], options: &Options) -> Result<Vec<Diagnosis>> {
+    let progress = output::progress_bar("checking");
+    let diagnoses = inputs.iter().enumerate().map(|(done, input)| {
+        progress(done as f64 / inputs.len() as f64);
+        let options = options.clone().with_hidden_members(!input.shows_owners);
+        let name = || input.state.name().unwrap_or("the group").to_owned();
+        Diagnosis::of(&input.state, &options).with_context(name)
+    });
+    diagnoses.collect()
 }
 
 /// A check that could not be made must not pass for one that found nothing.

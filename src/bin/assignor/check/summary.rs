@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use assignor::diagnosis::{Diagnosis, FindingKind};
 
 use super::cells;
+use crate::member_table::or_dash;
 use crate::output::count;
 use crate::paragraph::paragraph;
 use crate::table::Table;
@@ -21,9 +22,9 @@ pub fn write(out: &mut dyn Write, groups: &[&Diagnosis], growth: f64) -> io::Res
             .then(|| "no number".to_owned());
         let kinds = Vec::from_iter(group.findings().iter().map(|it| it.kind().name()));
         table.row([
-            cells::or_dash(group.group().map(str::to_owned)),
+            or_dash(group.group()),
             group.members().to_string(),
-            cells::or_dash(needed.or(too_hot)),
+            or_dash(needed.or(too_hot)),
             cells::rate(group.rate()),
             cells::records(group.lag()),
             cells::trend(group.trend(), group.lag_growth()),

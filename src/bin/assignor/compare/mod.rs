@@ -10,25 +10,19 @@ mod tables;
 use std::collections::HashSet;
 use std::io::Write;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use assignor::churn::{Comparison, Event, Inquiry, Row, Simulation};
 use assignor::{GroupState, Member};
-use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use crate::input::InputArgs;
 use crate::member_ids::find_member;
-use crate::output::{self, Format, FormatArgs};
+use crate::output::{self, Format, FormatArgs, progress_bar};
 use crate::usage::misuse;
 use options::SettingsArgs;
 use settings::Settings;
 use tables::Presentation;
-
-const PROGRESS_STEPS: f64 = 1000.0;
-/// A run that is over sooner shows no progress bar.
-const PATIENCE: Duration = Duration::from_millis(300);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -163,18 +157,4 @@ fn events(mut events: Vec<Event>, state: &GroupState) -> Result<Vec<Event>> {
 fn is_like_a_newcomer(name: &str) -> bool {
     let number = name.strip_prefix('C').or(name.strip_prefix("new-"));
     number.is_some_and(|number| number.parse::<u32>().is_ok())
-}
-
-/// Takes the share that is done. It draws on standard error if that is a terminal, and clears
-/// itself when dropped.
-fn progress_bar(activity: &'static str) -> impl Fn(f64) {
-    let style = ProgressStyle::with_template("{prefix} {bar:40} {percent}%");
-    let bar = ProgressBar::new(PROGRESS_STEPS as u64)
-        .with_style(style.expect("the template is valid"))
-        .with_prefix(activity);
-    move |done| {
-        if bar.elapsed() > PATIENCE {
-            bar.set_position((done * PROGRESS_STEPS) as u64);
-        }
-    }
 }

@@ -8,6 +8,7 @@ mod owners;
 mod save;
 
 use anyhow::Result;
+use assignor::Member;
 use assignor::churn::{Comparison, Error, Figures, Outcome, Row, Timeline, Traffic};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -59,7 +60,7 @@ pub fn page(
     let charts = Charts {
         presentation,
         axis: Axis::new(&runs, |event| presentation.event(event)),
-        palette: Palette::new(&runs, &presentation.ids),
+        palette: Palette::new(&runs, |id| member_name(presentation, id)),
         highest_lag: has_lag.then(|| lag::highest(&runs)),
     };
     let title = match input.state.name() {
@@ -87,6 +88,19 @@ pub fn page(
     Ok(page.into_string())
 }
 
+/// Under KIP-848 a member's id names no process, so its client id comes first.
+fn member_name(presentation: &Presentation, id: &str) -> String {
+    let client = presentation
+        .input
+        .state
+        .member(id)
+        .and_then(Member::client_id);
+    match client.filter(|client| !id.starts_with(client)) {
+        Some(client) => format!("{client} ({})", presentation.ids.get(id)),
+        None => presentation.ids.get(id).to_owned(),
+    }
+}
+
 fn rows(outcomes: &[Outcome]) -> usize {
     let rebalances = outcomes
         .iter()
@@ -104,8 +118,10 @@ fn example_load(outcomes: &[Outcome], total_weight: f64) -> Result<Traffic, Erro
         .map(|it| it.partitions())
         .fold(0, usize::max);
     // With weights, the busiest consumer gets its share of the weight and not of the partitions.
-    let unit = (partitions as f64 / total_weight).min(f64::MAX);
-    let load = |it: &Figures| it.peak().map_or(it.max_load() as f64, |peak| peak * unit);
+    let load = |it: &Figures| match it.peak() {
+        Some(peak) if total_weight > 0.0 => peak / total_weight * partitions as f64,
+        _ => it.max_load() as f64,
+    };
     let busiest = figures.map(load).fold(1.0, f64::max);
     Traffic::per_second(partitions as f64, 2.0 * busiest)
 }

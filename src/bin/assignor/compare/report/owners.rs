@@ -8,7 +8,6 @@ use indexmap::IndexMap;
 use maud::{Markup, html};
 
 use super::axis::{Axis, GUTTER, Panel, fitted};
-use crate::member_ids::ShortIds;
 use crate::output::safe;
 
 /// With more rows than this they are too thin to label, and are grouped by their first owner.
@@ -24,12 +23,12 @@ const LABEL_CHARACTERS: usize = 21;
 pub struct Palette(IndexMap<String, (String, String)>);
 
 impl Palette {
-    pub fn new(runs: &[Vec<Timeline>], ids: &ShortIds) -> Self {
+    pub fn new(runs: &[Vec<Timeline>], short: impl Fn(&str) -> String) -> Self {
         let tracks = runs.iter().flatten().flat_map(Timeline::tracks);
         let readers = tracks.flat_map(Track::readers);
         let names: BTreeSet<_> = readers.filter_map(|(_, name)| name.map(natural)).collect();
         let entries = names.into_iter().enumerate().map(|(place, (.., name))| {
-            let short = safe(ids.get(name)).into_owned();
+            let short = safe(&short(name)).into_owned();
             (name.to_owned(), (colour(place), short))
         });
         Self(entries.collect())
