@@ -96,6 +96,12 @@ impl<'a> Case<'a> {
         self.state.strategy() == Some(STREAMS)
     }
 
+    /// What was seen counts for more than what the capacity predicts, unless the traffic is to
+    /// change.
+    pub fn is_seen_as_it_is(&self) -> bool {
+        self.whole.trend().is_some() && self.growth == 1.0
+    }
+
     pub fn is_rebalancing(&self) -> bool {
         self.state.status() == Some("rebalancing")
     }

@@ -46,11 +46,9 @@ fn ids<'a>(readings: &[&'a Reading]) -> Vec<&'a str> {
     readings.iter().map(|reading| reading.member()).collect()
 }
 
-/// What was seen counts for more than what the capacity predicts, unless the traffic is to change.
 pub fn falling_behind(case: &Case<'_>) -> Option<Finding> {
     let seen = seen_to_fall_behind(case).or_else(|| behind_as_a_whole(case));
-    let is_measured = case.whole.trend().is_some() && case.growth == 1.0;
-    seen.or_else(|| bound_to_fall_behind(case).filter(|_| !is_measured))
+    seen.or_else(|| bound_to_fall_behind(case).filter(|_| !case.is_seen_as_it_is()))
 }
 
 fn seen_to_fall_behind(case: &Case<'_>) -> Option<Finding> {

@@ -64,6 +64,18 @@ pub fn hot_partition(case: &Case<'_>) -> Option<Finding> {
     Some(finding.with_partitions(partitions.collect()))
 }
 
+/// Where no owners are shown, only the number of members can be judged.
+pub fn too_few_members(case: &Case<'_>, needed: Option<usize>) -> Option<Finding> {
+    let members = case.readings.len();
+    let is_unknown = !case.shows_owners() && !case.is_seen_as_it_is();
+    let needed = needed.filter(|&needed| is_unknown && (1..needed).contains(&members))?;
+    let text = format!(
+        "At {}, lag would grow: the group needs at least {needed} members, and it has {members}.",
+        case.traffic()
+    );
+    Some(Finding::new(FindingKind::FallingBehind, text))
+}
+
 pub fn uneven_load(case: &Case<'_>, best: &Spread) -> Option<Finding> {
     let utilization = |id| case.group.weight_of(case.share(id)) / case.size(id);
     let members = case.readings.iter().map(Reading::member);
@@ -167,8 +179,13 @@ pub fn remedy(case: &Case<'_>, best: &Spread, needed: Option<usize>) -> Option<S
     } else {
         ""
     };
+    let at = if case.growth == 1.0 {
+        String::new()
+    } else {
+        format!(" with {}", case.traffic())
+    };
     let weighted = format!(
-        "The same {} would keep up under cooperative-weighted{spare}: the busiest would get {} a \
+        "The same {} would keep up{at} under cooperative-weighted{spare}: the busiest would get {} a \
          second.",
         counted(members, "member"),
         busiest(best)

@@ -27,11 +27,16 @@ pub fn unread(case: &Case<'_>) -> Option<Finding> {
 pub fn idle_members(case: &Case<'_>) -> Option<Finding> {
     let idle = case.readings.iter().filter(|it| it.partitions() == 0);
     let idle = Vec::from_iter(idle.map(|it| it.member()));
-    if idle.is_empty() {
+    if idle.is_empty() || case.is_rebalancing() {
         return None;
     }
     let balanced = Sticky::new().assign(&case.group, &case.owned).ok()?;
     let unavoidable = Quality::of(&case.group, &balanced).idle_members();
+    if !case.shows_owners() {
+        let members = counted(case.readings.len(), "member");
+        let text = format!("Of {members}, {unavoidable} can get no partition under any strategy.");
+        return (unavoidable > 0).then(|| Finding::new(FindingKind::IdleMembers, text));
+    }
     let cause = match unavoidable < idle.len() {
         true if case.is_streams() => {
             "Kafka Streams needs no more threads than it has tasks.".to_owned()

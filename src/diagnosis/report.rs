@@ -57,13 +57,16 @@ impl Diagnosis {
             finding.followed_by(remedy)
         };
         let mut findings = vec![
-            lag::falling_behind(&case).map(with_remedy),
+            lag::falling_behind(&case)
+                .map(with_remedy)
+                .or_else(|| load::too_few_members(&case, members_needed)),
             lag::stalled(&case),
             lag::slow_member(&case),
             lag::backlog(&case),
             lag::no_members(&case),
             load::hot_partition(&case),
             ownership::rebalancing(&case),
+            ownership::idle_members(&case),
             racks::unknown_rack(&case),
             racks::cross_rack(&case, leaders, nearest),
         ];
@@ -71,7 +74,6 @@ impl Diagnosis {
             findings.extend([
                 load::uneven_load(&case, best),
                 ownership::unread(&case),
-                ownership::idle_members(&case),
                 ownership::split_pairs(&case),
             ]);
         }

@@ -89,6 +89,7 @@ fn counts_alone_show_uneven_load_idle_members_and_unread_partitions() {
     assert_eq!(check(3, &[&[0], &[1]]), ["unread"]);
     // A file that names no owner at all does not say that all are idle.
     assert!(check(3, &[&[], &[]]).is_empty());
+    assert_eq!(check(1, &[&[], &[]]), ["idle_members"]);
 }
 
 #[test]
@@ -131,4 +132,14 @@ fn split_pairs_are_named_unless_kafka_streams_made_them() {
     );
     group["strategy"] = json!("stream");
     assert!(kinds(&diagnose(group, &Options::new())).is_empty());
+}
+
+#[test]
+fn without_owners_the_number_of_members_is_still_judged() {
+    let check =
+        |shares: &[&[i32]]| kinds(&diagnose(with_rates(&[60.0; 2], shares), &capacity(100.0)));
+    assert_eq!(
+        (check(&[&[]]), check(&[&[], &[]])),
+        (vec!["falling_behind"], vec![])
+    );
 }

@@ -42,13 +42,11 @@ pub fn write(out: &mut dyn Write, groups: &[&Diagnosis], growth: f64) -> io::Res
         growth => format!(" at {growth} times this traffic"),
     };
     let legend = match groups.iter().any(|it| it.members_needed().is_some()) {
-        true => format!(
-            " NEEDED: the fewest members that keep up{at}, if they share the traffic evenly."
-        ),
-        false => String::new(),
+        true => " NEEDED: the fewest members that keep up, if they share the traffic evenly.",
+        false => "",
     };
     let text = format!(
-        "{}, the worst first; {with_findings} with findings. --group NAME gives the causes and the \
+        "{}, the worst first; {with_findings} with findings{at}. --group NAME gives the causes and the \
          remedies.{legend}",
         count(groups.len(), "group")
     );
