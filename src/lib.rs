@@ -1,8 +1,9 @@
 //! Decides which consumer in a Kafka group reads which partition.
 //!
 //! An [`Assignor`] takes a [`Group`] and the previous [`Assignment`], and returns a new one. The
-//! built-in ones are [`Range`], [`RoundRobin`], and the exactly optimal [`Sticky`] and
-//! [`CooperativeSticky`].
+//! built-in ones are [`Range`], [`RoundRobin`], the exactly optimal [`Sticky`] and
+//! [`CooperativeSticky`], [`Weighted`], which balances by traffic and capacity, and
+//! [`CoPartitioned`], which keeps joined topics together.
 //!
 //! ```
 //! use assignor::{Assignment, Assignor, Group, Member, Sticky, Topic};
@@ -20,6 +21,7 @@
 //! | To | See |
 //! |---|---|
 //! | Settle what members say they own | [`Assignment::from_claims`] |
+//! | Measure the traffic that [`Weighted`] needs | [`Meter`] |
 //! | Check or measure a result | [`verify`], [`Diff`], [`Quality`] |
 //! | Load a group from a file, change it and snapshot the outcome | [`GroupState`] |
 //! | Link into a consumer client or a broker | [`protocol`] |

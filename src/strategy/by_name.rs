@@ -39,6 +39,7 @@ pub fn all_strategies() -> Vec<Box<dyn Assignor>> {
     all.push(Box::new(CoPartitioned::new(CooperativeSticky::new())));
     all.push(Box::new(Weighted::new()));
     all.push(Box::new(Weighted::new().cooperative()));
+    all.push(Box::new(CoPartitioned::new(Weighted::new().cooperative())));
     all
 }
 

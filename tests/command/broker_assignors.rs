@@ -24,10 +24,7 @@ fn figures(outcome: &Outcome) -> Value {
 fn the_brokers_range_is_neither_eager_nor_aware_of_racks() {
     for options in ["", " --strategy range"] {
         let outcome = assign("consumer", "range", &format!("--format json{options}"));
-        assert_eq!(
-            figures(outcome.says("stands in")),
-            json!(["kip848-range", 1, 1])
-        );
+        assert_eq!(figures(outcome.says("stands in")), json!(["range", 1, 1]));
         assert_eq!(
             outcome.json()["assignment"],
             json!({"C0": {"t": [0, 1]}, "C1": {"t": [2, 3]}})
@@ -48,7 +45,7 @@ fn the_brokers_range_is_neither_eager_nor_aware_of_racks() {
 fn the_jars_sticky_reads_racks_and_is_not_eager() {
     assert_eq!(
         figures(&assign("consumer", "sticky", "--format json")),
-        json!(["kip848-sticky", 3, 3])
+        json!(["sticky", 3, 3])
     );
 }
 

@@ -92,3 +92,17 @@ fn a_cluster_takes_the_place_of_files() {
         false => "--features live",
     }]);
 }
+
+#[test]
+fn the_help_has_examples_and_a_shell_can_complete_the_options() {
+    assert!(run("--help", "").stdout.contains("\n  assignor partition "));
+    let help = run("check --help", "").stdout;
+    assert!(help.contains("\n  assignor check ") && !help.contains("\n  assignor show "));
+    for shell in ["bash", "zsh", "fish"] {
+        let script = run(&format!("completions {shell}"), "").stdout;
+        assert!(
+            script.contains("fail-on") && script.contains("grow-to"),
+            "{shell}"
+        );
+    }
+}

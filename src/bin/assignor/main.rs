@@ -7,6 +7,7 @@ mod assign;
 mod check;
 mod compare;
 mod detail;
+mod help;
 mod input;
 mod member_ids;
 mod member_table;
@@ -24,7 +25,8 @@ mod usage;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap_complete::Shell;
 
 /// Decide which Kafka consumer reads which partition, and see what a rebalance costs
 #[derive(Parser)]
@@ -46,6 +48,8 @@ enum Command {
     Compare(Box<compare::Args>),
     /// Show where each client's producer puts a key
     Partition(partition::Args),
+    /// Print the script that makes a shell complete this command's options
+    Completions { shell: Shell },
 }
 
 fn run(command: Command, out: &mut dyn Write) -> anyhow::Result<()> {
@@ -55,12 +59,19 @@ fn run(command: Command, out: &mut dyn Write) -> anyhow::Result<()> {
         Command::Assign(args) => assign::run(args, out)?,
         Command::Compare(args) => compare::run(*args, out)?,
         Command::Partition(args) => partition::run(args, out)?,
+        Command::Completions { shell } => {
+            // The generator panics if a write fails, as one to a closed pipe does.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "assignor", &mut script);
+            out.write_all(&script)?;
+        }
     }
     Ok(out.flush()?)
 }
 
 fn main() -> ExitCode {
-    let command = match Cli::try_parse() {
+    let matches = help::with_examples(Cli::command()).try_get_matches();
+    let command = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli.command,
         Err(error) => return usage::explain(error),
     };
@@ -71,5 +82,13 @@ fn main() -> ExitCode {
             output::error(&error);
             usage::exit_code(&error)
         }
+    }
+}
+
+#[test]
+fn every_example_in_the_help_is_a_valid_command_line() {
+    for (_, arguments) in help::EXAMPLES {
+        let parsed = Cli::try_parse_from(["assignor"].into_iter().chain(arguments.split(' ')));
+        assert_eq!(parsed.err().map(|error| error.to_string()), None);
     }
 }

@@ -77,6 +77,7 @@ impl BrokerAssignor {
 pub struct Strategy {
     assignor: Box<dyn Assignor>,
     broker: Option<&'static BrokerAssignor>,
+    label: String,
 }
 
 impl Strategy {
@@ -84,7 +85,14 @@ impl Strategy {
         let broker = (BROKER_ASSIGNORS.iter()).find(|it| it.is_called(name, is_kip_848));
         let assignor = assignor::strategy(broker.map_or(name, |it| it.stand_in))
             .map_err(|_| anyhow!("there is no strategy {name:?}; the names are {}", names()))?;
-        Ok(Self { assignor, broker })
+        // Programs that ask for `range` or `sticky` rely on finding that same name in the JSON.
+        let renamed = broker.filter(|it| !it.stand_in.eq_ignore_ascii_case(name.trim()));
+        let label = renamed.map_or_else(|| assignor.label().into(), BrokerAssignor::label);
+        Ok(Self {
+            assignor,
+            broker,
+            label,
+        })
     }
 
     /// Finds the strategy called `name`, or else the group's own, and notes what stands in for it.
@@ -121,7 +129,7 @@ impl Strategy {
     }
 
     pub fn label(&self) -> String {
-        (self.broker).map_or_else(|| self.assignor.label().into(), BrokerAssignor::label)
+        self.label.clone()
     }
 
     /// Gives the classic protocol that the strategy follows, or `None` if the broker runs it.
