@@ -4,7 +4,7 @@ use super::Event;
 
 /// The most work that a simulation takes on for one strategy: the estimated rebalances of all its
 /// runs, times the group's size. The size is the partitions, plus 25 for each member, plus the
-/// topics of each distinct subscription.
+/// topics of each distinct subscription, plus what racks cost.
 pub(super) const MAX_WORK: u64 = 1_000_000_000;
 
 /// Why a simulation was refused or had to stop.

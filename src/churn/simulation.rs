@@ -121,7 +121,7 @@ impl Simulation {
         }
         check_work(
             runs.into(),
-            estimate_work(&self.scenario(0)?.0, &self.options),
+            estimate_work(&self.scenario(0)?.0, &self.options, row),
         )
     }
 

@@ -122,6 +122,29 @@ fn a_run_too_large_to_finish_is_refused_with_the_limit() {
 }
 
 #[test]
+fn racks_count_as_work_where_they_make_a_round_slow() {
+    // Member i takes topics 0 to i, and each partition has three replicas among 12 racks.
+    let mut random = fastrand::Rng::with_seed(1);
+    let names = Vec::from_iter((0..200).map(|topic| format!("t{topic:03}")));
+    let topics = Vec::from_iter(names.iter().map(|name| {
+        let replicas = (0..30).map(|_| [(); 3].map(|()| random.u8(..12).to_string()));
+        Topic::new(name, 30).with_racks(replicas)
+    }));
+    let members = (0..200).map(|number| Member::new(format!("C{number}"), &names[..=number]));
+    let in_racks =
+        (members.clone().zip(0..)).map(|(member, it)| member.with_rack((it % 12).to_string()));
+    let with_racks = GroupState::new(topics.clone(), in_racks).unwrap();
+    let without = GroupState::new(topics, members).unwrap();
+
+    let refusal = refusal(&with_racks, "rolling-restart", Options::default());
+    assert!(refusal.contains("too large to simulate"), "{refusal}");
+    let accepts =
+        |group, options| Simulation::new(group, events("rolling-restart"), options).is_ok();
+    assert!(accepts(&with_racks, deployment(25, 25, Options::default())));
+    assert!(accepts(&without, Options::default()));
+}
+
+#[test]
 fn an_invalid_option_is_named() {
     let long = options(|options| options.initial_delay = Duration::MAX);
     let error = Simulation::new(&orders(7, 3), [], long).unwrap_err();

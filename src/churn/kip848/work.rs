@@ -2,7 +2,7 @@
 
 use crate::churn::clock::millis;
 use crate::churn::scenario::{Action, Scenario, Step};
-use crate::churn::{Options, Shutdown};
+use crate::churn::{Options, Row, Shutdown};
 
 /// A heartbeat takes about as long as this many partitions do in a classic round.
 const HEARTBEAT_WEIGHT: u64 = 25;
@@ -10,7 +10,7 @@ const HEARTBEAT_WEIGHT: u64 = 25;
 const TARGET_WEIGHT: u64 = 4;
 
 /// Returns a generous estimate, in the unit of the limit on work.
-pub fn estimate_work(scenario: &Scenario<'_>, options: &Options) -> u64 {
+pub fn estimate_work(scenario: &Scenario<'_>, options: &Options, row: &Row<'_>) -> u64 {
     // The group is set up anew for the switch and for each event.
     let mut targets = 2 + scenario.events.len() as u64;
     let mut beats = 0_u64;
@@ -24,7 +24,10 @@ pub fn estimate_work(scenario: &Scenario<'_>, options: &Options) -> u64 {
         beats += options.traffic.map_or(0, |_| moments / 4);
     }
     let beats = beats.saturating_mul(scenario.most_members as u64 * HEARTBEAT_WEIGHT);
-    beats.saturating_add(targets * TARGET_WEIGHT * scenario.size)
+    let rack_work = scenario.roster.initial.rack_work;
+    let target =
+        TARGET_WEIGHT * (scenario.size - rack_work) + u64::from(row.sees_racks) * rack_work;
+    beats.saturating_add(targets.saturating_mul(target))
 }
 
 /// Returns the longest that the group can take to settle from the start of a step, in milliseconds.

@@ -1,6 +1,6 @@
 //! What every run of a simulation starts from, worked out once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -14,6 +14,8 @@ pub type Slot = u32;
 
 /// A member costs a round about as much time as this many partitions.
 const MEMBER_WEIGHT: u64 = 25;
+/// In the slowest shapes measured, a pool costs the sticky solver as much as this many partitions.
+const MOST_POOL_WEIGHT: u64 = 256;
 
 /// The input group, less the topics that nobody subscribes to.
 #[derive(Debug)]
@@ -27,6 +29,8 @@ pub struct InitialGroup {
     /// What each of the input's members owns.
     pub owned: Vec<Vec<Slot>>,
     subscribed_topics: u64,
+    /// This part of the [size](Self::size) is what it costs to place partitions by rack.
+    pub rack_work: u64,
 }
 
 impl InitialGroup {
@@ -48,6 +52,7 @@ impl InitialGroup {
         Ok(Self {
             owned: previous.slots_in(&layout).iter().map(Vec::from).collect(),
             subscribed_topics: group.subscriptions.topics.items().len() as u64,
+            rack_work: rack_work(&group),
             topics,
             templates,
             layout: Arc::new(layout),
@@ -64,6 +69,7 @@ impl InitialGroup {
         u64::from(self.layout.slot_count())
             + MEMBER_WEIGHT * members as u64
             + self.subscribed_topics
+            + self.rack_work
     }
 
     /// Returns the slots in `share` of topics that `member` does not subscribe to.
@@ -93,6 +99,24 @@ impl InitialGroup {
         let topic = self.layout.find(topic);
         let first = topic.map_or(0, |topic| self.layout.slots(topic).start);
         first + partitions.start as Slot..first + partitions.end as Slot
+    }
+}
+
+/// With racks, the sticky solver's time depends on its pools: the classes of partitions that have the
+/// same subscribers and the same racks. The more there are, the longer each takes.
+fn rack_work(group: &Group) -> u64 {
+    if group.members().all(|member| member.rack().is_none()) {
+        return 0;
+    }
+    let audience = |slot| group.audiences.of_topic[group.layout.topic_of(slot) as usize];
+    let sets = group.racks.set_of_slot.iter().zip(0..);
+    let pools: HashSet<_> = sets.map(|(set, slot)| (audience(slot), set)).collect();
+    let pools = pools.len() as u64;
+    let work = pools * (pools / 16).min(MOST_POOL_WEIGHT);
+    // Members that subscribe alike make a far smaller network.
+    match group.subscriptions.members.len() {
+        1 => work / 8,
+        _ => work,
     }
 }
 
