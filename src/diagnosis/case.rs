@@ -102,6 +102,13 @@ impl<'a> Case<'a> {
         self.whole.trend().is_some() && self.growth == 1.0
     }
 
+    /// Whether the name of the group's strategy has this word in it.
+    pub fn is_on(&self, word: &str) -> bool {
+        self.state
+            .strategy()
+            .is_some_and(|name| name.contains(word))
+    }
+
     pub fn is_rebalancing(&self) -> bool {
         self.state.status() == Some("rebalancing")
     }

@@ -47,7 +47,7 @@ fn ids<'a>(readings: &[&'a Reading]) -> Vec<&'a str> {
 }
 
 pub fn falling_behind(case: &Case<'_>) -> Option<Finding> {
-    let seen = seen_to_fall_behind(case).or_else(|| behind_as_a_whole(case));
+    let seen = seen_to_fall_behind(case).or_else(|| behind_without_owner(case));
     seen.or_else(|| bound_to_fall_behind(case).filter(|_| !case.is_seen_as_it_is()))
 }
 
@@ -77,17 +77,19 @@ fn seen_to_fall_behind(case: &Case<'_>) -> Option<Finding> {
     Some(finding.with_partitions(partitions.into_iter().collect()))
 }
 
-/// Where no owners are shown, only the total can tell. A group that nobody reads for is dead, and
-/// not slow.
-fn behind_as_a_whole(case: &Case<'_>) -> Option<Finding> {
-    let whole = &case.whole;
-    let has_owners = case.readings.iter().any(|it| it.partitions() > 0);
-    let is_dead = case.readings.is_empty() && !case.members_are_hidden && !commits(whole);
-    if has_owners || is_dead || whole.trend() != Some(Trend::FallingBehind) {
+/// Judges the partitions that have no owner, which are all of them where no owners are shown. A
+/// group that nobody reads for is dead, and not slow.
+fn behind_without_owner(case: &Case<'_>) -> Option<Finding> {
+    let unowned = case
+        .partitions()
+        .filter(|&(topic, number)| case.owned.owner(topic, number).is_none());
+    let whole = Reading::new("", unowned, case.state, case.commit_interval.as_secs_f64());
+    let is_dead = case.readings.is_empty() && !case.members_are_hidden && !commits(&whole);
+    if is_dead || whole.trend() != Some(Trend::FallingBehind) {
         return None;
     }
     let text = format!(
-        "Lag grows by {} records a second: the group gets {} a second and handles {}.",
+        "Lag grows by {} records a second on partitions that show no owner: they get {} a second, of which {} are handled.",
         rounded(whole.lag_growth()?),
         rounded(whole.rate()?),
         rounded(whole.handled()?)

@@ -18,7 +18,7 @@
 //! ```
 
 // `case` gathers the figures of a group. `lag`, `load`, `ownership` and `racks` each look for
-// findings in them, and `report` puts those in order.
+// findings in them, `remedy` says what would help, and `report` puts those in order.
 mod case;
 mod finding;
 mod lag;
@@ -27,6 +27,7 @@ mod options;
 mod ownership;
 mod racks;
 mod reading;
+mod remedy;
 mod report;
 
 pub(crate) mod end_offsets;

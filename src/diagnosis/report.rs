@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::case::Case;
 use super::finding::{Finding, FindingKind};
-use super::load::Spread;
 use super::options::{Error, Options};
 use super::racks::RackReads;
 use super::reading::{Reading, Trend};
+use super::remedy::{self, Spread};
 use super::{lag, load, ownership, racks, sizing};
 use crate::GroupState;
 
@@ -50,11 +50,13 @@ impl Diagnosis {
         let leaders = RackReads::from_leaders(&case);
         let nearest = RackReads::from_nearest_replica(&case);
         let best = case.shows_owners().then(|| Spread::best(&case)).flatten();
+        let uneven = best
+            .as_ref()
+            .and_then(|best| load::uneven_load(&case, best));
         let with_remedy = |finding: Finding| {
-            let remedy = best
-                .as_ref()
-                .and_then(|best| load::remedy(&case, best, members_needed));
-            finding.followed_by(remedy)
+            let terms = remedy::other_strategy(&case).filter(|_| uneven.is_none());
+            let cheapest = |best| remedy::cheapest(&case, best, members_needed, terms);
+            finding.followed_by(best.as_ref().and_then(cheapest))
         };
         let mut findings = vec![
             lag::falling_behind(&case)
@@ -70,9 +72,9 @@ impl Diagnosis {
             racks::unknown_rack(&case),
             racks::cross_rack(&case, leaders, nearest),
         ];
-        if let Some(best) = &best {
+        if case.shows_owners() {
             findings.extend([
-                load::uneven_load(&case, best),
+                uneven,
                 ownership::unread(&case),
                 ownership::split_pairs(&case),
             ]);

@@ -180,6 +180,21 @@ fn fail_on_sets_the_exit_code_and_leaves_the_output() {
 }
 
 #[test]
+fn a_check_that_could_not_be_made_does_not_pass() {
+    let code = |args: &str| run(args.split(' ')).status.code();
+    let one_look = "tests/command/captures/lag-t1.txt --fail-on";
+    assert_eq!(code(&format!("{one_look} falling_behind")), Some(1));
+    assert_eq!(code(&format!("{one_look} no_members")), Some(0));
+    let healthy = format!("{LAG} --group lagrr --fail-on hot_partition");
+    assert_eq!(code(&healthy), Some(0));
+    assert_eq!(code(&format!("{healthy} --growth 3")), Some(1));
+    assert_eq!(
+        code(&format!("{healthy} --growth 3 --capacity 80/s")),
+        Some(3)
+    );
+}
+
+#[test]
 fn the_tables_are_pinned() {
     let all = printed(["samples/lagging.json"]);
     let one = printed(["samples/lagging.json", "--group", "lagrange"]);

@@ -155,3 +155,12 @@ fn one_look_gives_no_growth_and_names_only_a_large_lag() {
         (None, None)
     );
 }
+
+#[test]
+fn lag_that_grows_where_nobody_reads_is_falling_behind() {
+    let group = measured(&[(10.0, 0, 0), (10.0, 100, 700)], &[&[0]]);
+    assert_eq!(
+        kinds(&diagnose(group, &Options::new())),
+        ["falling_behind", "unread"]
+    );
+}

@@ -143,3 +143,23 @@ fn without_owners_the_number_of_members_is_still_judged() {
         (vec!["falling_behind"], vec![])
     );
 }
+
+#[test]
+fn the_remedy_suits_the_strategy_and_the_protocol_that_the_group_has() {
+    let said = |mut group: Value, key: &str, value: &str| {
+        group[key] = json!(value);
+        serde_json::to_string(diagnose(group, &capacity(100.0)).findings()).unwrap()
+    };
+    let skewed = || with_rates(&[60.0, 60.0, 5.0, 5.0], &[&[0, 1], &[2, 3]]);
+    assert!(!said(skewed(), "strategy", "cooperative-sticky").contains("roundrobin"));
+    let already = said(skewed(), "strategy", "cooperative-weighted");
+    assert!(already.contains("RateInterceptor") && !already.contains("under cooperative-weighted"));
+
+    let too_few = with_rates(
+        &[70.0, 70.0, 70.0, 5.0, 5.0, 5.0],
+        &[&[0, 1], &[2, 3, 4, 5]],
+    );
+    assert!(said(too_few, "protocol", "consumer").contains("classic protocol"));
+    let by_count = json!({"topics": {"t": 6}, "members": owning(&[&[0], &[1, 2, 3, 4, 5]])});
+    assert_eq!(said(by_count, "strategy", "cooperative-weighted"), "[]");
+}

@@ -5,7 +5,7 @@ use super::rows::{COOPERATIVE_WEIGHTED, HASH_SORTED};
 use super::switching::who_can_run;
 use crate::churn::measure::TOLERANCE;
 use crate::churn::{Figures, Traffic};
-use crate::diagnosis::sizing;
+use crate::diagnosis::{self, Diagnosis, FindingKind, sizing};
 use crate::words::{agreeing, counted, listed, paragraph, rounded};
 
 /// Lag that nobody is left to read has advice of its own, and says nothing of capacity.
@@ -38,7 +38,11 @@ pub fn capacity(evidence: &Evidence<'_>) -> Option<String> {
     rows.retain(|row| row.steps().all(|figures| evidence.shows_load(figures)));
     let trouble = under_every_strategy(evidence, &rows, traffic)
         .or_else(|| under_some(evidence, &rows, traffic));
-    let text = paragraph([as_assigned(evidence, traffic), trouble])?;
+    let text = paragraph([
+        sick_member(evidence, traffic),
+        as_assigned(evidence, traffic),
+        trouble,
+    ])?;
     let is_even = !evidence
         .state
         .topics()
@@ -46,6 +50,20 @@ pub fn capacity(evidence: &Evidence<'_>) -> Option<String> {
     let assumption =
         is_even.then(|| "That is with the same traffic on every partition.".to_owned());
     paragraph([Some(text), assumption])
+}
+
+/// The simulator's members all work at full speed, which the real ones may be seen not to do.
+fn sick_member(evidence: &Evidence<'_>, traffic: Traffic) -> Option<String> {
+    evidence.state.apart()?;
+    let options = diagnosis::Options::new()
+        .with_capacity(traffic.capacity())
+        .ok()?;
+    let diagnosis = Diagnosis::of(evidence.state, &options).ok()?;
+    (diagnosis.has(FindingKind::SlowMember) || diagnosis.has(FindingKind::Stalled)).then(|| {
+        "A member of the real group is slow or stuck, and `assignor check` names it. These figures \
+         assume that this is cured."
+            .to_owned()
+    })
 }
 
 /// Gives a rate by the second, or by the minute if that is how the traffic was given.

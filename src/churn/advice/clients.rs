@@ -4,8 +4,8 @@
 use super::evidence::{ALIKE, Evidence};
 use super::ranking::Ranking;
 use super::rows::{
-    COOPERATIVE_CO_PARTITIONED, COOPERATIVE_STICKY, HASH_SORTED, JAVA_ROUND_ROBIN, KIP848_RANGE,
-    RANGE, STICKY,
+    COOPERATIVE_CO_PARTITIONED, COOPERATIVE_STICKY, COOPERATIVE_WEIGHTED, HASH_SORTED,
+    JAVA_ROUND_ROBIN, KIP848_RANGE, RANGE, STICKY,
 };
 use super::strategy::difference;
 use super::switching::who_can_run;
@@ -50,6 +50,10 @@ pub fn co_partitioning(evidence: &Evidence<'_>, ranking: &Ranking<'_>) -> Option
             who_can_run(COOPERATIVE_CO_PARTITIONED)
         )
     });
+    let remedy = match best {
+        COOPERATIVE_WEIGHTED => Some(format!("In Rust clients, {best}-copartitioned does both.")),
+        _ => remedy,
+    };
     paragraph([Some(warning), remedy])
 }
 

@@ -1,7 +1,7 @@
 //! The facts from which all advice is drawn.
 
 use super::inquiry::Inquiry;
-use super::rows::{self, HASH_SORTED, KIP848_STICKY, KIP848_UNIFORM, RANGE};
+use super::rows::{self, HASH_SORTED, KIP848_CO_PARTITIONED, KIP848_STICKY, KIP848_UNIFORM, RANGE};
 use crate::churn::{Backlog, Error, Event, Figures, Options, Outcome, Row, Shutdown, Simulation};
 use crate::diagnosis::sizing;
 use crate::{Assignment, Assignor, Group, GroupProtocol, GroupState, Member, RebalanceProtocol};
@@ -30,7 +30,7 @@ impl<'a> Entry<'a> {
     /// Whether this is a built-in strategy that no other client or broker has.
     pub fn is_ours_only(self) -> bool {
         let has_it = |all: Vec<Box<dyn Assignor>>| all.iter().any(|it| it.label() == self.label());
-        self.label() == KIP848_STICKY
+        [KIP848_STICKY, KIP848_CO_PARTITIONED].contains(&self.label())
             || has_it(crate::all_strategies()) && !has_it(crate::strategies())
     }
 

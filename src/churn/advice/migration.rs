@@ -20,10 +20,8 @@ pub fn broker_assigns(evidence: &Evidence<'_>, ranking: &Ranking<'_>) -> Option<
         "This group uses the consumer protocol of KIP-848: the broker assigns, and \
          partition.assignment.strategy has no effect.",
     )?;
-    let Some(own) = ranking.baseline.map(|it| it.entry).or(ranking.outlook()) else {
-        return Some(format!(
-            "{protocol} The figures are those of the same members on the classic protocol."
-        ));
+    let Some(own) = ranking.baseline.map(|it| it.entry) else {
+        return Some(format!("{protocol} No row here has its own assignor."));
     };
     let classic = evidence
         .others
@@ -88,7 +86,13 @@ pub fn migration(
                 rounded(pause)
             )
         });
-    let steps = (new.pause() <= own.pause() * ALIKE).then(|| steps(own));
+    let steps = match classic.iter().any(|it| it.label().contains("weighted")) {
+        true => Some(
+            "It would lose its balance by traffic, which no assignor on the broker knows."
+                .to_owned(),
+        ),
+        false => (new.pause() <= own.pause() * ALIKE).then(|| steps(own)),
+    };
     let joins = splits_joins(evidence).filter(|_| new.label() != KIP848_RANGE);
     paragraph([
         Some(effect),
@@ -100,7 +104,7 @@ pub fn migration(
 }
 
 fn steps(from: Entry<'_>) -> String {
-    let user_data = match from.label() == STICKY || from.is_ours_only() {
+    let user_data = match from.label() == STICKY {
         true => {
             " A broker refuses to convert a group whose assignments carry user data, as they \
             may under this strategy, so change to cooperative-sticky first."

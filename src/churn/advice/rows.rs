@@ -2,7 +2,7 @@
 
 use crate::churn::{Row, Simulation};
 use crate::diagnosis::joins;
-use crate::{Assignment, GroupProtocol, GroupState};
+use crate::{Assignment, CoPartitioned, GroupProtocol, GroupState, Sticky};
 
 /// The label of hash-sorted round-robin, which no other client has. On the wire, it is also the
 /// name of every other client's round-robin.
@@ -16,6 +16,7 @@ pub const COOPERATIVE_CO_PARTITIONED: &str = "cooperative-copartitioned";
 pub const KIP848_UNIFORM: &str = "kip848-uniform";
 pub const KIP848_RANGE: &str = "kip848-range";
 pub const KIP848_STICKY: &str = "kip848-sticky";
+pub const KIP848_CO_PARTITIONED: &str = "kip848-copartitioned";
 
 /// A group on `uniform` uses KIP-848 even if its state does not say so, since only a broker has
 /// that assignor.
@@ -39,13 +40,19 @@ impl Row<'static> {
             KIP848_UNIFORM | "uniform" => return Ok(Self::kip848_uniform()),
             KIP848_RANGE => return Ok(Self::kip848_range()),
             KIP848_STICKY => return Ok(Self::kip848_sticky()),
+            KIP848_CO_PARTITIONED => {
+                return Ok(Self::kip848(
+                    KIP848_CO_PARTITIONED,
+                    CoPartitioned::new(Sticky::new()),
+                ));
+            }
             _ => {}
         }
         crate::strategy(label)
             .map(Self::classic)
             .map_err(|mut error| {
                 if let crate::Error::UnknownStrategy { known, .. } = &mut error {
-                    *known += &format!(", {KIP848_UNIFORM}, {KIP848_RANGE}, {KIP848_STICKY}");
+                    *known += &format!(", {KIP848_UNIFORM}, {KIP848_RANGE}, {KIP848_STICKY}, {KIP848_CO_PARTITIONED}");
                 }
                 error
             })

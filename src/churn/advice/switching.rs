@@ -5,8 +5,7 @@
 
 use super::evidence::{Entry, Evidence};
 use super::rows::{
-    COOPERATIVE_CO_PARTITIONED, COOPERATIVE_STICKY, COOPERATIVE_WEIGHTED, KIP848_STICKY, RANGE,
-    STICKY,
+    COOPERATIVE_CO_PARTITIONED, COOPERATIVE_STICKY, COOPERATIVE_WEIGHTED, RANGE, STICKY,
 };
 use crate::strategy::java_class;
 
@@ -41,12 +40,11 @@ pub fn steps(evidence: &Evidence<'_>, to: Entry<'_>) -> String {
 }
 
 fn on_the_broker(to: Entry<'_>) -> String {
-    let plug_in = match to.label() {
-        KIP848_STICKY => {
-            " First the brokers need this library's jar, and assignor.kafka.broker.Sticky in \
-             group.consumer.assignors."
+    let plug_in = match to.is_ours_only() {
+        true => {
+            " First the brokers need this library's jar, and its class in group.consumer.assignors."
         }
-        _ => "",
+        false => "",
     };
     format!(
         "Set group.remote.assignor to {} in one rolling restart: the broker uses the assignor that \

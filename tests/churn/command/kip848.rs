@@ -157,3 +157,27 @@ fn rows_that_say_the_same_are_folded() {
         "{text}"
     );
 }
+
+#[test]
+fn migrating_never_costs_a_group_its_joins_or_its_weights_in_silence() {
+    let group = |rest: &str| {
+        format!(
+            r#"{{{rest}, "topics": {{"a": 6, "b": 6}}, "members": {{"C0": {{}}, "C1": {{}}}}}}"#
+        )
+    };
+    let advice = |rest, kind| said(&json_of("- -e leave", &group(rest)), kind);
+    let joined = advice(r#""strategy": "cooperative-copartitioned""#, "migration");
+    assert!(
+        joined.contains("remote.assignor=range")
+            && !joined.contains("change to cooperative-sticky")
+    );
+    let weighted = advice(r#""strategy": "cooperative-weighted""#, "migration");
+    assert!(weighted.contains("traffic") && !weighted.contains("group.protocol"));
+
+    let plug_in = json_of(
+        "- -e leave",
+        &group(r#""protocol": "consumer", "strategy": "copartitioned""#),
+    );
+    assert_eq!(plug_in["current"], "kip848-copartitioned");
+    assert!(!said(&plug_in, "broker_assigns").contains("uniform"));
+}

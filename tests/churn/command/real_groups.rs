@@ -113,3 +113,13 @@ fn our_own_strategies_get_a_row_where_they_apply_and_the_advice_says_who_can_run
     assert_eq!(unequal["recommended"], "cooperative-weighted");
     assert!(said(&unequal, "strategy").contains("consumer.CooperativeWeighted"));
 }
+
+#[test]
+fn a_slow_member_is_not_simulated_away_in_silence() {
+    let group = r#"{"apart_seconds": 60,
+        "topics": {"t": {"partitions": 2, "rates": 100, "lag": {"0": 9000, "1": 0}, "lag_growth": {"0": 98, "1": 0}}},
+        "members": {"C0": {"owned": {"t": [0]}}, "C1": {"owned": {"t": [1]}}}}"#;
+    assert!(
+        said(&json_of("- -e join --capacity 300/s", group), "capacity").contains("assignor check")
+    );
+}

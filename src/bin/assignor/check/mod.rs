@@ -7,7 +7,7 @@ mod summary;
 use std::io::Write;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use assignor::diagnosis::{Diagnosis, FindingKind, Options};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
@@ -92,6 +92,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
     let printed = printed.and_then(|()| out.flush());
     // A script gets its answer even if the reader of the output has stopped early.
     fail_on(&args.fail_on, &groups)?;
+    ensure_judged(&groups, &args)?;
     Ok(printed?)
 }
 
@@ -106,13 +107,39 @@ fn diagnose(inputs: &[Input], options: &Options) -> Result<Vec<Diagnosis>> {
     diagnoses.collect()
 }
 
+fn can_predict(group: &Diagnosis) -> bool {
+    group.rate().is_some() && group.capacity().is_some()
+}
+
 /// A check that could not be made must not pass for one that found nothing.
-fn say_what_is_missing(groups: &[&Diagnosis], args: &Args) {
+fn ensure_judged(groups: &[&Diagnosis], args: &Args) -> Result<()> {
+    use FindingKind::{FallingBehind, HotPartition, SlowMember, Stalled};
     let is_measured = groups.iter().any(|group| group.trend().is_some());
-    let can_predict = groups
+    let is_predicted = groups.iter().any(|group| can_predict(group));
+    for kind in &args.fail_on {
+        let lack = match kind {
+            FallingBehind | HotPartition if is_predicted => continue,
+            FallingBehind | HotPartition if is_measured && args.growth != 1.0 => {
+                "--capacity, with --growth"
+            }
+            FallingBehind | HotPartition | SlowMember | Stalled if !is_measured => {
+                "two looks, with --apart"
+            }
+            _ => continue,
+        };
+        bail!(
+            "no group could be checked for {}: that takes {lack}",
+            kind.name()
+        );
+    }
+    Ok(())
+}
+
+fn say_what_is_missing(groups: &[&Diagnosis], args: &Args) {
+    if !groups
         .iter()
-        .any(|it| it.rate().is_some() && it.capacity().is_some());
-    if !is_measured && !can_predict {
+        .any(|it| it.trend().is_some() || can_predict(it))
+    {
         output::note(
             "one look at a group cannot tell whether its lag grows or how many members it needs; \
              take two, a minute apart, and give --apart",

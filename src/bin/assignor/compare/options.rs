@@ -155,7 +155,7 @@ fn observed_capacity(state: &GroupState) -> Result<Option<f64>> {
     let capacity = Diagnosis::of(state, &diagnosis::Options::new())?.capacity();
     note(match capacity {
         Some(capacity) => format!(
-            "a member that falls behind handles {}, which is taken as every member's; --capacity sets another",
+            "a member is seen to handle {}, which is taken as every member's capacity; --capacity sets another",
             numbers::rate(capacity.round().max(1.0))
         ),
         None => "no member falls behind and so shows its capacity; give --capacity to see the lag"
