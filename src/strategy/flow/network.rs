@@ -88,6 +88,13 @@ impl Network {
         &self.flows[self.edges(node)]
     }
 
+    /// Lists the head and the flow of each edge that carries flow from a node.
+    #[inline]
+    pub fn outflows(&self, node: u32) -> impl Iterator<Item = (u32, u32)> {
+        let edges = self.heads(node).iter().zip(self.flows(node));
+        edges.filter_map(|(&head, &flow)| (flow > 0).then_some((head, flow)))
+    }
+
     /// Lists the tail and the flow of each used edge that leads to a node.
     #[inline]
     pub fn inflows(&self, node: u32) -> impl Iterator<Item = (u32, u32)> {
@@ -139,12 +146,6 @@ impl Network {
             edge: edge as u32,
             forward: true,
         }
-    }
-
-    /// Sends `amount` along one of the edges that leave `tail`.
-    #[inline]
-    pub fn send(&mut self, tail: u32, edge: usize, amount: u32) {
-        self.push(tail, self.forward(edge), amount as i32);
     }
 
     /// Sends as much of `tail`'s excess along one of its edges as the head's deficit takes.

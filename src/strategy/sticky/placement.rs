@@ -49,7 +49,29 @@ pub(super) fn place(
     routes: &Routes,
     stakes: Lists<Stake>,
 ) -> Placement {
-    let graph = Graph::new(group, tiers, pools, routes, stakes);
+    let first_pool = group.member_count();
+    let first_hub = first_pool + routes.local_hubs.len();
+    let first_spare = first_hub + routes.hub_cohorts.len();
+    let mut nodes = first_spare + tiers.tiers.len() as u32;
+    let cohort_nodes = routes.cohort_members.iter().map(|members| match *members {
+        [member] => member,
+        _ => {
+            nodes += 1;
+            nodes - 1
+        }
+    });
+    let graph = Graph {
+        group,
+        tiers,
+        pools,
+        routes,
+        stakes,
+        cohort_nodes: cohort_nodes.collect(),
+        first_pool,
+        first_hub,
+        first_spare,
+        nodes,
+    };
     let mut network = graph.network();
     graph.spread_free(&mut network);
     graph.fill_neighbours(&mut network);
@@ -76,39 +98,7 @@ struct Graph<'a> {
     nodes: u32,
 }
 
-impl<'a> Graph<'a> {
-    fn new(
-        group: &'a Group,
-        tiers: &'a Tiers,
-        pools: &'a Pools<'a>,
-        routes: &'a Routes,
-        stakes: Lists<Stake>,
-    ) -> Self {
-        let first_pool = group.member_count();
-        let first_hub = first_pool + routes.local_hubs.len();
-        let first_spare = first_hub + routes.hub_cohorts.len();
-        let mut nodes = first_spare + tiers.tiers.len() as u32;
-        let cohort_nodes = routes.cohort_members.iter().map(|members| match *members {
-            [member] => member,
-            _ => {
-                nodes += 1;
-                nodes - 1
-            }
-        });
-        Self {
-            group,
-            tiers,
-            pools,
-            routes,
-            stakes,
-            cohort_nodes: cohort_nodes.collect(),
-            first_pool,
-            first_hub,
-            first_spare,
-            nodes,
-        }
-    }
-
+impl Graph<'_> {
     fn tier_of(&self, member: u32) -> u32 {
         self.tiers
             .of_subscription(self.group.subscriptions.of_member[member as usize])
@@ -183,16 +173,14 @@ impl<'a> Graph<'a> {
             );
         }
         self.tiers.tiers.iter().for_each(|_| heads.close());
-        for members in routes
-            .cohort_members
-            .iter()
-            .filter(|members| members.len() > 1)
-        {
-            heads.push(members.iter().copied());
+        for members in routes.cohort_members.iter() {
+            if members.len() > 1 {
+                heads.push(members.iter().copied());
+            }
         }
         let mut network = Network::new(self.excess(), heads, edges);
         for (member, edge, capacity) in full {
-            network.send(member, edge, capacity);
+            network.push(member, network.forward(edge), capacity as i32);
         }
         network
     }
@@ -215,7 +203,7 @@ impl<'a> Graph<'a> {
             let (free, hubs) = (network.excess[node as usize] as u32, local.len().max(1));
             let mut split = Proportions::new(free, hubs as u32, node);
             for edge in network.edges(node).take(if free > 0 { hubs } else { 0 }) {
-                network.send(node, edge, split.next(1));
+                network.push(node, network.forward(edge), split.next(1) as i32);
             }
         }
         let deficit = |&member: &u32| (-network.excess[member as usize]).max(0) as u32;
@@ -241,7 +229,7 @@ impl<'a> Graph<'a> {
                 let count = split.next(deficits[cohort as usize]);
                 if count > 0 {
                     deficits[cohort as usize] -= count;
-                    network.send(node, edge, count);
+                    network.push(node, network.forward(edge), count as i32);
                 }
             }
         }
@@ -250,11 +238,7 @@ impl<'a> Graph<'a> {
     /// Ends the greedy start: cohorts fill their members, and a member that holds too many sends one
     /// to its tier's spare node.
     fn fill_neighbours(&self, network: &mut Network) {
-        for &cohort in self
-            .cohort_nodes
-            .iter()
-            .filter(|&&node| node >= self.first_pool)
-        {
+        for cohort in self.first_spare + self.tiers.tiers.len() as u32..self.nodes {
             for edge in network.edges(cohort) {
                 network.fill_deficit(cohort, edge);
             }
@@ -311,15 +295,10 @@ impl<'a> Graph<'a> {
         }
         let mut pool_flows = Lists::default();
         for node in self.first_pool..self.first_hub {
-            let flows = network.heads(node).iter().zip(network.flows(node));
-            pool_flows.push(
-                flows
-                    .filter(|&(_, &count)| count > 0)
-                    .map(|(hub, &count)| Portion {
-                        to: hub - self.first_hub,
-                        count,
-                    }),
-            );
+            pool_flows.push(network.outflows(node).map(|(hub, count)| Portion {
+                to: hub - self.first_hub,
+                count,
+            }));
         }
         Placement {
             takers: self.takers(network, intake),
@@ -333,8 +312,7 @@ impl<'a> Graph<'a> {
     fn takers(&self, network: &Network, mut intake: Vec<u32>) -> Lists<Portion> {
         let mut takers = Lists::with_capacity(self.routes.hub_cohorts.len() as usize, intake.len());
         for hub in self.first_hub..self.first_spare {
-            let flows = network.heads(hub).iter().zip(network.flows(hub));
-            for (&to, &given) in flows.filter(|&(_, &given)| given > 0) {
+            for (to, given) in network.outflows(hub) {
                 if to < self.first_pool {
                     takers.add(Portion { to, count: given });
                     continue;

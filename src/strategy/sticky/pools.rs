@@ -129,7 +129,11 @@ impl<'a> Pools<'a> {
         let mut subscribed_by = vec![NONE; audiences.of_topic.len()];
         let (mut marked, mut buffer) = (NONE, Vec::new());
         for (owned, &subscription) in holdings.iter().zip(&subscriptions.of_member) {
-            if !owned.is_empty() && std::mem::replace(&mut marked, subscription) != subscription {
+            if owned.is_empty() {
+                stakes.close();
+                continue;
+            }
+            if std::mem::replace(&mut marked, subscription) != subscription {
                 for &topic in &subscriptions.topics[subscription] {
                     subscribed_by[topic as usize] = subscription;
                 }
@@ -137,15 +141,11 @@ impl<'a> Pools<'a> {
             if self.all().len() > 1 {
                 let pools = self.of_slots(owned, &mut buffer);
                 pools.iter().for_each(|&pool| counts.add(pool, 1));
-            } else if !owned.is_empty() {
+            } else {
                 counts.add(0, owned.len() as u32);
             }
             let tier = tiers.of_subscription(subscription);
-            let most = if owned.is_empty() {
-                0
-            } else {
-                tiers.tiers[tier as usize].high()
-            };
+            let most = tiers.tiers[tier as usize].high();
             stakes.push(counts.drain().map(|(pool, owned)| {
                 let audience = self.all()[pool as usize].audience;
                 let allowed = subscribed_by[audiences.topics[audience][0] as usize] == subscription

@@ -23,7 +23,7 @@ pub(super) struct Routes {
 
 impl Routes {
     pub fn new(group: &Group, tiers: &Tiers, pools: &Pools<'_>) -> Self {
-        let cohorts = Cohorts::new(group, pools.use_racks());
+        let (cohort_members, cohort_racks) = cohorts(group, pools.use_racks());
         let audiences = &group.audiences.subscriptions;
         let mut hub_cohorts =
             Lists::with_capacity(audiences.len() as usize, audiences.items().len());
@@ -41,10 +41,10 @@ impl Routes {
             }
             let of_subscriptions = (subscriptions.iter())
                 .filter(|&&subscription| tiers.of_subscription(subscription) == tier)
-                .flat_map(|&subscription| cohorts.racks.range(subscription));
+                .flat_map(|&subscription| cohort_racks.range(subscription));
             hub_cohorts.push(of_subscriptions.map(|cohort| cohort as u32));
             let all = hub_cohorts[any_hub].iter();
-            by_rack.extend(all.map(|&cohort| (cohorts.racks.items()[cohort as usize], cohort)));
+            by_rack.extend(all.map(|&cohort| (cohort_racks.items()[cohort as usize], cohort)));
             by_rack.retain(|&(rack, _)| rack != NONE);
             by_rack.sort_unstable();
             for in_rack in by_rack.chunk_by(|a, b| a.0 == b.0) {
@@ -63,7 +63,7 @@ impl Routes {
             first_hubs.push(hub_cohorts.len());
         }
         Self {
-            cohort_members: cohorts.members,
+            cohort_members,
             hub_cohorts,
             local_hubs,
             first_hubs,
@@ -76,34 +76,28 @@ impl Routes {
     }
 }
 
-struct Cohorts {
-    members: Lists,
-    /// Each subscription lists the racks of its cohorts, which are numbered end to end.
-    racks: Lists,
-}
-
-impl Cohorts {
-    fn new(group: &Group, use_racks: bool) -> Self {
-        let subscriptions = group.subscriptions.members.len() as usize;
-        let rack = |&member: &u32| {
-            if use_racks {
-                group.racks.of_member[member as usize]
-            } else {
-                NONE
-            }
-        };
-        let mut members = Lists::with_capacity(subscriptions, group.ids.len());
-        let mut racks = Lists::with_capacity(subscriptions, subscriptions);
-        let mut sorted = Vec::new();
-        for alike in group.subscriptions.members.iter() {
-            alike.clone_into(&mut sorted);
-            sorted.sort_by_key(rack);
-            for cohort in sorted.chunk_by(|a, b| rack(a) == rack(b)) {
-                members.push(cohort.iter().copied());
-                racks.add(rack(&cohort[0]));
-            }
-            racks.close();
+/// Lists the members of each cohort, and for each subscription the racks of its cohorts, which are
+/// numbered end to end.
+fn cohorts(group: &Group, use_racks: bool) -> (Lists, Lists) {
+    let subscriptions = group.subscriptions.members.len() as usize;
+    let rack = |&member: &u32| {
+        if use_racks {
+            group.racks.of_member[member as usize]
+        } else {
+            NONE
         }
-        Self { members, racks }
+    };
+    let mut members = Lists::with_capacity(subscriptions, group.ids.len());
+    let mut racks = Lists::with_capacity(subscriptions, subscriptions);
+    let mut sorted = Vec::new();
+    for alike in group.subscriptions.members.iter() {
+        alike.clone_into(&mut sorted);
+        sorted.sort_by_key(rack);
+        for cohort in sorted.chunk_by(|a, b| rack(a) == rack(b)) {
+            members.push(cohort.iter().copied());
+            racks.add(rack(&cohort[0]));
+        }
+        racks.close();
     }
+    (members, racks)
 }

@@ -149,14 +149,11 @@ impl Tiers {
         let old = std::mem::take(&mut self.tiers);
         for (class, part) in self.of_class.iter_mut().enumerate() {
             let heavy = is_heavy(class as u32);
-            let Tier {
-                at_least, at_most, ..
-            } = old[*part as usize];
-            let cap = caps[*part as usize];
+            let (whole, cap) = (old[*part as usize], caps[*part as usize]);
             *part = *sides[*part as usize][usize::from(heavy)].get_or_insert_with(|| {
                 self.tiers.push(Tier {
-                    at_least: cap.filter(|_| heavy).unwrap_or(at_least),
-                    at_most: cap.filter(|_| !heavy).unwrap_or(at_most),
+                    at_least: cap.filter(|_| heavy).unwrap_or(whole.at_least),
+                    at_most: cap.filter(|_| !heavy).unwrap_or(whole.at_most),
                     ..Tier::default()
                 });
                 self.tiers.len() as u32 - 1
