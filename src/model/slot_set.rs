@@ -29,8 +29,9 @@ impl SlotSet {
     }
 
     pub fn extend(&mut self, slots: &[u32]) {
+        let words = &mut self.words[..];
         for &slot in slots {
-            self.insert(slot);
+            words[slot as usize / 64] |= 1 << (slot % 64);
         }
     }
 

@@ -3,7 +3,7 @@
 //! Each node has a potential, and an arc's *reduced cost* is its cost less the rise in potential
 //! along it. No residual arc has a negative one, so there is never a cheaper way to move what has
 //! moved. A phase fills the arcs of reduced cost zero, and then Dijkstra's search raises potentials
-//! until every node has such a path from its nearest source.
+//! until every deficit has such a path from its nearest source.
 //!
 //! An ordinary group is done in a few passes over the network, with nothing to set up. But each cost
 //! of path needs a phase of its own, so a flow that takes longer is left to [`cost_scaling`].
@@ -73,10 +73,15 @@ impl Potentials {
         }
     }
 
-    /// Raises each potential by the node's distance from the sources.
+    /// Raises each potential by the node's distance from the sources, up to the farthest deficit's.
     fn raise(&mut self, network: &Network, sources: &[u32]) {
         let mut search = Distances::new(self.0.len(), sources.to_vec());
+        let mut deficits = network.excess.iter().filter(|&&excess| excess < 0).count();
         while let Some(node) = search.next_node() {
+            deficits -= usize::from(network.excess[node as usize] < 0);
+            if deficits == 0 {
+                break;
+            }
             let mut arcs = network.arcs(node, 0);
             while let Some(arc) = arcs.next_to(|head| search.is_farther(head)) {
                 if network.residual(arc) > 0 {

@@ -19,6 +19,8 @@ pub(super) struct Pools<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Pool {
     pub audience: u32,
+    /// Whoever subscribes to this topic subscribes to the whole audience.
+    topic: u32,
     pub rack_set: u32,
     /// The size is 0 if nobody subscribes.
     pub size: u32,
@@ -49,6 +51,7 @@ impl<'a> Pools<'a> {
         for audience in 0..audiences {
             found.pools.push([Pool {
                 audience,
+                topic: group.audiences.topics[audience][0],
                 rack_set: 0,
                 size: group.audience_partitions(audience),
             }]);
@@ -80,6 +83,7 @@ impl<'a> Pools<'a> {
             let subscribed = u32::from(group.audiences.sizes[audience as usize] > 0);
             self.pools.push(seen.drain(..).map(|rack_set| Pool {
                 audience,
+                topic: topics[0],
                 rack_set,
                 size: std::mem::take(&mut of_set[rack_set as usize].1) * subscribed,
             }));
@@ -100,18 +104,15 @@ impl<'a> Pools<'a> {
 
     /// Finds the pool of each of `slots`. In a large group these reads miss the cache. In a loop of
     /// their own they overlap, where a loop that also counted or sorted would wait for each.
-    #[inline]
+    #[inline(never)]
     pub fn of_slots<'s>(&self, slots: &[u32], buffer: &'s mut Vec<u32>) -> &'s [u32] {
-        buffer.clear();
+        buffer.resize(slots.len(), 0);
+        let pairs = buffer.iter_mut().zip(slots);
         if self.use_racks() {
-            buffer.extend(slots.iter().map(|&slot| self.of_slot[slot as usize]));
+            pairs.for_each(|(pool, &slot)| *pool = self.of_slot[slot as usize]);
         } else {
             let (layout, audiences) = (&*self.group.layout, &self.group.audiences.of_topic[..]);
-            buffer.extend(
-                slots
-                    .iter()
-                    .map(|&slot| audiences[layout.topic_of(slot) as usize]),
-            );
+            pairs.for_each(|(pool, &slot)| *pool = audiences[layout.topic_of(slot) as usize]);
         }
         buffer
     }
@@ -146,9 +147,12 @@ impl<'a> Pools<'a> {
             }
             let tier = tiers.of_subscription(subscription);
             let most = tiers.tiers[tier as usize].high();
-            stakes.push(counts.drain().map(|(pool, owned)| {
-                let audience = self.all()[pool as usize].audience;
-                let allowed = subscribed_by[audiences.topics[audience][0] as usize] == subscription
+            let (pools, subscribed_by) = (self.all(), &subscribed_by[..]);
+            stakes.push(counts.drain().map(move |(pool, owned)| {
+                let Pool {
+                    audience, topic, ..
+                } = pools[pool as usize];
+                let allowed = subscribed_by[topic as usize] == subscription
                     && tiers.of_audience(audience) == tier;
                 let keep = if allowed { owned.min(most) } else { 0 };
                 Stake { pool, owned, keep }
@@ -203,7 +207,7 @@ impl Counts {
 
     fn drain(&mut self) -> impl Iterator<Item = (u32, u32)> {
         let seen = &self.seen[..std::mem::take(&mut self.distinct)];
-        seen.iter()
-            .map(|&pool| (pool, std::mem::take(&mut self.counts[pool as usize])))
+        let counts = &mut self.counts[..];
+        (seen.iter()).map(move |&pool| (pool, std::mem::take(&mut counts[pool as usize])))
     }
 }

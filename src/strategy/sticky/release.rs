@@ -67,6 +67,8 @@ struct Chooser<'a> {
     /// A candidate has its rank in the upper half, and its inverted index among the member's slots
     /// in the lower. The least is given up first.
     candidates: Vec<u64>,
+    /// These are the candidates before they are sorted by stake.
+    unsorted: Vec<u64>,
     chosen: Vec<usize>,
     buffer: Vec<u32>,
 }
@@ -87,6 +89,7 @@ impl<'a> Chooser<'a> {
             supplies: supplies.collect(),
             next: vec![0; pools.all().len()],
             candidates: Vec::new(),
+            unsorted: Vec::new(),
             chosen: Vec::new(),
             buffer: Vec::new(),
         }
@@ -101,7 +104,10 @@ impl<'a> Chooser<'a> {
             let candidates;
             (candidates, rest) = rest.split_at_mut(stake.owned as usize);
             let count = (stake.owned - stake.keep) as usize;
-            if count > 0 && stake.keep > 0 {
+            if count == 1 {
+                // One is the usual number, and the least is found without moving the others.
+                candidates[0] = candidates.iter().copied().fold(u64::MAX, u64::min);
+            } else if count > 0 && stake.keep > 0 {
                 candidates.select_nth_unstable(count - 1);
             }
             for &candidate in &candidates[..count] {
@@ -117,20 +123,21 @@ impl<'a> Chooser<'a> {
 
     /// Lists the member's slots as candidates, stake by stake.
     fn list_candidates(&mut self, owned: &[u32], stakes: &[Stake]) {
-        let ranked = ranked(&self.group.layout, &self.supplies, owned);
-        if stakes.len() == 1 {
-            self.candidates.clear();
-            self.candidates.extend(ranked);
-            return;
-        }
         self.candidates.resize(owned.len(), 0);
+        let (layout, supplies) = (&*self.group.layout, &self.supplies[..]);
+        if stakes.len() == 1 {
+            return rank(layout, supplies, owned, &mut self.candidates);
+        }
+        self.unsorted.resize(owned.len(), 0);
+        rank(layout, supplies, owned, &mut self.unsorted);
         let (next, candidates) = (&mut self.next[..], &mut self.candidates[..]);
         let mut start = 0;
         for stake in stakes {
             next[stake.pool as usize] = start;
             start += stake.owned;
         }
-        for (candidate, &pool) in ranked.zip(self.pools.of_slots(owned, &mut self.buffer)) {
+        let pools = self.pools.of_slots(owned, &mut self.buffer);
+        for (&candidate, &pool) in self.unsorted.iter().zip(pools) {
             let next = &mut next[pool as usize];
             candidates[*next as usize] = candidate;
             *next += 1;
@@ -138,11 +145,12 @@ impl<'a> Chooser<'a> {
     }
 }
 
-/// Makes a candidate of each of a member's slots.
-#[inline]
-fn ranked(layout: &Layout, supplies: &[Supply], owned: &[u32]) -> impl Iterator<Item = u64> {
+/// Makes a candidate of each of a member's slots. As a function of its own, the loop has all that
+/// it needs in registers.
+#[inline(never)]
+fn rank(layout: &Layout, supplies: &[Supply], owned: &[u32], candidates: &mut [u64]) {
     let (mut last_topic, mut earlier) = (u32::MAX, 0);
-    owned.iter().enumerate().map(move |(index, &slot)| {
+    for (index, (&slot, candidate)) in owned.iter().zip(candidates).enumerate() {
         let topic = layout.topic_of(slot);
         // Where a topic ends is too irregular to branch on.
         earlier = (earlier + 1) * u32::from(topic == last_topic);
@@ -151,6 +159,6 @@ fn ranked(layout: &Layout, supplies: &[Supply], owned: &[u32]) -> impl Iterator<
         let within_share = earlier < supply.even_share;
         let free_less_kept = WHOLE + supply.free - earlier * supply.step;
         let rank = u32::from(within_share) << 31 | free_less_kept;
-        u64::from(rank) << 32 | u64::from(!(index as u32))
-    })
+        *candidate = u64::from(rank) << 32 | u64::from(!(index as u32));
+    }
 }

@@ -105,7 +105,8 @@ impl Tiers {
         if self.tiers.len() == 1 {
             lists.push(subscriptions);
         } else {
-            lists.push(subscriptions.filter(|&one| self.of_subscription(one) == tier));
+            let of_class = &self.of_class[..];
+            lists.push(subscriptions.filter(move |&one| of_class[one as usize] == tier));
         }
     }
 
