@@ -4,6 +4,7 @@ mod cases;
 mod copartitioned;
 mod documented;
 mod generate;
+mod large;
 mod model;
 mod numbered;
 mod optimum;

@@ -79,11 +79,11 @@ fn subscribed_partitions<'a>(topics: &'a [Topic], members: &[Member]) -> Vec<(&'
         .collect()
 }
 
-fn subscribes(member: &Member, topic: &Topic) -> bool {
+pub fn subscribes(member: &Member, topic: &Topic) -> bool {
     member.topics().any(|name| name == topic.name())
 }
 
-fn is_local(member: &Member, topic: &Topic, partition: i32) -> bool {
+pub fn is_local(member: &Member, topic: &Topic, partition: i32) -> bool {
     topic
         .racks(partition)
         .any(|rack| member.rack() == Some(rack))
