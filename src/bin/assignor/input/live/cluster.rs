@@ -60,28 +60,35 @@ impl Cluster {
                 let group = self.group(&name, description).await;
                 (name, group)
             });
-            groups.extend(join_all(read).await);
+            let read = join_all(read).await;
+            // A cluster that has gone would otherwise be waited for again in every batch.
+            if read.iter().any(|(_, group)| group.is_err()) {
+                self.racks().await?;
+            }
+            groups.extend(read);
             progress(groups.len() as f64 / names.len() as f64);
         }
         let wanted = groups.values().flatten().flat_map(GroupSample::topics);
         let topics = self.topics(wanted.collect()).await?;
-        let brokers = self.admin.describe_cluster(Default::default()).await;
-        let brokers =
-            brokers.map_err(|error| anyhow!("cannot list the brokers: {}", cause(&error)))?;
+        let racks = self.racks().await?;
         // End offsets are read after the committed ones, so that no lag is negative.
         let taken_at = Instant::now();
         let end_offsets = self.end_offsets(topics.values().flatten()).await?;
-        let racks = brokers
-            .brokers
-            .into_iter()
-            .filter_map(|it| Some((it.id, it.rack?)));
         Ok(Sample {
             taken_at,
             groups,
             topics,
-            racks: racks.collect(),
+            racks,
             end_offsets,
         })
+    }
+
+    /// Gives the rack of each broker that has one.
+    async fn racks(&self) -> Result<HashMap<i32, String>> {
+        let cluster = self.admin.describe_cluster(Default::default()).await;
+        let fault = |error| anyhow!("the cluster does not list its brokers: {}", cause(&error));
+        let brokers = cluster.map_err(fault)?.brokers.into_iter();
+        Ok(brokers.filter_map(|it| Some((it.id, it.rack?))).collect())
     }
 
     async fn consumer_groups(
