@@ -88,6 +88,7 @@
             <goals><goal>shade</goal></goals>
             <configuration>
               <outputFile>${project.basedir}/target/assignor-kafka.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <!-- Another copy of the runtime on the same class path must not meet this one. -->
               <relocations>
                 <relocation>

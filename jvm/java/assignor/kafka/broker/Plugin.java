@@ -3,8 +3,10 @@ package assignor.kafka.broker;
 import assignor.kafka.internal.Deadline;
 import assignor.kafka.internal.Failure;
 import assignor.kafka.internal.FlatGroup;
+import assignor.kafka.internal.NumberedSets;
 import assignor.kafka.internal.Request;
 import assignor.kafka.internal.Workers;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.apache.kafka.common.Configurable;
@@ -30,7 +32,7 @@ abstract class Plugin implements ConsumerGroupPartitionAssignor, Configurable {
     static final String MEMORY = "assignor.memory.bytes";
 
     private static final ConfigDef SETTINGS = new ConfigDef()
-        .define(DEADLINE, Type.LONG, 1_000L, Range.atLeast(1), Importance.LOW,
+        .define(DEADLINE, Type.LONG, 2_000L, Range.atLeast(1), Importance.LOW,
             "How long the library may take over one group.")
         .define(MEMORY, Type.INT, 128 << 20, Range.between(2 << 20, 2_000 << 20), Importance.LOW,
             "How much of the heap the library may use for one group.");
@@ -56,6 +58,9 @@ abstract class Plugin implements ConsumerGroupPartitionAssignor, Configurable {
     @Override
     public void configure(Map<String, ?> settings) {
         apply(settings);
+        // The library's classes are loaded now, so that no group's deadline pays for that.
+        var empty = new FlatGroup<>(List.of(), new NumberedSets<String>(), topic -> 0);
+        workers.call(request(empty), Deadline.never());
     }
 
     private void apply(Map<String, ?> settings) {
@@ -81,7 +86,7 @@ abstract class Plugin implements ConsumerGroupPartitionAssignor, Configurable {
         FlatGroup<?> flat = group.flat();
         try {
             group.readRacks(deadline);
-            int[] owners = call(flat.writeTo(new Request("assign").text(strategy)), deadline);
+            int[] owners = call(request(flat), deadline);
             Validation.check(flat, owners);
             return owners;
         } catch (RuntimeException | Error error) {
@@ -94,6 +99,10 @@ abstract class Plugin implements ConsumerGroupPartitionAssignor, Configurable {
                 foreseen ? error.getMessage() : "of " + error, foreseen ? error.getCause() : error);
             return fallback.apply(flat);
         }
+    }
+
+    private Request request(FlatGroup<?> group) {
+        return group.writeTo(new Request("assign").text(strategy));
     }
 
     /** Asks the library for the owner of each slot. */
