@@ -1,14 +1,14 @@
 //! The calls that are measured, ours and the peers', behind one interface.
 
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use assignor::{Assignment, Group, RebalanceProtocol};
 
 use crate::ours::{Assign, LeaderRound};
 use crate::peer::Peer;
-use crate::workloads::Input;
+use crate::workloads::{Input, Phase, Workload};
 
 /// A heap that never grows or faults during a call, and the collector with most throughput.
 const JVM_OPTIONS: [&str; 6] = [
@@ -112,9 +112,6 @@ impl Contender {
     }
 
     pub(crate) fn start(self, jvm: Jvm) -> Result<Box<dyn Runner>> {
-        if matches!(self, Self::JarPlugin | Self::JarClassic) {
-            jar::install();
-        }
         let go = |job| Peer::start(harness::go("bench").arg(job).env("GOGC", "400"));
         let java = |job| Peer::start(jvm.command().arg(job));
         Ok(match self {
@@ -122,9 +119,29 @@ impl Contender {
             Self::OurRound => Box::new(LeaderRound::default()),
             Self::FranzSticky => Box::new(go("assign")?),
             Self::FranzRound => Box::new(go("round")?),
+            Self::JarPlugin | Self::JarClassic => {
+                jar::install();
+                Box::new(compiled(java(self.java_job().expect("it is Java's"))?)?)
+            }
             _ => Box::new(java(self.java_job().expect("the rest are Java's"))?),
         })
     }
+}
+
+/// Runs the jar on small groups until the JVM has compiled it. It has many times the code of any
+/// Java peer, and the usual warm-up would time the compiler.
+fn compiled(mut jar: Peer) -> Result<Peer> {
+    let each = Duration::from_secs(4);
+    for workload in [Workload::Typical, Workload::Racks, Workload::Chain] {
+        for phase in Phase::ALL {
+            jar.load(&workload.input(Workload::Typical.size(), phase))?;
+            let start = Instant::now();
+            while start.elapsed() < each {
+                jar.time(20, 100 * each)?.context("the jar is stuck")?;
+            }
+        }
+    }
+    Ok(jar)
 }
 
 /// A started [`Contender`].
