@@ -165,6 +165,20 @@ fn keeps_consuming(cluster: &Cluster, fault: &str, reason: &str) {
     );
 }
 
+/// The rollback of docs/jar.md: Kafka's default assignor takes over from the plug-in's target.
+fn rolls_back(cluster: &Cluster) {
+    let mut group = group(cluster, "back", &[""]);
+    group.start(&member("a1", Client::Librdkafka, "sticky"));
+    group.start(&member("b1", Client::Librdkafka, "sticky"));
+    settle_evenly(&mut group);
+    for name in ["a1", "b1"] {
+        group.leave(name);
+        group.start(&member(name, Client::Librdkafka, "").without("group.remote.assignor"));
+        settle_evenly(&mut group);
+    }
+    consumes(cluster, "back", 0..PARTITIONS);
+}
+
 /// This is one test, since a cluster is costly and the last step kills a broker.
 #[test]
 fn stock_brokers_assign_with_the_plugins() {
@@ -179,11 +193,17 @@ fn stock_brokers_assign_with_the_plugins() {
     );
     assert_eq!(ours, [3, 3]);
     assert!(kafkas.iter().all(|&pairs| pairs > 3), "{kafkas:?}");
-    for (fault, reason) in FAULTS {
+    let faults = if harness::whole_matrix() {
+        FAULTS.len()
+    } else {
+        1
+    };
+    for (fault, reason) in &FAULTS[..faults] {
         keeps_consuming(&cluster, fault, reason);
     }
     if harness::whole_matrix() {
         churn(&cluster, "blind", "uniform");
+        rolls_back(&cluster);
     }
     let (mut group, figures) = churn(&cluster, "racked", "sticky");
     assert_eq!(figures, BEST);

@@ -70,3 +70,23 @@ fn cooperative_weighted_honours_a_capacity_whichever_leads() {
         assert_eq!(load(&owners, "jar"), 9);
     }
 }
+
+/// The rollout of docs/jar.md. Only the weighted strategy reads a capacity.
+#[test]
+fn a_group_changes_over_with_its_last_member_and_back_with_its_first() {
+    if !harness::whole_matrix() {
+        return;
+    }
+    build();
+    let mut group = Group::new(Broker::shared(), "rollout", &[("rollout", 12)]);
+    let both = class("CooperativeWeighted") + ",cooperative-sticky";
+    let old = Member::new("b", Client::Java, "cooperative-sticky");
+    group.start(&Member::new("a", Client::Java, &both).with("assignor.capacity", "3"));
+    group.start(&old);
+    assert_eq!(load(&group.settle(), "a"), 6);
+    for (restarted, expected) in [(Member::new("b", Client::Java, &both), 9), (old, 6)] {
+        group.leave("b");
+        group.start(&restarted);
+        assert_eq!(load(&group.settle(), "a"), expected);
+    }
+}
