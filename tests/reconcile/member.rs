@@ -233,6 +233,13 @@ fn a_stalled_application_loses_its_partitions_and_can_come_back() {
 }
 
 #[test]
+fn timeouts_of_zero_do_not_make_the_member_spin() {
+    let member = dynamic().with_session_timeout(seconds(0));
+    let mut client = Client::reading(member.with_rebalance_timeout(seconds(0)));
+    assert_eq!(client.wake(), "1ms lose orders[0-3], send 0 full 0");
+}
+
+#[test]
 fn any_other_error_is_fatal() {
     let mut client = Client::reading(dynamic());
     client.wake();

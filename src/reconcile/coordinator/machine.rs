@@ -211,7 +211,7 @@ impl<A: Assignor> Coordinator<A> {
         let timeout = request.rebalance_timeout;
         let timeout = timeout.unwrap_or(record.rebalance_timeout);
         let moved = request.rack.is_some() && request.rack != record.rack;
-        let mut inputs_changed = capacity != record.capacity && record.epoch > 0;
+        let mut inputs_changed = capacity != record.capacity;
         if moved || (capacity, timeout) != (record.capacity, record.rebalance_timeout) {
             (record.capacity, record.rebalance_timeout) = (capacity, timeout);
             record.rack = request.rack.clone().or(record.rack.take());

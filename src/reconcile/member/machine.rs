@@ -16,6 +16,8 @@ use crate::model::{Member, Partitions, sorted_set};
 use crate::reconcile::ids::{PartitionIds, TopicId};
 use crate::reconcile::messages::{ErrorCode, Heartbeat, Response};
 
+/// No timeout or interval is shorter, since at zero `poll` would never run out of actions.
+const SHORTEST: Duration = Duration::from_millis(1);
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const LAST_BACKOFF: Duration = Duration::from_secs(1);
 
@@ -81,7 +83,7 @@ impl Membership {
         profile.instance_id = member.instance_id().map(String::from);
         profile.rack = member.rack().map(String::from);
         profile.topics = Some(member.topics.clone());
-        profile.capacity = Some(member.capacity()).filter(|&capacity| capacity != 1);
+        profile.capacity = Some(member.capacity());
         Self {
             profile,
             rebalance_timeout: Duration::from_secs(300),
@@ -105,7 +107,7 @@ impl Membership {
     /// Sets how long a revocation may take: `max.poll.interval.ms`, which is 5 minutes by default.
     #[must_use]
     pub fn with_rebalance_timeout(mut self, timeout: Duration) -> Self {
-        self.rebalance_timeout = timeout;
+        self.rebalance_timeout = timeout.max(SHORTEST);
         self
     }
 
@@ -114,7 +116,7 @@ impl Membership {
     /// does not tell. Both are 45 s by default.
     #[must_use]
     pub fn with_session_timeout(mut self, timeout: Duration) -> Self {
-        self.session_timeout = timeout;
+        self.session_timeout = timeout.max(SHORTEST);
         self
     }
 
@@ -304,7 +306,7 @@ impl Membership {
         // Heartbeats must be frequent enough to renew the lease, whatever the broker asks for.
         let longest = (self.session_timeout / 2).min(self.rebalance_timeout / 3);
         let interval = response.heartbeat_interval.min(longest);
-        self.interval = interval.max(Duration::from_millis(1));
+        self.interval = interval.max(SHORTEST);
         self.due = request.sent.saturating_add(self.interval);
     }
 
