@@ -59,6 +59,26 @@ impl Heartbeat {
         }
     }
 
+    /// Whether this has nothing but the ids and the epoch.
+    #[inline]
+    pub(super) fn is_bare(&self) -> bool {
+        matches!(
+            self,
+            Self {
+                member_id: _,
+                member_epoch: _,
+                instance_id: _,
+                rack: None,
+                rebalance_timeout: None,
+                topics: None,
+                regex: None,
+                assignor: None,
+                owned: None,
+                capacity: None,
+            }
+        )
+    }
+
     /// Whether this states everything about the member, so that the response must as well.
     pub(super) fn is_full(&self) -> bool {
         let subscribes = self.topics.is_some() || self.regex.is_some();

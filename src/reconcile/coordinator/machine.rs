@@ -73,6 +73,12 @@ impl<A: Assignor> Coordinator<A> {
     /// The error code that Kafka gives the request, or `INVALID_REQUEST` if it is past one of the
     /// [`limits`](crate::limits). The group is then unchanged.
     pub fn heartbeat(&mut self, now: Duration, request: &Heartbeat) -> Result<Response, Refusal> {
+        let session_ends = now.saturating_add(self.config.session_timeout);
+        let interval = self.config.heartbeat_interval;
+        if let Some(index) = self.steady_sender(request) {
+            self.roster[index].session_ends = session_ends;
+            return Ok(Response::new(request.member_epoch, interval, None));
+        }
         admission::check_form(request, &self.config)?;
         let joins = request.member_epoch == Heartbeat::JOIN;
         if !joins {
@@ -86,7 +92,6 @@ impl<A: Assignor> Coordinator<A> {
         let topics = admission::new_topics(&self.roster, request, current)?;
 
         // Nothing is refused from here on.
-        let session_ends = now.saturating_add(self.config.session_timeout);
         let index = known.unwrap_or_else(|| {
             (self.exists, self.revision) = (true, self.revision + 1);
             let record = Record::new(&request.member_id);
@@ -104,8 +109,19 @@ impl<A: Assignor> Coordinator<A> {
         let changed = self.reconcile(now, index, request, resubscribed);
         let record = &self.roster[index];
         let assignment = (changed || request.is_full()).then(|| partitions_of(&record.assigned));
-        let interval = self.config.heartbeat_interval;
         Ok(Response::new(record.epoch, interval, assignment))
+    }
+
+    /// The sender of a heartbeat that can only renew its session, as nearly all heartbeats do: it
+    /// is bare, and its member already has the latest target.
+    fn steady_sender(&self, request: &Heartbeat) -> Option<MemberIndex> {
+        let epoch = request.member_epoch;
+        if epoch != self.group_epoch || self.topics_may_differ || !request.is_bare() {
+            return None;
+        }
+        let index = self.roster.find(&request.member_id)?;
+        let record = &self.roster[index];
+        (record.is_reconciled(epoch) && record.instance_id == request.instance_id).then_some(index)
     }
 
     /// When [`handle_timeout`](Self::handle_timeout) is next needed. It may then find nothing to

@@ -50,6 +50,7 @@ impl Roster {
         &self.records
     }
 
+    #[inline]
     pub fn find(&self, member_id: &str) -> Option<MemberIndex> {
         self.by_id.get(member_id).copied()
     }
