@@ -6,6 +6,12 @@
 use super::loads::{Loads, Margin};
 use super::problem::Item;
 
+/// A topic is rare if at most one in this many members subscribes to it.
+const RARE: u32 = 32;
+
+/// How many of a giver's partitions of rare topics look for a taker of their own.
+const RARE_PARTITIONS: usize = 2;
+
 /// Which exchanges a search may make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Scope {
@@ -64,7 +70,27 @@ impl<'a> Giver<'a> {
         items.any(|item| self.loads.problem.subscribes(taker, item.audience))
     }
 
-    #[inline]
+    /// The least utilized subscriber of each of the heaviest partitions that somebody has room for,
+    /// if few members subscribe to those. The least utilized members of all would then be offered
+    /// only the odd light partition, and it would take many more moves to fill them.
+    pub fn rare_takers(&self) -> impl Iterator<Item = (u64, u32)> {
+        let (loads, group) = (self.loads, self.loads.problem.group);
+        let room = |(utilization, taker)| self.ceiling.saturating_sub(utilization) / loads.pace(taker);
+        let most = loads.ranking().next().map_or(0, room);
+        let items = loads.of(self.member);
+        let fitting = items[..items.partition_point(|item| item.weight <= most)].iter();
+        let is_rare = |item: &&Item| {
+            self.scope == Scope::All
+                && group.audiences.sizes[item.audience as usize] * RARE <= group.member_count()
+        };
+        let heaviest = fitting.rev().take(RARE_PARTITIONS).filter(is_rare);
+        heaviest.filter_map(|item| {
+            let subscribers = group.audience_members(item.audience);
+            subscribers.map(|it| (loads.utilization(it), it)).min()
+        })
+    }
+
+    #[inline(always)]
     fn may_pass(&self, item: &Item, from: u32, to: u32) -> bool {
         let problem = self.loads.problem;
         let allowed = match self.scope {

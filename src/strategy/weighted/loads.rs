@@ -41,6 +41,13 @@ impl Margin {
     }
 }
 
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Move {
+    pub item: Item,
+    pub giver: u32,
+    pub taker: u32,
+}
+
 #[derive(Clone)]
 pub(super) struct Loads<'a> {
     pub problem: &'a Problem<'a>,
@@ -88,6 +95,10 @@ impl<'a> Loads<'a> {
     #[inline]
     pub fn pace(&self, member: u32) -> u64 {
         self.problem.paces[member as usize]
+    }
+
+    pub fn apply(&mut self, change: Move) {
+        self.transfer(change.giver, change.taker, &[change.item]);
     }
 
     /// Moves some of the giver's partitions, which are sorted, to the taker.

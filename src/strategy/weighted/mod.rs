@@ -6,7 +6,8 @@
 //! 2. [`place`] gives each free partition, heaviest first, to the member that it suits best.
 //! 3. [`search`] makes the moves and swaps that [`exchange`] finds, for as long as they pay.
 //! 4. [`relief`] lowers the peak where that takes several moves at once.
-//! 5. [`rule`] says which of those may touch what members own.
+//! 5. [`trim`] takes back the moves that were not needed after all.
+//! 6. [`rule`] says which of those may touch what members own.
 //!
 //! In a live group the weights come from each member's [`meter`], in a [`report`], and a
 //! [`promise`] carries a decision from one cooperative round to the next. `docs/weights.md` gives
@@ -23,6 +24,7 @@ pub(super) mod report;
 mod rule;
 mod search;
 mod strategy;
+mod trim;
 
 pub use meter::Meter;
 pub use strategy::Weighted;

@@ -7,10 +7,13 @@
 
 use super::loads::{Loads, Margin};
 use super::problem::{Item, Problem};
-use crate::model::NONE;
+use crate::model::{Lists, NONE};
 
 /// The nodes that the search for a member in the partition's rack may visit.
 const RACK_SEARCH_STEPS: u32 = 200;
+
+/// The subscribers of a small audience are compared this many at a time, which is one cache line.
+const SUBSCRIBERS_AT_ONCE: usize = 16;
 
 /// Leaves what is owned with its owner, and places the rest. A member in the partition's rack is
 /// preferred if it ends no further above the best than `rack_margin` of the mean utilization.
@@ -23,7 +26,8 @@ pub(super) fn place<'a>(
     for item in items.iter().filter(|item| item.owner != NONE) {
         utilizations[item.owner as usize] += item.weight * problem.paces[item.owner as usize];
     }
-    let slack = rack_margin.of(level(problem, items));
+    let level = level(problem, items);
+    let (slack, rack_slack) = (Margin::FINE.of(level), rack_margin.of(level));
     let mut tree = Tree::new(problem, &utilizations);
     let mut holders: Vec<u32> = items.iter().map(|item| item.owner).collect();
     // Partitions of equal weight go in the order of their slots, which spreads each topic.
@@ -34,9 +38,9 @@ pub(super) fn place<'a>(
             if *holder != NONE {
                 continue;
             }
-            let mut best = tree.best_subscriber(item);
+            let mut best = tree.best_subscriber(item, slack);
             if problem.has_racks && !problem.is_local(best.member, item) {
-                let ceiling = best.utilization.saturating_add(slack);
+                let ceiling = best.utilization.saturating_add(rack_slack);
                 best = tree.best_local(item, ceiling).unwrap_or(best);
             }
             tree.set(best.member, best.utilization);
@@ -65,7 +69,7 @@ fn level(problem: &Problem<'_>, items: &[Item]) -> u64 {
 }
 
 /// A member, and its utilization if it takes the partition.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 struct Offer {
     utilization: u64,
     member: u32,
@@ -83,6 +87,8 @@ struct Tree<'a> {
     nodes: Vec<Node>,
     member_of_leaf: Vec<u32>,
     node_of_member: Vec<usize>,
+    /// The leaves of each audience that is small enough to look at whole, and else no leaves.
+    few: Lists,
 }
 
 /// One walk down the tree.
@@ -120,8 +126,19 @@ impl<'a> Tree<'a> {
                 pace: left.pace,
             };
         }
+        // A walk passes about `members / size` others before it meets a subscriber, and each of
+        // those costs far more than a look at one subscriber does.
+        let (group, mut few) = (problem.group, Lists::default());
+        for (&size, audience) in group.audiences.sizes.iter().zip(0..) {
+            if u64::from(size).pow(2) <= 32 * u64::from(group.member_count()) {
+                let members = group.audience_members(audience);
+                members.for_each(|member| few.add(node_of_member[member as usize] as u32));
+            }
+            few.close();
+        }
         Self {
             problem,
+            few,
             nodes,
             member_of_leaf,
             node_of_member,
@@ -144,22 +161,25 @@ impl<'a> Tree<'a> {
         utilization.saturating_add(weight * pace)
     }
 
-    fn best_subscriber(&self, item: &Item) -> Offer {
-        let group = self.problem.group;
-        let size = u64::from(group.audiences.sizes[item.audience as usize]);
-        // A walk passes about `members / size` others before it meets a subscriber, and each of
-        // those costs far more than a look at one subscriber does.
-        let offer = if size * size <= 32 * u64::from(group.member_count()) {
-            let offers = group.audience_members(item.audience).map(|member| Offer {
-                utilization: self.bound(self.node_of_member[member as usize], item.weight),
-                member,
-            });
-            offers.min()
-        } else {
-            let subscribes = |member| self.problem.subscribes(member, item.audience);
-            self.best(item, u64::MAX, u32::MAX, subscribes)
-        };
-        offer.expect("an item has a subscriber")
+    /// A look at a small audience stops early, at a member within `slack` of what any could offer.
+    fn best_subscriber(&self, item: &Item, slack: u64) -> Offer {
+        let good_enough = self.bound(1, item.weight).saturating_add(slack);
+        let mut best = (u64::MAX, NONE);
+        for leaves in self.few[item.audience].chunks(SUBSCRIBERS_AT_ONCE) {
+            for &leaf in leaves {
+                let utilization = self.bound(leaf as usize, item.weight);
+                best = if utilization < best.0 { (utilization, leaf) } else { best };
+            }
+            if best.0 <= good_enough {
+                break;
+            }
+        }
+        if let (utilization, leaf @ ..NONE) = best {
+            let member = self.member_of_leaf[leaf as usize - self.nodes.len() / 2];
+            return Offer { utilization, member };
+        }
+        let subscribes = |member| self.problem.subscribes(member, item.audience);
+        (self.best(item, u64::MAX, u32::MAX, subscribes)).expect("an item has a subscriber")
     }
 
     fn best_local(&self, item: &Item, ceiling: u64) -> Option<Offer> {

@@ -16,6 +16,8 @@ pub(super) struct Item {
     pub audience: u32,
     /// The member that owns it and may keep it, or `NONE` if it is free.
     pub owner: u32,
+    /// A bit for each of the first 32 racks that holds a replica.
+    racks: u32,
 }
 
 pub(super) struct Problem<'a> {
@@ -24,35 +26,38 @@ pub(super) struct Problem<'a> {
     pub paces: Vec<u64>,
     /// Whether some members and some partitions have racks.
     pub has_racks: bool,
-    /// For each audience, where its row of `bits` starts. A small audience has `NONE`.
+    /// For each member, where its subscription's row of `bits` starts. A short one has `NONE`.
     rows: Vec<u32>,
-    /// A row has a bit for each subscription.
+    /// A row has a bit for each audience.
     bits: Vec<u64>,
 }
 
 impl<'a> Problem<'a> {
     pub fn new(group: &'a Group) -> Self {
-        let words = group.subscriptions.topics.len().div_ceil(64) as usize;
+        let words = group.audiences.sizes.len().div_ceil(64);
         let mut bits = Vec::new();
-        let rows = group.audiences.subscriptions.iter().map(|subscriptions| {
+        let rows = group.subscriptions.topics.iter().map(|topics| {
             // A row is made only where it takes about as much memory as the list itself.
-            if subscriptions.len() * 4 < words {
+            if topics.len() * 4 < words {
                 return NONE;
             }
             let row = bits.len();
             bits.resize(row + words, 0);
-            for &subscription in subscriptions {
-                bits[row + subscription as usize / 64] |= 1 << (subscription % 64);
+            for &topic in topics {
+                let audience = group.audiences.of_topic[topic as usize];
+                bits[row + audience as usize / 64] |= 1 << (audience % 64);
             }
             row as u32
         });
+        let rows: Vec<u32> = rows.collect();
+        let subscriptions = group.subscriptions.of_member.iter();
         let racks = &group.racks;
         Self {
             group,
             paces: paces(&group.capacities),
             has_racks: !racks.set_of_slot.is_empty()
                 && racks.of_member.iter().any(|&rack| rack != NONE),
-            rows: rows.collect(),
+            rows: subscriptions.map(|&it| rows[it as usize]).collect(),
             bits,
         }
     }
@@ -74,7 +79,9 @@ impl<'a> Problem<'a> {
             items.extend(group.layout.slots(topic).map(|slot| {
                 let owner = owners[slot as usize];
                 let keeps = owner != NONE && self.subscribes(owner, audience);
+                let racks = group.racks.of_slot(slot).iter();
                 Item {
+                    racks: racks.filter_map(|&rack| 1_u32.checked_shl(rack)).sum(),
                     weight: group.weights.of_slot(slot),
                     slot,
                     audience,
@@ -93,22 +100,28 @@ impl<'a> Problem<'a> {
         items
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn subscribes(&self, member: u32, audience: u32) -> bool {
-        let subscription = self.group.subscriptions.of_member[member as usize];
-        match self.rows[audience as usize] {
-            NONE => (self.group.audiences.subscriptions[audience])
-                .binary_search(&subscription)
-                .is_ok(),
-            row => self.bits[(row + subscription / 64) as usize] >> (subscription % 64) & 1 == 1,
+        match self.rows[member as usize] {
+            NONE => self.is_listed(member, audience),
+            row => self.bits[(row + audience / 64) as usize] >> (audience % 64) & 1 == 1,
         }
     }
 
+    fn is_listed(&self, member: u32, audience: u32) -> bool {
+        let subscription = self.group.subscriptions.of_member[member as usize];
+        let listed = &self.group.audiences.subscriptions[audience];
+        listed.binary_search(&subscription).is_ok()
+    }
+
     /// Whether the member's rack holds a replica of the partition.
-    #[inline]
+    #[inline(always)]
     pub fn is_local(&self, member: u32, item: &Item) -> bool {
-        let racks = &self.group.racks;
-        self.has_racks && (racks.of_slot(item.slot)).contains(&racks.of_member[member as usize])
+        match self.group.racks.of_member[member as usize] {
+            NONE => false,
+            rack @ ..32 => item.racks >> rack & 1 == 1,
+            rack => self.group.racks.of_slot(item.slot).contains(&rack),
+        }
     }
 }
 

@@ -9,7 +9,7 @@
 //! free partitions it ignores who owns what, so that its answer is the same in the next round.
 
 use super::exchange::Scope;
-use super::loads::{Loads, Margin};
+use super::loads::{Loads, Margin, Move};
 use super::problem::Item;
 
 /// How many members in a row a chain may overload.
@@ -42,8 +42,8 @@ struct Chain<'a, 'b> {
     loads: &'a mut Loads<'b>,
     scope: Scope,
     ceiling: u64,
-    /// The moves so far, each with its giver and taker. No partition moves twice.
-    moves: Vec<(Item, u32, u32)>,
+    /// These are the moves so far. No partition moves twice.
+    moves: Vec<Move>,
     work_left: usize,
 }
 
@@ -74,8 +74,8 @@ impl Chain<'_, '_> {
         }
         let mut items = own.to_vec();
         items.retain(|item| self.scope == Scope::All || item.owner != member);
-        for (taken, ..) in self.moves.iter().filter(|it| it.2 == member) {
-            items.retain(|item| item != taken);
+        for taken in self.moves.iter().filter(|it| it.taker == member) {
+            items.retain(|item| *item != taken.item);
         }
         let excess = self.loads.utilization(member) - self.ceiling;
         let needed = excess.div_ceil(self.loads.pace(member));
@@ -92,8 +92,13 @@ impl Chain<'_, '_> {
     fn pass_on(&mut self, item: &Item, giver: u32, depth: u32) -> bool {
         for taker in self.takers(item, giver, depth > 0) {
             let start = self.moves.len();
-            self.loads.transfer(giver, taker, &[*item]);
-            self.moves.push((*item, giver, taker));
+            let change = Move {
+                item: *item,
+                giver,
+                taker,
+            };
+            self.loads.apply(change);
+            self.moves.push(change);
             if self.shed(taker, depth.saturating_sub(1)) {
                 return true;
             }
@@ -122,7 +127,7 @@ impl Chain<'_, '_> {
     }
 
     fn undo_to(&mut self, length: usize) {
-        for (item, giver, taker) in self.moves.drain(length..).rev() {
+        for Move { item, giver, taker } in self.moves.drain(length..).rev() {
             self.loads.transfer(taker, giver, &[item]);
         }
     }

@@ -6,6 +6,7 @@ use super::place::place;
 use super::problem::{Item, Problem};
 use super::relief::relieve;
 use super::search::Search;
+use super::trim::trim;
 use crate::model::{Assignment, Error, Group, Holdings, Lists, NONE};
 use crate::strategy::{Assignor, Sticky};
 
@@ -28,12 +29,15 @@ pub(super) fn assign(
     let mut holders = vec![NONE; group.layout.slot_count() as usize];
     for items in [&*busy, idle].into_iter().filter(|items| !items.is_empty()) {
         let mut search = place_free(&problem, items, tolerance);
-        if search.finds_any(tolerance) || relieve(&mut search.loads, Scope::All, tolerance) {
+        if is_unsettled(&mut search, tolerance, tolerance) {
             if is_even {
                 // Only counts matter here, and for those the exact optimum is within reach.
                 return Sticky::new().assign(group, previous);
             }
             settle(&mut search, Scope::All, &[tolerance.half(), tolerance]);
+            trim(&mut search.loads, &|loads| {
+                !is_unsettled(&mut Search::new(loads), tolerance.half(), tolerance)
+            });
         }
         record(&search.loads, &mut holders);
     }
@@ -41,9 +45,14 @@ pub(super) fn assign(
     Ok(Assignment::from_slots(group, slots))
 }
 
+/// Whether an exchange is worthwhile at the one margin, or else a relief at the other, which it makes.
+fn is_unsettled(search: &mut Search<'_>, exchange: Margin, relief: Margin) -> bool {
+    search.finds_any(exchange) || relieve(&mut search.loads, Scope::All, relief)
+}
+
 /// Does the best that can be done without taking anything from its owner.
 fn place_free<'a>(problem: &'a Problem<'a>, items: &[Item], tolerance: Margin) -> Search<'a> {
-    let mut search = Search::new(place(problem, items, tolerance.half().half()));
+    let mut search = Search::new(place(problem, items, tolerance.half()));
     if items.iter().any(|item| item.owner == NONE) {
         search.settle(Scope::Harmless, Margin::FINE);
         settle(&mut search, Scope::Free, &[tolerance.half()]);

@@ -83,7 +83,9 @@ impl<'a> Search<'a> {
             Scope::Free | Scope::All => usize::MAX,
         };
         let mut best = None;
-        for (_, taker) in self.loads.ranking().take_while(|it| it.0 < giver.ceiling) {
+        let is_below = |&(utilization, _): &(u64, u32)| utilization < giver.ceiling;
+        let lowest = self.loads.ranking().take_while(is_below);
+        for (_, taker) in giver.rare_takers().filter(is_below).chain(lowest) {
             let ruled_out = &mut self.ruled_out[subscriptions[taker as usize] as usize];
             if *ruled_out != self.looks && lightest * self.loads.pace(taker) <= giver.ceiling {
                 if giver.can_give_to(taker) {
