@@ -114,15 +114,15 @@ impl Meter {
     /// `group` and `current` are those of the last round, and
     /// [`Plan::needs_rebalance`](crate::protocol::Plan::needs_rebalance) passes them for you. The
     /// members' reports date from that round, so first give this meter the end offsets of all the
-    /// group's partitions. It must be the strategy's own meter, whose rates then go into the
-    /// leader's next report. The question costs one assignment.
+    /// group's partitions. The question sees the rates that the strategy would report, so this
+    /// must be the strategy's own meter. It costs one assignment.
     pub fn calls_for_rebalance(
         &self,
         strategy: &dyn Assignor,
         group: &Group,
         current: &Assignment,
     ) -> bool {
-        let own = self.report(&Partitions::new()).encode().unwrap_or_default();
+        let own = strategy.user_data(None).unwrap_or_default();
         let group = informed_with(group, RawReport::read(&own));
         let Ok(next) = strategy.assign(&group, current) else {
             return false;
