@@ -75,7 +75,8 @@ impl<'a> Giver<'a> {
     /// only the odd light partition, and it would take many more moves to fill them.
     pub fn rare_takers(&self) -> impl Iterator<Item = (u64, u32)> {
         let (loads, group) = (self.loads, self.loads.problem.group);
-        let room = |(utilization, taker)| self.ceiling.saturating_sub(utilization) / loads.pace(taker);
+        let room =
+            |(utilization, taker)| self.ceiling.saturating_sub(utilization) / loads.pace(taker);
         let most = loads.ranking().next().map_or(0, room);
         let items = loads.of(self.member);
         let fitting = items[..items.partition_point(|item| item.weight <= most)].iter();

@@ -15,6 +15,9 @@ const RACK_SEARCH_STEPS: u32 = 200;
 /// The subscribers of a small audience are compared this many at a time, which is one cache line.
 const SUBSCRIBERS_AT_ONCE: usize = 16;
 
+/// The subscribers of this many partitions are fetched from memory together.
+const BATCH: usize = 16;
+
 /// Leaves what is owned with its owner, and places the rest. A member in the partition's rack is
 /// preferred if it ends no further above the best than `rack_margin` of the mean utilization.
 pub(super) fn place<'a>(
@@ -30,21 +33,20 @@ pub(super) fn place<'a>(
     let (slack, rack_slack) = (Margin::FINE.of(level), rack_margin.of(level));
     let mut tree = Tree::new(problem, &utilizations);
     let mut holders: Vec<u32> = items.iter().map(|item| item.owner).collect();
+    let mut free = Vec::from_iter((0..items.len()).rev().filter(|&at| holders[at] == NONE));
     // Partitions of equal weight go in the order of their slots, which spreads each topic.
-    let mut end = items.len();
-    for equals in items.chunk_by(|a, b| a.weight == b.weight).rev() {
-        end -= equals.len();
-        for (item, holder) in equals.iter().zip(&mut holders[end..]) {
-            if *holder != NONE {
-                continue;
-            }
+    (free.chunk_by_mut(|&a, &b| items[a].weight == items[b].weight)).for_each(<[_]>::reverse);
+    for batch in free.chunks(BATCH) {
+        tree.prefetch(batch.iter().map(|&at| &items[at]));
+        for &at in batch {
+            let item = &items[at];
             let mut best = tree.best_subscriber(item, slack);
             if problem.has_racks && !problem.is_local(best.member, item) {
                 let ceiling = best.utilization.saturating_add(rack_slack);
                 best = tree.best_local(item, ceiling).unwrap_or(best);
             }
             tree.set(best.member, best.utilization);
-            *holder = best.member;
+            holders[at] = best.member;
         }
     }
     Loads::new(problem, items, &holders)
@@ -161,6 +163,13 @@ impl<'a> Tree<'a> {
         utilization.saturating_add(weight * pace)
     }
 
+    /// Brings these partitions' lists of subscribers into the cache. In a large group each is a
+    /// cache miss, and misses that do not depend on each other overlap.
+    fn prefetch<'i>(&self, items: impl Iterator<Item = &'i Item>) {
+        let lines = items.flat_map(|it| self.few[it.audience].iter().step_by(SUBSCRIBERS_AT_ONCE));
+        std::hint::black_box(lines.fold(0, |all, leaf| all ^ leaf));
+    }
+
     /// A look at a small audience stops early, at a member within `slack` of what any could offer.
     fn best_subscriber(&self, item: &Item, slack: u64) -> Offer {
         let good_enough = self.bound(1, item.weight).saturating_add(slack);
@@ -168,15 +177,23 @@ impl<'a> Tree<'a> {
         for leaves in self.few[item.audience].chunks(SUBSCRIBERS_AT_ONCE) {
             for &leaf in leaves {
                 let utilization = self.bound(leaf as usize, item.weight);
-                best = if utilization < best.0 { (utilization, leaf) } else { best };
+                best = if utilization < best.0 {
+                    (utilization, leaf)
+                } else {
+                    best
+                };
             }
             if best.0 <= good_enough {
                 break;
             }
         }
-        if let (utilization, leaf @ ..NONE) = best {
+        let (utilization, leaf) = best;
+        if leaf != NONE {
             let member = self.member_of_leaf[leaf as usize - self.nodes.len() / 2];
-            return Offer { utilization, member };
+            return Offer {
+                utilization,
+                member,
+            };
         }
         let subscribes = |member| self.problem.subscribes(member, item.audience);
         (self.best(item, u64::MAX, u32::MAX, subscribes)).expect("an item has a subscriber")
