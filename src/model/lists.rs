@@ -182,7 +182,7 @@ impl<T: Copy + Default> ListsFiller<T> {
 
     /// Returns the next `count` entries of a list, for the caller to fill.
     #[inline]
-    pub fn claim(&mut self, list: u32, count: u32) -> &mut [T] {
+    pub fn next_items(&mut self, list: u32, count: u32) -> &mut [T] {
         let next = &mut self.next[list as usize];
         let start = *next as usize;
         *next += count;

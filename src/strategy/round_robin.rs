@@ -78,7 +78,7 @@ fn deal_by_name(group: &Group) -> Lists {
     });
     let mut slots = ListsFiller::new(loads);
     for_each_hand(group, &ranks, &entries, |member, hand| {
-        for (entry, turn) in slots.claim(member, hand.count).iter_mut().zip(0..) {
+        for (entry, turn) in slots.next_items(member, hand.count).iter_mut().zip(0..) {
             *entry = hand.first + turn * hand.step;
         }
     });

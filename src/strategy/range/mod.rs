@@ -44,7 +44,7 @@ fn without_racks(group: &Group, ranks: &Lists) -> Lists {
     });
     let mut slots = ListsFiller::new(loads);
     for_each_run(group, ranks, |member, first, length| {
-        for (entry, slot) in slots.claim(member, length).iter_mut().zip(first..) {
+        for (entry, slot) in slots.next_items(member, length).iter_mut().zip(first..) {
             *entry = slot;
         }
     });

@@ -199,7 +199,13 @@ impl Dealer<'_> {
                     self.kept.slots.add(taker.to, free(first));
                     continue;
                 }
-                for (slot, round) in self.kept.slots.claim(taker.to, rounds).iter_mut().zip(0..) {
+                for (slot, round) in self
+                    .kept
+                    .slots
+                    .next_items(taker.to, rounds)
+                    .iter_mut()
+                    .zip(0..)
+                {
                     *slot = free(first + round * circle);
                 }
             }

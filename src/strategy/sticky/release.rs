@@ -29,7 +29,7 @@ pub(super) fn release(
     for ((owned, stakes), member) in holdings.iter().zip(placement.stakes.iter()).zip(0..) {
         let count = stakes.iter().map(|stake| stake.keep).sum();
         counts.push(count);
-        let mut unfilled = slots.claim(member, count);
+        let mut unfilled = slots.next_items(member, count);
         let mut next = 0;
         if unfilled.len() < owned.len() {
             let chooser = chooser.get_or_insert_with(|| Chooser::new(group, pools, &set));
