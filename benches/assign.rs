@@ -10,11 +10,11 @@ use std::time::Duration;
 use assignor::strategies;
 use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
 
-use workloads::{Phase, Workload};
+use workloads::Workload;
 
 fn assign(criterion: &mut Criterion) {
     for workload in Workload::ALL {
-        for phase in Phase::ALL {
+        for &phase in workload.phases() {
             // Lazy, so that a filtered run generates only what it times.
             let arguments = LazyCell::new(|| {
                 let input = workload.input(workload.size(), phase);
@@ -26,7 +26,7 @@ fn assign(criterion: &mut Criterion) {
                 criterion
                     .benchmark_group(strategy.label())
                     .sampling_mode(SamplingMode::Flat)
-                    .bench_function(format!("{}/{phase}", workload.name()), |bencher| {
+                    .bench_function(workload.label(phase).replace(", ", "/"), |bencher| {
                         let (group, previous) = &*arguments;
                         bencher.iter(|| strategy.assign(group, previous).expect("a valid group"));
                     });

@@ -3,6 +3,7 @@
 //! `benches/assign.rs` and the race against other clients in `interop/bench` share them.
 //! docs/performance.md describes each.
 
+pub mod draw;
 mod shapes;
 
 use std::fmt;
@@ -10,6 +11,7 @@ use std::fmt;
 use assignor::{Assignment, Assignor, Claim, Group, Member, Partitions, Sticky, Topic};
 use fastrand::Rng;
 
+use draw::draw;
 pub use shapes::Workload;
 
 /// The generation in which members came to own what they own.
@@ -85,16 +87,31 @@ impl Input {
 }
 
 impl Workload {
+    /// The rebalances that are measured. One is enough where members own something from the start.
+    pub fn phases(self) -> &'static [Phase] {
+        if self.starts_owned() {
+            &[Phase::Fresh]
+        } else {
+            &Phase::ALL
+        }
+    }
+
+    /// The name of one rebalance in tables.
+    pub fn label(self, phase: Phase) -> String {
+        match self.phases() {
+            [_] => self.name().to_owned(),
+            _ => format!("{}, {phase}", self.name()),
+        }
+    }
+
     /// Generates this workload for a group that starts with `size` members.
     pub fn input(self, size: usize, phase: Phase) -> Input {
         let mut rng = Rng::with_seed(0x5eed);
         let topics = self.topics(size, &mut rng);
-        let members = (0..size)
-            .map(|position| {
-                let member = self.member(position, &topics, &mut rng);
-                (member, self.owned_at_start(&topics, position))
-            })
-            .collect();
+        let member = |position| self.member(position, &topics, &mut rng);
+        let members: Vec<_> = (0..size).map(member).collect();
+        let owned = self.owned_at_start(&topics, &members);
+        let members = members.into_iter().zip(owned).collect();
         let mut input = Input { topics, members };
         if phase == Phase::After {
             input.settle();
@@ -115,43 +132,4 @@ impl Workload {
             input.members.push((member, Partitions::default()));
         }
     }
-}
-
-/// A number from `start` up to but excluding `end`, the same on 32-bit and 64-bit platforms.
-pub fn draw(rng: &mut Rng, start: usize, end: usize) -> usize {
-    rng.u64(start as u64..end as u64) as usize
-}
-
-/// An id as a broker makes it for a Java consumer: the client id, then a random UUID.
-pub fn member_id(rng: &mut Rng) -> String {
-    format!(
-        "consumer-order-fulfilment-service-1-{:08x}-{:04x}-4{:03x}-{:04x}-{:012x}",
-        rng.u32(..),
-        rng.u16(..),
-        rng.u16(..0x1000),
-        rng.u16(0x8000..0xc000),
-        rng.u64(..1 << 48),
-    )
-}
-
-/// The name of the topic with this number. Names do not sort in the order of their numbers.
-pub fn topic_name(number: usize) -> String {
-    const DOMAINS: [&str; 5] = ["orders", "payments", "inventory", "shipping", "customers"];
-    format!("prod.{}.events-{number}", DOMAINS[number % DOMAINS.len()])
-}
-
-/// `count` different racks out of `racks`, named like availability zones.
-pub fn draw_racks(rng: &mut Rng, count: usize, racks: usize) -> Vec<String> {
-    let name = |rack| format!("us-east-1{}", char::from(b'a' + rack as u8));
-    distinct(rng, count, racks).into_iter().map(name).collect()
-}
-
-/// `count` different numbers below `end`, in random order.
-pub fn distinct(rng: &mut Rng, count: usize, end: usize) -> Vec<usize> {
-    let mut numbers: Vec<_> = (0..end).collect();
-    for index in 0..count {
-        numbers.swap(index, draw(rng, index, end));
-    }
-    numbers.truncate(count);
-    numbers
 }

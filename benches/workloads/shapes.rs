@@ -1,9 +1,11 @@
 //! The topics, subscriptions and racks of each workload, for a group of any size.
 
+use std::collections::HashMap;
+
 use assignor::{Member, Partitions, Topic};
 use fastrand::Rng;
 
-use super::{distinct, draw, draw_racks, member_id, topic_name};
+use super::draw::{distinct, draw, draw_racks, member_id, topic_name};
 
 /// A shape of group. Below, `n` is the number of members that it starts with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,15 +27,25 @@ pub enum Workload {
     Stairs,
     /// `n` topics of 100 partitions, taken as in `Random`. Each partition is in 3 of 12 racks.
     ManyRacks,
-    /// As `Chain` with 49 to 51 partitions a topic, and member `i` starts out owning topic `i`.
-    LongChain,
     /// As `Stairs`, with each partition and each member in one of 3 racks.
     RackedStairs,
+    /// As `Stairs` with 300 partitions a topic, each in 3 of 30 racks.
+    Nested30,
+    /// As `Stairs`, with each partition in 3 of 12 racks.
+    Nested12,
+    /// `n` topics of 10 partitions, each in one of 3 racks; each member takes 3 random topics.
+    Sparse,
+    /// As `Chain` with 49 to 51 partitions a topic, and member `i` starts out owning topic `i`.
+    LongChain,
+    /// As `Nested30` with 270 to 330 partitions a topic, so that balance leaves some choice.
+    Ragged,
+    /// As `Chain` with 45 to 55 partitions a topic, each in one of 3 racks.
+    RackedChain,
 }
 
 impl Workload {
-    /// The seven that are raced against other clients, then the three that watch weak spots.
-    pub const ALL: [Self; 10] = [
+    /// The seven that are raced against other clients, then those that are hard for our method.
+    pub const ALL: [Self; 15] = [
         Self::Typical,
         Self::Uniform,
         Self::OddOne,
@@ -42,8 +54,13 @@ impl Workload {
         Self::Chain,
         Self::Stairs,
         Self::ManyRacks,
-        Self::LongChain,
         Self::RackedStairs,
+        Self::Nested30,
+        Self::Nested12,
+        Self::Sparse,
+        Self::LongChain,
+        Self::Ragged,
+        Self::RackedChain,
     ];
 
     /// The name in tables and on the command line.
@@ -59,6 +76,11 @@ impl Workload {
             Self::ManyRacks => "many-racks",
             Self::LongChain => "long-chain",
             Self::RackedStairs => "racked-stairs",
+            Self::Nested30 => "nested-30",
+            Self::Nested12 => "nested-12",
+            Self::Sparse => "sparse",
+            Self::Ragged => "ragged",
+            Self::RackedChain => "racked-chain",
         }
     }
 
@@ -66,10 +88,12 @@ impl Workload {
     pub fn size(self) -> usize {
         match self {
             Self::Typical => 32,
-            Self::Stairs | Self::RackedStairs => 500,
+            Self::Nested30 | Self::Ragged => 300,
+            Self::Stairs | Self::RackedStairs | Self::Nested12 => 500,
             Self::Random | Self::Racks | Self::Chain | Self::ManyRacks => 1_000,
             Self::Uniform | Self::OddOne => 2_000,
-            Self::LongChain => 10_000,
+            Self::LongChain | Self::RackedChain => 10_000,
+            Self::Sparse => 20_000,
         }
     }
 
@@ -80,7 +104,11 @@ impl Workload {
             Self::Random => (size, 1, 200),
             Self::Racks => (100, size, size),
             Self::Chain => (size + 1, 100, 100),
-            Self::Stairs | Self::RackedStairs => (size, 200, 200),
+            Self::Stairs | Self::RackedStairs | Self::Nested12 => (size, 200, 200),
+            Self::Nested30 => (size, 300, 300),
+            Self::Ragged => (size, 270, 330),
+            Self::Sparse => (size, 10, 10),
+            Self::RackedChain => (size + 1, 45, 55),
             Self::ManyRacks => (size, 100, 100),
             Self::LongChain => (size + 1, 49, 51),
         };
@@ -103,8 +131,11 @@ impl Workload {
             Self::OddOne if position == 0 => vec![0],
             Self::Typical | Self::Uniform | Self::OddOne | Self::Racks => (0..count).collect(),
             Self::Random | Self::ManyRacks => distinct(rng, (count / 10).clamp(1, 100), count),
-            Self::Chain | Self::LongChain => vec![position, position + 1],
-            Self::Stairs | Self::RackedStairs => (0..=position).collect(),
+            Self::Sparse => distinct(rng, 3, count),
+            Self::Chain | Self::LongChain | Self::RackedChain => vec![position, position + 1],
+            Self::Stairs | Self::RackedStairs | Self::Nested30 | Self::Nested12 | Self::Ragged => {
+                (0..=position).collect()
+            }
         };
         let names = numbers.iter().map(|&topic| topics[topic].name());
         let member = Member::new(member_id(rng), names);
@@ -114,20 +145,43 @@ impl Workload {
         }
     }
 
-    pub(super) fn owned_at_start(self, topics: &[Topic], position: usize) -> Partitions {
-        if self != Self::LongChain {
-            return Partitions::default();
+    /// Says whether members own partitions even in the first rebalance.
+    pub fn starts_owned(self) -> bool {
+        use Workload::{LongChain, Nested12, Nested30, RackedChain, Ragged, Sparse};
+        matches!(
+            self,
+            Nested30 | Nested12 | Sparse | LongChain | Ragged | RackedChain
+        )
+    }
+
+    /// Lists what each member starts with. A topic's subscribers own its partitions in turns,
+    /// except that in `LongChain` member `i` owns topic `i`.
+    pub(super) fn owned_at_start(self, topics: &[Topic], members: &[Member]) -> Vec<Partitions> {
+        let mut owned = vec![Partitions::default(); members.len()];
+        if !self.starts_owned() {
+            return owned;
         }
-        let topic = &topics[position];
-        (0..topic.partition_count())
-            .map(|partition| (topic.name(), partition))
-            .collect()
+        let mut subscribers = HashMap::<_, Vec<_>>::new();
+        for (index, member) in members.iter().enumerate() {
+            (member.topics()).for_each(|topic| subscribers.entry(topic).or_default().push(index));
+        }
+        for (number, topic) in topics.iter().enumerate() {
+            let owners = match self {
+                Self::LongChain => Vec::from_iter((number < members.len()).then_some(number)),
+                _ => subscribers.remove(topic.name()).unwrap_or_default(),
+            };
+            for (partition, &owner) in (0..topic.partition_count()).zip(owners.iter().cycle()) {
+                owned[owner].insert(topic.name(), partition);
+            }
+        }
+        owned
     }
 
     fn replicas_and_racks(self) -> Option<(usize, usize)> {
         match self {
-            Self::Racks | Self::RackedStairs => Some((1, 3)),
-            Self::ManyRacks => Some((3, 12)),
+            Self::Racks | Self::RackedStairs | Self::Sparse | Self::RackedChain => Some((1, 3)),
+            Self::ManyRacks | Self::Nested12 => Some((3, 12)),
+            Self::Nested30 | Self::Ragged => Some((3, 30)),
             _ => None,
         }
     }

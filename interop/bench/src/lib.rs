@@ -10,6 +10,7 @@ pub mod report;
 pub mod scaling;
 pub mod setup;
 mod small_groups;
+pub mod solver;
 mod timing;
 
 #[path = "../../../tests/strategies/optimum.rs"]

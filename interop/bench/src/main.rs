@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use bench::race::{self, Races};
 use bench::report::{self, Section};
 use bench::workloads::Workload;
-use bench::{chart, quality, scaling, setup};
+use bench::{chart, quality, scaling, setup, solver};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, ValueEnum, value_parser};
 
@@ -53,6 +53,8 @@ enum Part {
     Plugin,
     /// The jar's assignor for consumers, beside Java's own
     JarClassic,
+    /// Sticky beside a general min-cost-flow solver, on hard shapes
+    Solver,
     /// Our time and memory as groups grow
     Scaling,
     /// Every implementation's results against the optimum
@@ -105,6 +107,7 @@ fn measure(part: Part, races: &mut Races, args: &Args) -> Result<Vec<Section>> {
         ],
         Part::Plugin => vec![races.run(&race::PLUGIN)?.section()],
         Part::JarClassic => vec![races.run(&race::JAR_CLASSIC)?.section()],
+        Part::Solver => vec![solver::race(&args.workload)?],
         Part::Scaling => scaling::measure(&args.workload)?,
         Part::Quality => vec![quality::score(args.groups, args.limit())?],
     })

@@ -49,13 +49,14 @@ pub(crate) fn milliseconds(time: Duration) -> String {
     significant(time.as_secs_f64() * 1e3)
 }
 
-/// A positive number to three significant digits, or to a whole number if that has more.
+/// Rounds a positive number to two significant digits. A third would not repeat from run to run.
 pub(crate) fn significant(value: f64) -> String {
-    let magnitude = (value * 1.0005).log10().floor().max(-6.0) as i32;
-    if magnitude >= 2 {
-        return thousands(value.round() as usize);
+    let rounded: f64 = format!("{value:.1e}").parse().expect("a number");
+    if rounded >= 10.0 {
+        return thousands(rounded as usize);
     }
-    format!("{value:.*}", (2 - magnitude) as usize)
+    let magnitude = (rounded * 1.001).log10().floor().max(-6.0);
+    format!("{rounded:.*}", (1.0 - magnitude) as usize)
 }
 
 pub(crate) fn thousands(number: usize) -> String {
@@ -70,9 +71,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn numbers_keep_three_digits() {
+    fn numbers_keep_two_digits() {
         let shown = [0.004_567, 9.999, 45.67, 456.7, 1_004_567.0].map(significant);
-        assert_eq!(shown, ["0.00457", "10.0", "45.7", "457", "1,004,567"]);
+        assert_eq!(shown, ["0.0046", "10", "46", "460", "1,000,000"]);
     }
 
     #[test]

@@ -12,19 +12,20 @@ use crate::contender::Runner;
 use crate::ours::Assign;
 use crate::race::RACED;
 use crate::report::{Section, Table, milliseconds, significant, thousands};
+use crate::solver::SOLVED;
 use crate::timing::{PATIENCE, WARM_UP, median_time};
 use crate::workloads::{Phase, Workload};
 
-const SCALED: [Workload; 4] = [
-    Workload::Uniform,
-    Workload::Random,
-    Workload::Racks,
-    Workload::Chain,
+/// Each of these workloads is measured with this many members, and with ten times as many.
+const SCALED: [(Workload, usize); 5] = [
+    (Workload::Uniform, 1_000),
+    (Workload::Random, 1_000),
+    (Workload::Racks, 1_000),
+    (Workload::Chain, 1_000),
+    (Workload::Sparse, 2_000),
 ];
-const SMALL: usize = 1_000;
-const LARGE: usize = 10_000;
 /// The two sizes take turns, since a shared machine's speed drifts from one second to the next.
-const TURNS: usize = 9;
+const TURNS: usize = 5;
 
 /// The members that give each workload a million partitions, or close to it.
 const MILLION: [(Workload, usize); 5] = [
@@ -45,26 +46,16 @@ pub fn measure(wanted: &[Workload]) -> Result<Vec<Section>> {
 }
 
 fn growth(wanted: &[Workload], heaps: &mut Heaps) -> Result<Section> {
-    let [small, large] = [SMALL, LARGE].map(thousands);
-    let columns = |unit| [&small, &large].map(|size| format!("{size} members, {unit}"));
-    let mut header = vec!["Workload".to_owned()];
-    for unit in ["ms", "MB"] {
-        header.extend(columns(unit));
-        header.push("Growth".into());
-    }
-    let mut table = Table::new(header, 1);
-    for workload in SCALED.into_iter().filter(|it| wanted.contains(it)) {
-        for phase in Phase::ALL {
+    let mut table = Table::new(["Workload", "Members", "Time grows", "Memory grows"], 1);
+    for (workload, size) in SCALED.into_iter().filter(|it| wanted.contains(&it.0)) {
+        for &phase in workload.phases() {
             let mut heap = |size| heaps.megabytes("sticky", workload, size, phase);
-            let mut cells = vec![format!("{}, {phase}", workload.name())];
-            for [small, large] in [
-                times_in_turn(workload, phase)?.map(|time| time.as_secs_f64() * 1e3),
-                [heap(SMALL)?, heap(LARGE)?],
-            ] {
-                cells.extend([small, large].map(significant));
-                cells.push(format!("{}×", significant(large / small)));
-            }
-            table.row(cells);
+            table.row([
+                workload.label(phase),
+                format!("{} to {}", thousands(size), thousands(10 * size)),
+                format!("{}×", significant(time_growth(workload, size, phase)?)),
+                format!("{}×", significant(heap(10 * size)? / heap(size)?)),
+            ]);
         }
     }
     Ok(table.into_section("scaling"))
@@ -77,7 +68,7 @@ fn million(wanted: &[Workload], heaps: &mut Heaps) -> Result<Section> {
     let mut table = Table::new(header, 1);
     for (workload, size) in MILLION.into_iter().filter(|it| wanted.contains(&it.0)) {
         for phase in Phase::ALL {
-            let mut cells = vec![format!("{}, {phase}", workload.name()), thousands(size)];
+            let mut cells = vec![workload.label(phase), thousands(size)];
             for strategy in strategies {
                 cells.push(significant(
                     heaps.megabytes(strategy, workload, size, phase)?,
@@ -91,11 +82,14 @@ fn million(wanted: &[Workload], heaps: &mut Heaps) -> Result<Section> {
 
 fn weak_spots(wanted: &[Workload], heaps: &mut Heaps) -> Result<Section> {
     let mut table = Table::new(["Workload", "sticky, ms", "sticky, MB"], 1);
-    for &workload in wanted.iter().filter(|it| !RACED.contains(it)) {
-        for phase in Phase::ALL {
+    for &workload in wanted
+        .iter()
+        .filter(|it| !RACED.contains(it) && !SOLVED.contains(it))
+    {
+        for &phase in workload.phases() {
             let size = workload.size();
             table.row([
-                format!("{}, {phase}", workload.name()),
+                workload.label(phase),
                 milliseconds(Case::new(workload, size, phase)?.time()?),
                 significant(heaps.megabytes("sticky", workload, size, phase)?),
             ]);
@@ -104,14 +98,13 @@ fn weak_spots(wanted: &[Workload], heaps: &mut Heaps) -> Result<Section> {
     Ok(table.into_section("weak spots"))
 }
 
-/// The times of the small and the large group, in the turn whose ratio is the median.
-fn times_in_turn(workload: Workload, phase: Phase) -> Result<[Duration; 2]> {
-    let mut small = Case::new(workload, SMALL, phase)?;
-    let mut large = Case::new(workload, LARGE, phase)?;
-    let turns = (0..TURNS).map(|_| Ok([small.time()?, large.time()?]));
+/// Returns the median over the turns of how many times as long ten times the members take.
+fn time_growth(workload: Workload, size: usize, phase: Phase) -> Result<f64> {
+    let mut small = Case::new(workload, size, phase)?;
+    let mut large = Case::new(workload, 10 * size, phase)?;
+    let turns = (0..TURNS).map(|_| Ok(large.time()?.div_duration_f64(small.time()?)));
     let mut turns = turns.collect::<Result<Vec<_>>>()?;
-    let growth = |[small, large]: &[Duration; 2]| large.div_duration_f64(*small);
-    turns.sort_by(|a, b| growth(a).total_cmp(&growth(b)));
+    turns.sort_by(f64::total_cmp);
     Ok(turns[TURNS / 2])
 }
 
@@ -125,7 +118,7 @@ impl Case {
     fn new(workload: Workload, size: usize, phase: Phase) -> Result<Self> {
         let mut runner = Assign::new(Box::new(Sticky::new()));
         runner.load(&workload.input(size, phase))?;
-        let name = format!("{}, {phase}, {size} members", workload.name());
+        let name = format!("{}, {size} members", workload.label(phase));
         Ok(Self { name, runner })
     }
 

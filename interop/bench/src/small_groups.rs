@@ -3,7 +3,8 @@
 use assignor::{Member, Partitions, Topic};
 use fastrand::Rng;
 
-use crate::workloads::{Input, distinct, draw, draw_racks, member_id, topic_name};
+use crate::workloads::Input;
+use crate::workloads::draw::{distinct, draw, draw_racks, member_id, topic_name};
 
 /// A kind of group.
 #[derive(Clone, Copy)]

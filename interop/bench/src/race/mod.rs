@@ -20,6 +20,8 @@ pub use results::{Results, Row};
 /// One table: our call, and the peers' calls that do the same job.
 pub struct Race {
     name: &'static str,
+    /// One phase is enough for strategies that ignore what members own.
+    phases: &'static [Phase],
     /// Ratios are for the first. Any other is there for comparison.
     pub ours: &'static [Contender],
     pub peers: &'static [Contender],
@@ -27,6 +29,7 @@ pub struct Race {
 
 pub const ASSIGN: Race = Race {
     name: "assign",
+    phases: &Phase::ALL,
     ours: &[
         Contender::Ours("sticky"),
         Contender::Ours("cooperative-sticky"),
@@ -40,18 +43,21 @@ pub const ASSIGN: Race = Race {
 
 pub const ROUND: Race = Race {
     name: "round",
+    phases: &Phase::ALL,
     ours: &[Contender::OurRound],
     peers: &[Contender::FranzRound, Contender::JavaRound],
 };
 
 pub const RANGE: Race = Race {
     name: "range",
+    phases: &[Phase::Fresh],
     ours: &[Contender::Ours("range")],
     peers: &[Contender::JavaRange],
 };
 
 pub const ROUND_ROBIN: Race = Race {
     name: "roundrobin",
+    phases: &[Phase::Fresh],
     ours: &[
         Contender::Ours("roundrobin"),
         Contender::Ours("roundrobin-java"),
@@ -61,12 +67,14 @@ pub const ROUND_ROBIN: Race = Race {
 
 pub const PLUGIN: Race = Race {
     name: "plugin",
+    phases: &Phase::ALL,
     ours: &[Contender::JarPlugin],
     peers: &[Contender::BrokerUniform],
 };
 
 pub const JAR_CLASSIC: Race = Race {
     name: "jar-classic",
+    phases: &Phase::ALL,
     ours: &[Contender::JarClassic],
     peers: &[Contender::JavaCooperative],
 };
@@ -87,7 +95,7 @@ struct Case {
 
 impl Case {
     fn name(&self) -> String {
-        format!("{}, {}", self.workload.name(), self.phase)
+        self.workload.label(self.phase)
     }
 
     fn input(&self) -> &Input {
@@ -126,7 +134,12 @@ impl Races {
             ours: Vec::new(),
             peers: Vec::new(),
         };
-        let mut rows: Vec<_> = self.cases.iter().map(row).collect();
+        let mut rows: Vec<_> = self
+            .cases
+            .iter()
+            .filter(|case| race.phases.contains(&case.phase))
+            .map(row)
+            .collect();
         for &contender in race.ours {
             for (row, time) in rows.iter_mut().zip(self.column(race, contender)?) {
                 row.ours.push(time.expect("ours are waited for"));
@@ -145,7 +158,8 @@ impl Races {
     fn column(&mut self, race: &Race, contender: Contender) -> Result<Vec<Option<Duration>>> {
         let mut runner = None;
         let mut times = Vec::new();
-        for (index, case) in self.cases.iter().enumerate() {
+        let cases = self.cases.iter().enumerate();
+        for (index, case) in cases.filter(|(_, case)| race.phases.contains(&case.phase)) {
             let what = format!("{}: {} on {}", race.name, contender.title(), case.name());
             let time = match contender.includes() {
                 Some(part) if self.timed_out.contains(&(part, index)) => None,

@@ -20,9 +20,9 @@ fn a_time_out_enters_ratios_at_the_limit() {
     };
     let markdown = results.section().markdown;
     let expected = [
-        "| a | 10.0 | 160 | 40.0 | 4.00× |",
+        "| a | 10 | 160 | 40 | 4.0× |",
         "| b | 200 | over 20 s | over 20 s | ≥ 100× |",
-        "| **Geometric mean ÷ ours** | 1.00× | ≥ 40.0× | ≥ 20.0× | **≥ 20.0×** |",
+        "| **Geometric mean ÷ ours** | 1.0× | ≥ 40× | ≥ 20× | **≥ 20×** |",
     ];
     assert_eq!(markdown.lines().skip(2).collect::<Vec<_>>(), expected);
 }
