@@ -299,10 +299,7 @@ impl<'a> Share<'a> {
 
     /// A copy of the partitions.
     pub fn to_partitions(self) -> Partitions {
-        Partitions::from_topics(
-            self.topics()
-                .map(|(topic, list)| (topic.into(), list.collect())),
-        )
+        self.assignment.layout.partitions(self.slots())
     }
 
     /// The bytes that the assignor attached for this member.

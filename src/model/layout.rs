@@ -123,6 +123,15 @@ impl Layout {
         })
     }
 
+    /// Names the partitions in some sorted slots.
+    pub fn partitions(&self, slots: &[u32]) -> Partitions {
+        Partitions::from_sorted(self.runs(slots).map(|(topic, slots)| {
+            let first = self.slots(topic).start;
+            let numbers = slots.iter().map(|slot| (slot - first) as i32);
+            (self.name(topic).to_owned(), numbers.collect())
+        }))
+    }
+
     #[inline]
     pub fn topic_of(&self, slot: u32) -> u32 {
         let block = &self.blocks[slot as usize / BLOCK];

@@ -138,6 +138,12 @@ impl Partitions {
         set
     }
 
+    /// Collects the sorted lists of distinct topics, none of which is empty.
+    pub(crate) fn from_sorted(lists: impl IntoIterator<Item = (String, Vec<i32>)>) -> Self {
+        let topics = lists.into_iter().collect();
+        Self { topics }
+    }
+
     fn list_mut(&mut self, topic: &str) -> &mut Vec<i32> {
         if !self.topics.contains_key(topic) {
             self.topics.insert(topic.into(), Vec::new());

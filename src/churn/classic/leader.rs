@@ -29,7 +29,7 @@ pub fn assign(
     held.layout = initial.layout.clone();
     let last = members.iter().map(|&(consumer, share)| {
         let share = share.filter(|share| generation > 0 || !share.is_empty())?;
-        let last = LastAssignment::new(initial.partitions(share), generation);
+        let last = LastAssignment::new(initial.layout.partitions(share), generation);
         let id = roster[consumer].member.id();
         let sent = (engine.result.as_ref()).and_then(|(_, it)| it.member(id)?.user_data());
         Some(sent.into_iter().fold(last, LastAssignment::with_user_data))

@@ -99,9 +99,11 @@ impl Process {
         let owned = if self.is_reading { old } else { Vec::new() };
         let revoke = Vec::from_iter(difference(&owned, &self.share));
         engine.ledger.revoke(me, &revoke);
-        engine
-            .ledger
-            .resume(me, &Vec::from_iter(difference(&self.share, &owned)));
+        let gained = match owned.is_empty() {
+            true => &self.share,
+            false => &Vec::from_iter(difference(&self.share, &owned)),
+        };
+        engine.ledger.resume(me, gained);
         (self.is_reading, self.remembers) = (true, true);
         self.last_synced = Some(engine.clock.now);
         self.status = match revoke.is_empty() {

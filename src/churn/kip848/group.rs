@@ -36,7 +36,7 @@ impl Protocol for Kip848<'_> {
             let unsubscribed = engine.initial.unsubscribed(&process.member, share);
             engine.ledger.revoke(consumer, &unsubscribed);
             let kept = Vec::from_iter(difference(share, &unsubscribed));
-            (process.member.id(), engine.initial.partitions(&kept))
+            (process.member.id(), engine.initial.layout.partitions(&kept))
         });
         let (config, owned) = (self.config.clone(), Assignment::new(owned)?);
         let members = self.processes.values().map(|process| &process.member);

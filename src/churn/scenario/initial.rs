@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::churn::traffic::subscribed_topics;
 use crate::churn::{Error, Event};
 use crate::model::Layout;
-use crate::{Group, GroupState, Member, Partitions, Topic};
+use crate::{Group, GroupState, Member, Topic};
 
 /// A partition's number in [`InitialGroup::layout`].
 pub type Slot = u32;
@@ -83,15 +83,6 @@ impl InitialGroup {
         let runs = self.layout.runs(share);
         let dropped = runs.filter(|&(topic, _)| !takes(self.layout.name(topic)));
         dropped.flat_map(|(_, slots)| slots).copied().collect()
-    }
-
-    /// Names the partitions in some sorted slots.
-    pub fn partitions(&self, slots: &[Slot]) -> Partitions {
-        Partitions::from_topics(self.layout.runs(slots).map(|(topic, slots)| {
-            let first = self.layout.slots(topic).start;
-            let numbers = slots.iter().map(|slot| (slot - first) as i32);
-            (self.layout.name(topic).to_owned(), numbers.collect())
-        }))
     }
 
     /// The slots of some of a topic's partitions.
