@@ -13,8 +13,7 @@ use super::distances::Distances;
 use super::max_flow::{MaxFlow, Usable};
 use super::network::{Arc, Network};
 
-/// Ordinary groups need fewer passes than this. Those with identical subscriptions and no racks,
-/// whose results must never change, have so short paths that they always do.
+/// Ordinary groups need fewer passes than this.
 const PASSES: usize = 10;
 
 /// Moves all excess to the deficits at the least cost. There must be a way to move it all,

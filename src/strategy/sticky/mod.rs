@@ -6,10 +6,12 @@
 //! 1. [`tiers`]: which loads are best, by maximum flows between the classes.
 //! 2. [`pools`]: which partitions are interchangeable, and who owns how many of each kind.
 //! 3. [`placement`]: how many of each kind every member keeps and takes, by one minimum-cost flow.
+//!    The commonest groups need only the arithmetic of [`alike`].
 //! 4. [`release`] and [`deal`]: which partitions those are, chosen so as to spread each topic.
 //!
 //! `docs/sticky.md` says why the result is optimal.
 
+mod alike;
 mod deal;
 mod placement;
 mod pools;
@@ -69,7 +71,11 @@ impl Assignor for Sticky {
         let pools = pools::Pools::new(group);
         let stakes = pools.stakes(&holdings, &tiers);
         let routes = routes::Routes::new(group, &tiers, &pools);
-        let placement = placement::place(group, &tiers, &pools, &routes, stakes);
+        let placement = if group.subscriptions.members.len() == 1 && !pools.use_racks() {
+            alike::place(group, tiers.tiers[0], stakes)
+        } else {
+            placement::place(group, &tiers, &pools, &routes, stakes)
+        };
         let kept = release::release(group, &holdings, &pools, &placement);
         let slots = deal::deal(group, &pools, &routes, &placement, kept);
         Ok(Assignment::from_slots(group, slots))

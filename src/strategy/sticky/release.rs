@@ -97,28 +97,38 @@ impl<'a> Chooser<'a> {
 
     /// Returns the indices in `owned` of the slots that a member gives up, in rising order.
     fn choose(&mut self, owned: &[u32], stakes: &[Stake]) -> &[usize] {
-        self.list_candidates(owned, stakes);
         self.chosen.clear();
+        match stakes {
+            // This is the usual case, and the least candidate is found without listing them.
+            [stake] if stake.owned - stake.keep == 1 => {
+                let least = ranked(&self.group.layout, &self.supplies, owned).min();
+                self.chosen.extend(least.map(index_of));
+            }
+            _ => self.choose_by_stake(owned, stakes),
+        }
+        for &index in &self.chosen {
+            let supply = &mut self.supplies[self.group.layout.topic_of(owned[index]) as usize];
+            supply.free += supply.step;
+        }
+        &self.chosen
+    }
+
+    fn choose_by_stake(&mut self, owned: &[u32], stakes: &[Stake]) {
+        self.list_candidates(owned, stakes);
         let mut rest = &mut self.candidates[..];
         for stake in stakes {
             let candidates;
             (candidates, rest) = rest.split_at_mut(stake.owned as usize);
             let count = (stake.owned - stake.keep) as usize;
             if count == 1 {
-                // One is the usual number, and the least is found without moving the others.
                 candidates[0] = candidates.iter().copied().fold(u64::MAX, u64::min);
             } else if count > 0 && stake.keep > 0 {
                 candidates.select_nth_unstable(count - 1);
             }
-            for &candidate in &candidates[..count] {
-                let index = !(candidate as u32) as usize;
-                self.chosen.push(index);
-                let supply = &mut self.supplies[self.group.layout.topic_of(owned[index]) as usize];
-                supply.free += supply.step;
-            }
+            let given_up = candidates[..count].iter().copied();
+            self.chosen.extend(given_up.map(index_of));
         }
         self.chosen.sort_unstable();
-        &self.chosen
     }
 
     /// Lists the member's slots as candidates, stake by stake.
@@ -145,12 +155,19 @@ impl<'a> Chooser<'a> {
     }
 }
 
-/// Makes a candidate of each of a member's slots. As a function of its own, the loop has all that
-/// it needs in registers.
+/// Writes a member's candidates. As a function of its own, the loop has all that it needs in
+/// registers.
 #[inline(never)]
 fn rank(layout: &Layout, supplies: &[Supply], owned: &[u32], candidates: &mut [u64]) {
+    let pairs = candidates.iter_mut().zip(ranked(layout, supplies, owned));
+    pairs.for_each(|(entry, candidate)| *entry = candidate);
+}
+
+/// Makes a candidate of each of a member's slots.
+#[inline]
+fn ranked(layout: &Layout, supplies: &[Supply], owned: &[u32]) -> impl Iterator<Item = u64> {
     let (mut last_topic, mut earlier) = (u32::MAX, 0);
-    for (index, (&slot, candidate)) in owned.iter().zip(candidates).enumerate() {
+    owned.iter().enumerate().map(move |(index, &slot)| {
         let topic = layout.topic_of(slot);
         // Where a topic ends is too irregular to branch on.
         earlier = (earlier + 1) * u32::from(topic == last_topic);
@@ -159,6 +176,11 @@ fn rank(layout: &Layout, supplies: &[Supply], owned: &[u32], candidates: &mut [u
         let within_share = earlier < supply.even_share;
         let free_less_kept = WHOLE + supply.free - earlier * supply.step;
         let rank = u32::from(within_share) << 31 | free_less_kept;
-        *candidate = u64::from(rank) << 32 | u64::from(!(index as u32));
-    }
+        u64::from(rank) << 32 | u64::from(!(index as u32))
+    })
+}
+
+/// Returns a candidate's index among the member's slots.
+fn index_of(candidate: u64) -> usize {
+    !(candidate as u32) as usize
 }
