@@ -50,7 +50,7 @@ impl Assignor for Shuffle {
             readers.sort_unstable();
             for (partition, at) in (0..topic.partition_count()).zip(0..) {
                 let kept = previous.owner(topic.name(), partition);
-                let kept = kept.filter(|id| readers.contains(id) && (salt + at) % 3 != 0);
+                let kept = kept.filter(|id| readers.contains(id) && !(salt + at).is_multiple_of(3));
                 let owner = kept.unwrap_or(readers[(salt / 2 + at) % readers.len()]);
                 result.assign(owner, topic.name(), partition)?;
             }
