@@ -156,8 +156,8 @@ fn bundled_topic(group: &Group, topics: &[u32], shift: u32) -> Topic {
 /// The values that occur most often in `votes`, lowest first.
 fn most_common(votes: &mut [u32]) -> impl Iterator<Item = u32> {
     votes.sort_unstable();
+    let most = votes.chunk_by(u32::eq).map(<[u32]>::len).max();
     let runs = votes.chunk_by(u32::eq);
-    let most = runs.clone().map(<[u32]>::len).max();
     runs.filter(move |run| Some(run.len()) == most)
         .map(|run| run[0])
 }
