@@ -1,9 +1,10 @@
-//! A rolling restart of 200 members over 10,000 partitions, compared across all strategies.
+//! Comparisons of all strategies: on a large group, and on long lists of events.
 
-use assignor::churn::{Allowance, Event, Options, Rollout, Simulation};
+use assignor::churn::{Allowance, Event, Options, Rollout, Simulation, Traffic};
 use assignor::{GroupState, Member, Topic, strategies};
 use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
 
+/// 200 members read 10,000 partitions.
 fn group() -> GroupState {
     let names: Vec<String> = (0..10).map(|topic| format!("topic-{topic}")).collect();
     let topics = names.iter().map(|name| Topic::new(name, 1000));
@@ -33,5 +34,27 @@ fn rolling_restart(criterion: &mut Criterion) {
     benches.finish();
 }
 
-criterion_group!(benches, rolling_restart);
+/// Ten times the events should take ten times as long.
+fn long_event_lists(criterion: &mut Criterion) {
+    let members = ["C0", "C1", "C2"].map(|id| Member::new(id, ["orders"]));
+    let group = GroupState::new([Topic::new("orders", 7)], members).expect("a valid group");
+    let mut options = Options::default();
+    options.runs = Some(1);
+    options.traffic = Traffic::per_second(100.0, 80.0).ok();
+    let mut benches = criterion.benchmark_group("restarts");
+    benches.sample_size(10).sampling_mode(SamplingMode::Flat);
+    for count in [1_600, 16_000] {
+        let events = vec![Event::Restart(None); count];
+        benches.bench_function(count.to_string(), |bencher| {
+            bencher.iter(|| {
+                Simulation::new(&group, events.clone(), options.clone())
+                    .and_then(|simulation| simulation.compare(&strategies()))
+                    .expect("the simulation runs")
+            });
+        });
+    }
+    benches.finish();
+}
+
+criterion_group!(benches, rolling_restart, long_event_lists);
 criterion_main!(benches);
