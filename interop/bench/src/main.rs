@@ -15,8 +15,8 @@ use clap::{Parser, ValueEnum, value_parser};
 #[derive(Parser)]
 #[command(
     bin_name = "interop/run bench",
-    after_help = "`interop/run bench partitioner` times the producer's keyed call instead. \
-                  With no arguments at all, that runs last."
+    after_help = "`interop/run bench partitioner` times the producer's keyed call instead, and \
+                  `interop/run bench kip848` the coordinator. With no arguments at all, those run last."
 )]
 struct Args {
     /// What to measure [default: everything]
