@@ -8,11 +8,12 @@ import sys
 import time
 from importlib.metadata import version
 
-from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
+# This part of OR-tools has no complete types.
+from ortools.graph.python import min_cost_flow  # type: ignore[import-untyped]
 
 
 def main() -> None:
-    flow = SimpleMinCostFlow()
+    flow = min_cost_flow.SimpleMinCostFlow()
     for node, supply in enumerate(sys.stdin.readline().split()):
         flow.set_node_supply(node, int(supply))
     for line in sys.stdin:
