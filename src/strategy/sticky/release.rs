@@ -58,6 +58,17 @@ struct Supply {
     free: u32,
 }
 
+impl Supply {
+    /// Ranks the slot at `index` in a member's list, which follows `earlier` slots of this topic.
+    #[inline]
+    fn candidate(&self, index: usize, earlier: u32) -> u64 {
+        let within_share = earlier < self.even_share;
+        let free_less_kept = WHOLE + self.free - earlier * self.step;
+        let rank = u32::from(within_share) << 31 | free_less_kept;
+        u64::from(rank) << 32 | u64::from(!(index as u32))
+    }
+}
+
 struct Chooser<'a> {
     group: &'a Group,
     pools: &'a Pools<'a>,
@@ -99,10 +110,15 @@ impl<'a> Chooser<'a> {
     fn choose(&mut self, owned: &[u32], stakes: &[Stake]) -> &[usize] {
         self.chosen.clear();
         match stakes {
-            // This is the usual case, and the least candidate is found without listing them.
+            // This is the usual case. The least candidate is the last slot of some topic.
             [stake] if stake.owned - stake.keep == 1 => {
-                let least = ranked(&self.group.layout, &self.supplies, owned).min();
-                self.chosen.extend(least.map(index_of));
+                let (mut least, mut end) = (u64::MAX, 0);
+                for (topic, run) in self.group.layout.runs(owned) {
+                    end += run.len();
+                    let supply = &self.supplies[topic as usize];
+                    least = least.min(supply.candidate(end - 1, run.len() as u32 - 1));
+                }
+                self.chosen.push(index_of(least));
             }
             _ => self.choose_by_stake(owned, stakes),
         }
@@ -159,25 +175,14 @@ impl<'a> Chooser<'a> {
 /// registers.
 #[inline(never)]
 fn rank(layout: &Layout, supplies: &[Supply], owned: &[u32], candidates: &mut [u64]) {
-    let pairs = candidates.iter_mut().zip(ranked(layout, supplies, owned));
-    pairs.for_each(|(entry, candidate)| *entry = candidate);
-}
-
-/// Makes a candidate of each of a member's slots.
-#[inline]
-fn ranked(layout: &Layout, supplies: &[Supply], owned: &[u32]) -> impl Iterator<Item = u64> {
     let (mut last_topic, mut earlier) = (u32::MAX, 0);
-    owned.iter().enumerate().map(move |(index, &slot)| {
+    for (index, (entry, &slot)) in candidates.iter_mut().zip(owned).enumerate() {
         let topic = layout.topic_of(slot);
         // Where a topic ends is too irregular to branch on.
         earlier = (earlier + 1) * u32::from(topic == last_topic);
         last_topic = topic;
-        let supply = &supplies[topic as usize];
-        let within_share = earlier < supply.even_share;
-        let free_less_kept = WHOLE + supply.free - earlier * supply.step;
-        let rank = u32::from(within_share) << 31 | free_less_kept;
-        u64::from(rank) << 32 | u64::from(!(index as u32))
-    })
+        *entry = supplies[topic as usize].candidate(index, earlier);
+    }
 }
 
 /// Returns a candidate's index among the member's slots.
