@@ -68,7 +68,11 @@ impl Peer {
         self.requests.flush()?;
         match self.replies.recv_timeout(limit) {
             Ok(line) => Ok(Some(line)),
-            Err(RecvTimeoutError::Timeout) => Ok(None),
+            Err(RecvTimeoutError::Timeout) => {
+                // It would otherwise slow the calls that are timed next.
+                self.process.kill()?;
+                Ok(None)
+            }
             Err(RecvTimeoutError::Disconnected) => bail!("the peer {}", self.process.wait()?),
         }
     }

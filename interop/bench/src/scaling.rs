@@ -13,7 +13,7 @@ use crate::ours::Assign;
 use crate::race::RACED;
 use crate::report::{Section, Table, milliseconds, significant, thousands};
 use crate::solver::SOLVED;
-use crate::timing::{PATIENCE, WARM_UP, median_time};
+use crate::timing::median_time;
 use crate::workloads::{Phase, Workload};
 
 /// Each of these workloads is measured with this many members, and with ten times as many.
@@ -123,7 +123,7 @@ impl Case {
     }
 
     fn time(&mut self) -> Result<Duration> {
-        let time = median_time(&mut self.runner, WARM_UP, PATIENCE)?.expect("ours are waited for");
+        let time = median_time(&mut self.runner)?;
         eprintln!("scaling: {}: {} ms", self.name, milliseconds(time));
         Ok(time)
     }

@@ -14,7 +14,7 @@ use assignor::{Assignment, Assignor, Diff, Group, Quality, RebalanceProtocol, St
 use crate::contender::Runner;
 use crate::ours::Assign;
 use crate::report::{Section, Table, milliseconds, significant, thousands};
-use crate::timing::{PATIENCE, WARM_UP, median_time};
+use crate::timing::median_time;
 use crate::workloads::{Input, Phase, Workload};
 
 pub const SOLVED: [Workload; 4] = [
@@ -38,7 +38,7 @@ pub fn race(wanted: &[Workload]) -> Result<Section> {
         let input = workload.input(workload.size(), Phase::Fresh);
         let mut runner = Assign::new(Box::new(Sticky::new()));
         runner.load(&input)?;
-        let ours = median_time(&mut runner, WARM_UP, PATIENCE)?.expect("ours are waited for");
+        let ours = median_time(&mut runner)?;
         let theirs = solve_and_compare(&input).context(workload.name())?;
         eprintln!(
             "solver: {}: {ours:.1?} against {:.1?}",

@@ -11,43 +11,89 @@ pub const WARM_UP: Duration = Duration::from_millis(200);
 /// A JVM compiles afresh for each shape of group, which can take it most of a second.
 pub const JVM_WARM_UP: Duration = Duration::from_millis(1_200);
 /// Then they are sampled for this long.
-const WINDOW: Duration = Duration::from_millis(500);
+const WINDOW: Duration = Duration::from_millis(1_000);
+/// That time is spent in turns of this length.
+const TURN: Duration = Duration::from_millis(50);
 const FEWEST_SAMPLES: usize = 3;
 /// A first call slower than this is the only sample. A JVM compiles its hot loops in a small part
 /// of that time.
 const SLOW: Duration = Duration::from_secs(3);
 /// For calls that have been seen to finish.
-pub const PATIENCE: Duration = Duration::from_secs(300);
+const PATIENCE: Duration = Duration::from_secs(300);
 
-/// The median time of the loaded call, or `None` if the first took longer than `limit`.
-pub fn median_time(
-    runner: &mut dyn Runner,
-    warm_up: Duration,
+/// Returns the median time of each runner's loaded call, or `None` if its first took longer than
+/// `limit`. Each runner comes with its warm-up time.
+///
+/// The runners take turns, since a shared machine's speed drifts from one second to the next.
+pub fn median_times(
+    runners: &mut [(&mut dyn Runner, Duration)],
     limit: Duration,
-) -> Result<Option<Duration>> {
-    runner.collect_garbage()?;
-    let Some(first) = runner.time(1, limit)?.map(|times| times[0]) else {
-        return Ok(None);
-    };
-    if first > SLOW {
-        return Ok(Some(first));
+) -> Result<Vec<Option<Duration>>> {
+    let mut all = Vec::new();
+    for (runner, warm_up) in runners.iter_mut() {
+        runner.collect_garbage()?;
+        let first = runner.time(1, limit)?.unwrap_or_default();
+        all.push(match first[..] {
+            [first] if first <= SLOW => {
+                repeat(*runner, warm_up.saturating_sub(first), 0)?;
+                Samples::default()
+            }
+            _ => Samples::only(first),
+        });
     }
-    repeat(runner, warm_up.saturating_sub(first), 0)?;
-    let mut samples = repeat(runner, WINDOW, FEWEST_SAMPLES)?;
-    samples.sort_unstable();
-    Ok(Some(samples[samples.len() / 2]))
+    while all.iter().any(|samples| !samples.complete) {
+        for ((runner, _), samples) in runners.iter_mut().zip(&mut all) {
+            if !samples.complete {
+                samples.add(*runner, TURN, 1)?;
+                samples.complete = samples.spent >= WINDOW && samples.times.len() >= FEWEST_SAMPLES;
+            }
+        }
+    }
+    Ok(all.into_iter().map(Samples::median).collect())
 }
 
-/// Times the loaded call until `window` has passed and there are at least `fewest` samples.
-pub fn repeat(runner: &mut dyn Runner, window: Duration, fewest: usize) -> Result<Vec<Duration>> {
-    let start = Instant::now();
-    let mut samples = Vec::new();
-    while start.elapsed() < window || samples.len() < fewest {
-        // Batches grow, so that quick calls run back to back and not between waits on a pipe.
-        let calls = (samples.len() / 4).clamp(1, 1000) as u32;
-        samples.extend(runner.time(calls, PATIENCE)?.context("the peer is stuck")?);
+/// Returns the median time of one of our own calls.
+pub fn median_time(runner: &mut dyn Runner) -> Result<Duration> {
+    median_times(&mut [(runner, WARM_UP)], PATIENCE)?[0].context("our call is stuck")
+}
+
+/// Makes the loaded call until `window` has passed, and at least `fewest` times.
+pub fn repeat(runner: &mut dyn Runner, window: Duration, fewest: usize) -> Result<()> {
+    Samples::default().add(runner, window, fewest)
+}
+
+#[derive(Default)]
+struct Samples {
+    times: Vec<Duration>,
+    spent: Duration,
+    complete: bool,
+}
+
+impl Samples {
+    fn only(times: Vec<Duration>) -> Self {
+        Self {
+            times,
+            spent: Duration::ZERO,
+            complete: true,
+        }
     }
-    Ok(samples)
+
+    fn add(&mut self, runner: &mut dyn Runner, window: Duration, fewest: usize) -> Result<()> {
+        let (start, enough) = (Instant::now(), self.times.len() + fewest);
+        while start.elapsed() < window || self.times.len() < enough {
+            // Batches grow, so that quick calls run back to back and not between waits on a pipe.
+            let calls = (self.times.len() / 4).clamp(1, 1000) as u32;
+            let times = runner.time(calls, PATIENCE)?;
+            self.times.extend(times.context("the peer is stuck")?);
+        }
+        self.spent += start.elapsed();
+        Ok(())
+    }
+
+    fn median(mut self) -> Option<Duration> {
+        self.times.sort_unstable();
+        self.times.get(self.times.len() / 2).copied()
+    }
 }
 
 #[cfg(test)]
@@ -79,8 +125,8 @@ mod tests {
     /// The reported seconds, and how many calls it took.
     fn sample(seconds: &'static [u64]) -> (Option<u64>, usize) {
         let mut script = Script(seconds, 0);
-        let median = median_time(&mut script, WARM_UP, Duration::from_secs(20)).unwrap();
-        (median.map(|time| time.as_secs()), script.1)
+        let medians = median_times(&mut [(&mut script, WARM_UP)], Duration::from_secs(20));
+        (medians.unwrap()[0].map(|time| time.as_secs()), script.1)
     }
 
     #[test]

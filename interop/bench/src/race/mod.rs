@@ -4,7 +4,8 @@ mod results;
 #[cfg(test)]
 mod tests;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::iter;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -12,7 +13,7 @@ use assignor::{Assignment, Diff, Quality, RebalanceProtocol, verify};
 
 use crate::contender::{Contender, Jvm, Runner};
 use crate::report::milliseconds;
-use crate::timing::{JVM_WARM_UP, WARM_UP, median_time, repeat};
+use crate::timing::{JVM_WARM_UP, WARM_UP, median_times, repeat};
 use crate::workloads::{Input, Phase, Workload};
 
 pub use results::{Results, Row};
@@ -24,6 +25,7 @@ pub struct Race {
     phases: &'static [Phase],
     /// Ratios are for the first. Any other is there for comparison.
     pub ours: &'static [Contender],
+    /// The one that is usually fastest comes first.
     pub peers: &'static [Contender],
 }
 
@@ -91,6 +93,7 @@ struct Case {
     workload: Workload,
     phase: Phase,
     input: OnceCell<Input>,
+    timed_out: RefCell<Vec<Contender>>,
 }
 
 impl Case {
@@ -108,7 +111,6 @@ impl Case {
 pub struct Races {
     cases: Vec<Case>,
     limit: Duration,
-    timed_out: Vec<(Contender, usize)>,
 }
 
 impl Races {
@@ -119,16 +121,16 @@ impl Races {
                 workload,
                 phase,
                 input: OnceCell::new(),
+                timed_out: RefCell::default(),
             })
         });
         Self {
             cases: cases.collect(),
             limit,
-            timed_out: Vec::new(),
         }
     }
 
-    pub fn run(&mut self, race: &'static Race) -> Result<Results> {
+    pub fn run(&self, race: &'static Race) -> Result<Results> {
         let row = |case: &Case| Row {
             name: case.name(),
             ours: Vec::new(),
@@ -140,52 +142,77 @@ impl Races {
             .filter(|case| race.phases.contains(&case.phase))
             .map(row)
             .collect();
-        for &contender in race.ours {
-            for (row, time) in rows.iter_mut().zip(self.column(race, contender)?) {
-                row.ours.push(time.expect("ours are waited for"));
-            }
-        }
-        for &contender in race.peers {
-            for (row, time) in rows.iter_mut().zip(self.column(race, contender)?) {
-                row.peers.push(time);
+        // Ours take turns with the first peer. Only one peer's process is alive at a time.
+        let contenders = [race.ours, race.peers].concat();
+        let (first_heat, others) = contenders.split_at(race.ours.len() + 1);
+        for heat in iter::once(first_heat).chain(others.chunks(1)) {
+            let mut idle = vec![];
+            idle.resize_with(heat.len(), || None);
+            let cases = self.cases.iter();
+            let cases = cases.filter(|case| race.phases.contains(&case.phase));
+            for (case, row) in cases.zip(&mut rows) {
+                let times = time_case(heat, &mut idle, case, self.limit)
+                    .with_context(|| format!("{}: {heat:?} on {}", race.name, row.name))?;
+                for (contender, time) in heat.iter().zip(times) {
+                    let shown = time.map_or("timed out".into(), |it| milliseconds(it) + " ms");
+                    eprintln!(
+                        "{}: {} on {}: {shown}",
+                        race.name,
+                        contender.title(),
+                        row.name
+                    );
+                    if row.ours.len() < race.ours.len() {
+                        row.ours.push(time.context("our call timed out")?);
+                    } else {
+                        row.peers.push(time);
+                    }
+                }
             }
         }
         let limit = self.limit;
         Ok(Results { race, limit, rows })
     }
-
-    /// One contender on every case. Only its process is alive meanwhile.
-    fn column(&mut self, race: &Race, contender: Contender) -> Result<Vec<Option<Duration>>> {
-        let mut runner = None;
-        let mut times = Vec::new();
-        let cases = self.cases.iter().enumerate();
-        for (index, case) in cases.filter(|(_, case)| race.phases.contains(&case.phase)) {
-            let what = format!("{}: {} on {}", race.name, contender.title(), case.name());
-            let time = match contender.includes() {
-                Some(part) if self.timed_out.contains(&(part, index)) => None,
-                _ => time_case(contender, &mut runner, case, self.limit).context(what.clone())?,
-            };
-            match time {
-                Some(time) => eprintln!("{what}: {} ms", milliseconds(time)),
-                None => {
-                    eprintln!("{what}: timed out");
-                    self.timed_out.push((contender, index));
-                }
-            }
-            times.push(time);
-        }
-        Ok(times)
-    }
 }
 
-/// `idle` holds the runner between cases. One that times out is not put back, which stops it.
+/// Times some contenders in turns. `idle` holds their runners between cases. One that times out
+/// is not put back.
 fn time_case(
-    contender: Contender,
-    idle: &mut Option<Box<dyn Runner>>,
+    heat: &[Contender],
+    idle: &mut [Option<Box<dyn Runner>>],
     case: &Case,
     limit: Duration,
-) -> Result<Option<Duration>> {
-    let (mut runner, rehearsal) = match idle.take() {
+) -> Result<Vec<Option<Duration>>> {
+    let mut entered = Vec::new();
+    for (index, &contender) in heat.iter().enumerate() {
+        let timed_out = |part| case.timed_out.borrow().contains(&part);
+        if !contender.includes().is_some_and(timed_out) {
+            entered.push((index, prepare(contender, idle[index].take(), case)?));
+        }
+    }
+    let mut runners: Vec<(&mut dyn Runner, _)> = (entered.iter_mut())
+        .map(|(_, (runner, warm_up))| (&mut **runner as _, *warm_up))
+        .collect();
+    let medians = median_times(&mut runners, limit)?;
+    let mut times = vec![None; heat.len()];
+    for ((index, (mut runner, _)), time) in entered.into_iter().zip(medians) {
+        times[index] = time;
+        if time.is_some() {
+            check_result(heat[index], &mut *runner, case.input())?;
+            idle[index] = Some(runner);
+        } else {
+            case.timed_out.borrow_mut().push(heat[index]);
+        }
+    }
+    Ok(times)
+}
+
+/// Returns a runner that has the case loaded, and the time that it needs to warm up.
+fn prepare(
+    contender: Contender,
+    idle: Option<Box<dyn Runner>>,
+    case: &Case,
+) -> Result<(Box<dyn Runner>, Duration)> {
+    let (mut runner, rehearsal) = match idle {
         Some(runner) => (runner, LATER_REHEARSAL),
         None => (contender.start(Jvm::Fast)?, FIRST_REHEARSAL),
     };
@@ -197,12 +224,7 @@ fn time_case(
         WARM_UP
     };
     runner.load(case.input())?;
-    let time = median_time(&mut *runner, warm_up, limit)?;
-    if time.is_some() {
-        check_result(contender, &mut *runner, case.input())?;
-        *idle = Some(runner);
-    }
-    Ok(time)
+    Ok((runner, warm_up))
 }
 
 /// Fails unless the result is valid and shows that the contender was given this very group.
