@@ -5,6 +5,7 @@
 
 use super::placement::{Placement, Portion};
 use super::pools::Stake;
+use super::routes::Hubs;
 use super::tiers::Tier;
 use crate::model::{Group, Lists};
 
@@ -35,7 +36,6 @@ pub(super) fn place(group: &Group, tier: Tier, mut stakes: Lists<Stake>) -> Plac
             portions.push(Portion { to, count });
         }
     }
-    // Each audience has one hub.
     let mut takers = Lists::with_capacity(group.audiences.sizes.len(), portions.len());
     for &subscribers in &group.audiences.sizes {
         let portions = if subscribers > 0 { &portions[..] } else { &[] };
@@ -44,6 +44,7 @@ pub(super) fn place(group: &Group, tier: Tier, mut stakes: Lists<Stake>) -> Plac
     Placement {
         loads,
         stakes,
+        hubs: Hubs::one_each(takers.len()),
         pool_flows: Lists::default(),
         takers,
     }

@@ -12,16 +12,9 @@ use super::placement::{Placement, Portion};
 use super::pools::Pools;
 use super::proportions::head_start;
 use super::release::Kept;
-use super::routes::Routes;
 use crate::model::{Group, Lists, ListsFiller};
 
-pub(super) fn deal(
-    group: &Group,
-    pools: &Pools<'_>,
-    routes: &Routes,
-    placement: &Placement,
-    kept: Kept,
-) -> Lists {
+pub(super) fn deal(group: &Group, pools: &Pools<'_>, placement: &Placement, kept: Kept) -> Lists {
     let mut dealer = Dealer {
         group,
         runs: kept.counts.iter().map(|&kept| (kept.min(1), 0)).collect(),
@@ -30,7 +23,7 @@ pub(super) fn deal(
     };
     let mut free = Vec::new();
     for (topics, audience) in group.audiences.topics.iter().zip(0..) {
-        let hubs = routes.hubs(audience);
+        let hubs = placement.hubs.of(audience);
         let count: u32 = totals(&placement.takers, hubs.clone()).sum();
         if count == 0 {
             continue;

@@ -70,14 +70,13 @@ impl Assignor for Sticky {
         let tiers = tiers::Tiers::find(group);
         let pools = pools::Pools::new(group);
         let stakes = pools.stakes(&holdings, &tiers);
-        let routes = routes::Routes::new(group, &tiers, &pools);
         let placement = if group.subscriptions.members.len() == 1 && !pools.use_racks() {
             alike::place(group, tiers.tiers[0], stakes)
         } else {
-            placement::place(group, &tiers, &pools, &routes, stakes)
+            placement::place(group, &tiers, &pools, stakes)
         };
         let kept = release::release(group, &holdings, &pools, &placement);
-        let slots = deal::deal(group, &pools, &routes, &placement, kept);
+        let slots = deal::deal(group, &pools, &placement, kept);
         Ok(Assignment::from_slots(group, slots))
     }
 

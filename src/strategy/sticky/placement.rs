@@ -18,7 +18,7 @@
 
 use super::pools::{Pools, Stake};
 use super::proportions::Proportions;
-use super::routes::Routes;
+use super::routes::{Hubs, Routes};
 use super::tiers::Tiers;
 use crate::model::{Group, Lists, limits};
 use crate::strategy::flow::network::{Arc, Edge, Network};
@@ -29,6 +29,7 @@ const FAR: i32 = limits::PARTITIONS as i32 + 1;
 pub(super) struct Placement {
     pub loads: Vec<u32>,
     pub stakes: Lists<Stake>,
+    pub hubs: Hubs,
     /// Each pool's free partitions go to these hubs. It is empty if racks make no difference.
     pub pool_flows: Lists<Portion>,
     /// Each hub's partitions go to these members.
@@ -46,9 +47,9 @@ pub(super) fn place(
     group: &Group,
     tiers: &Tiers,
     pools: &Pools<'_>,
-    routes: &Routes,
     stakes: Lists<Stake>,
 ) -> Placement {
+    let routes = &Routes::new(group, tiers, pools);
     let first_pool = group.member_count();
     let first_hub = first_pool + routes.local_hubs.len();
     let first_spare = first_hub + routes.hub_cohorts.len();
@@ -159,7 +160,7 @@ impl Graph<'_> {
             let hubs = local
                 .iter()
                 .copied()
-                .chain([routes.hubs(pool.audience).start]);
+                .chain([routes.hubs.of(pool.audience).start]);
             heads.push(hubs.map(|hub| self.first_hub + hub));
             let cost = if local.is_empty() { 0 } else { FAR };
             edges.extend(local.iter().map(|_| Edge::FREE));
@@ -264,7 +265,7 @@ impl Graph<'_> {
                 .iter()
                 .map(|&topic| self.group.even_share(topic))
                 .sum();
-            shares.resize(self.routes.hubs(audience).end as usize, share);
+            shares.resize(self.routes.hubs.of(audience).end as usize, share);
         }
         Some(move |network: &Network, tail: u32, arc: Arc| {
             match shares.get(tail.wrapping_sub(self.first_hub) as usize) {
@@ -304,6 +305,7 @@ impl Graph<'_> {
             takers: self.takers(network, intake),
             loads,
             stakes: self.stakes,
+            hubs: self.routes.hubs.clone(),
             pool_flows,
         }
     }

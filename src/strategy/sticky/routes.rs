@@ -17,8 +17,23 @@ pub(super) struct Routes {
     /// Each pool lists the hubs of those of its racks that have a cohort. There are no lists if
     /// racks make no difference.
     pub local_hubs: Lists,
-    /// Each audience's hubs start at this index. One more entry ends the last audience's.
-    first_hubs: Vec<u32>,
+    pub hubs: Hubs,
+}
+
+/// Each audience's hubs start at its entry. One more entry ends the last audience's.
+#[derive(Clone)]
+pub(super) struct Hubs(Vec<u32>);
+
+impl Hubs {
+    /// Gives each audience a single hub.
+    pub fn one_each(audiences: u32) -> Self {
+        Self((0..=audiences).collect())
+    }
+
+    /// Returns an audience's hubs. The first is the one for any rack.
+    pub fn of(&self, audience: u32) -> Range<u32> {
+        self.0[audience as usize]..self.0[audience as usize + 1]
+    }
 }
 
 impl Routes {
@@ -66,13 +81,8 @@ impl Routes {
             cohort_members,
             hub_cohorts,
             local_hubs,
-            first_hubs,
+            hubs: Hubs(first_hubs),
         }
-    }
-
-    /// Returns an audience's hubs. The first is the one for any rack.
-    pub fn hubs(&self, audience: u32) -> Range<u32> {
-        self.first_hubs[audience as usize]..self.first_hubs[audience as usize + 1]
     }
 }
 
