@@ -41,7 +41,7 @@ pub(super) struct Giver<'a> {
     /// The highest utilization at which a taker may end.
     pub ceiling: u64,
     /// The least weight that a swap must take off the giver.
-    least_swap: u64,
+    pub least_swap: u64,
 }
 
 impl<'a> Giver<'a> {
@@ -59,9 +59,11 @@ impl<'a> Giver<'a> {
 
     /// The weight of the lightest partition that the giver may part with.
     pub fn lightest(&self) -> Option<u64> {
-        let mut items = self.loads.of(self.member).iter();
-        let item = items.find(|item| self.scope == Scope::All || item.owner != self.member)?;
-        Some(item.weight)
+        let item = match self.scope {
+            Scope::All => self.loads.of(self.member).first(),
+            Scope::Harmless | Scope::Free => self.loads.lightest_gained(self.member),
+        };
+        Some(item?.weight)
     }
 
     /// Whether the taker subscribes to any of the giver's partitions.

@@ -56,6 +56,8 @@ pub(super) struct Loads<'a> {
     /// Each member's weight times its pace.
     utilizations: Vec<u64>,
     ranking: BTreeSet<(u64, u32)>,
+    /// Whether each member was ever given a partition that it does not own.
+    has_gained: Vec<bool>,
 }
 
 impl<'a> Loads<'a> {
@@ -67,10 +69,12 @@ impl<'a> Loads<'a> {
             problem,
             ranking: BTreeSet::new(),
             utilizations: vec![0; counts.len()],
+            has_gained: vec![false; counts.len()],
             items: counts.into_iter().map(Vec::with_capacity).collect(),
         };
         for (item, &member) in items.iter().zip(holders) {
             loads.items[member as usize].push(*item);
+            loads.has_gained[member as usize] |= item.owner != member;
             loads.utilizations[member as usize] += item.weight * loads.pace(member);
         }
         loads.ranking = loads.utilizations.iter().copied().zip(0..).collect();
@@ -85,6 +89,15 @@ impl<'a> Loads<'a> {
     #[inline]
     pub fn of(&self, member: u32) -> &[Item] {
         &self.items[member as usize]
+    }
+
+    /// Returns the lightest partition that the member has and does not own.
+    pub fn lightest_gained(&self, member: u32) -> Option<&Item> {
+        // Most members have gained nothing, and reading all their lists would miss the cache.
+        if !self.has_gained[member as usize] {
+            return None;
+        }
+        self.of(member).iter().find(|item| item.owner != member)
     }
 
     #[inline]
@@ -108,6 +121,7 @@ impl<'a> Loads<'a> {
         self.set(taker, self.utilization(taker) + weight * self.pace(taker));
         let mut rest = moved.iter().peekable();
         self.items[giver as usize].retain(|item| rest.next_if_eq(&item).is_none());
+        self.has_gained[taker as usize] |= moved.iter().any(|item| item.owner != taker);
         let taken = &mut self.items[taker as usize];
         if let [item] = moved {
             taken.insert(taken.partition_point(|other| other < item), *item);

@@ -84,7 +84,10 @@ impl<'a> Search<'a> {
         };
         let mut best = None;
         let is_below = |&(utilization, _): &(u64, u32)| utilization < giver.ceiling;
-        let lowest = self.loads.ranking().take_while(is_below);
+        // A taker with less room than this can take nothing, and neither can any after it.
+        let least_room = lightest.min(giver.least_swap) * self.fastest;
+        let has_room = |it: &(u64, u32)| is_below(it) && least_room <= giver.ceiling - it.0;
+        let lowest = self.loads.ranking().take_while(has_room);
         for (_, taker) in giver.rare_takers().filter(is_below).chain(lowest) {
             let ruled_out = &mut self.ruled_out[subscriptions[taker as usize] as usize];
             if *ruled_out != self.looks && lightest * self.loads.pace(taker) <= giver.ceiling {
