@@ -51,8 +51,6 @@ const WHOLE: u32 = 1 << 29;
 
 #[derive(Clone, Copy)]
 struct Supply {
-    /// The topic's slots end here.
-    end: u32,
     even_share: u32,
     /// One partition is this part of the topic.
     step: u32,
@@ -91,7 +89,6 @@ impl<'a> Chooser<'a> {
         let supplies = (0..group.layout.topic_count()).map(|topic| {
             let step = WHOLE / group.layout.size(topic);
             Supply {
-                end: group.layout.slots(topic).end,
                 even_share: group.even_share(topic),
                 step,
                 free: owned.count_missing(group.layout.slots(topic)) * step + step / 2,
@@ -186,14 +183,10 @@ fn rank(layout: &Layout, supplies: &[Supply], owned: &[u32], candidates: &mut [u
 /// Returns the least of a member's candidates, which is the last slot of one of its topics.
 #[inline(never)]
 fn least(layout: &Layout, supplies: &[Supply], owned: &[u32]) -> u64 {
-    let (mut least, mut index) = (u64::MAX, 0);
-    while let Some(&slot) = owned.get(index) {
-        let (supply, first) = (&supplies[layout.topic_of(slot) as usize], index);
-        while owned.get(index + 1).is_some_and(|&slot| slot < supply.end) {
-            index += 1;
-        }
-        least = least.min(supply.candidate(index, (index - first) as u32));
-        index += 1;
+    let (mut least, mut end) = (u64::MAX, 0);
+    for (topic, run) in layout.runs(owned) {
+        end += run.len();
+        least = least.min(supplies[topic as usize].candidate(end - 1, run.len() as u32 - 1));
     }
     least
 }
