@@ -78,20 +78,20 @@ fn main() -> Result<()> {
         args.workload = Workload::ALL.to_vec();
     }
     let limit = args.limit();
-    let races = Races::new(&args.workload, limit);
+    let mut races = Races::new(&args.workload, limit);
     if args.parts != [Part::Quality] {
         show(&setup::describe(limit)?, &args)?;
     }
     // Each part is published as it ends, so that a run cut short keeps what it measured.
     for &part in &args.parts {
-        for section in measure(part, &races, &args)? {
+        for section in measure(part, &mut races, &args)? {
             show(&section, &args)?;
         }
     }
     Ok(())
 }
 
-fn measure(part: Part, races: &Races, args: &Args) -> Result<Vec<Section>> {
+fn measure(part: Part, races: &mut Races, args: &Args) -> Result<Vec<Section>> {
     Ok(match part {
         Part::Assign => {
             let results = races.run(&race::ASSIGN)?;

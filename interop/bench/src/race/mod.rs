@@ -4,7 +4,7 @@ mod results;
 #[cfg(test)]
 mod tests;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::iter;
 use std::time::Duration;
 
@@ -93,7 +93,7 @@ struct Case {
     workload: Workload,
     phase: Phase,
     input: OnceCell<Input>,
-    timed_out: RefCell<Vec<Contender>>,
+    timed_out: Vec<Contender>,
 }
 
 impl Case {
@@ -121,7 +121,7 @@ impl Races {
                 workload,
                 phase,
                 input: OnceCell::new(),
-                timed_out: RefCell::default(),
+                timed_out: Vec::new(),
             })
         });
         Self {
@@ -130,61 +130,61 @@ impl Races {
         }
     }
 
-    pub fn run(&self, race: &'static Race) -> Result<Results> {
-        let row = |case: &Case| Row {
-            name: case.name(),
-            ours: Vec::new(),
-            peers: Vec::new(),
-        };
-        let mut rows: Vec<_> = self
-            .cases
-            .iter()
-            .filter(|case| race.phases.contains(&case.phase))
-            .map(row)
-            .collect();
-        // Ours take turns with the first peer. Only one peer's process is alive at a time.
+    pub fn run(&mut self, race: &'static Race) -> Result<Results> {
+        let cases = self.cases.iter();
+        let cases = cases.filter(|case| race.phases.contains(&case.phase));
+        let mut all: Vec<_> = cases.map(|case| (case.name(), Times::new())).collect();
+        // Ours take turns with the first peer, and each other peer runs alone.
         let contenders = [race.ours, race.peers].concat();
-        let (first_heat, others) = contenders.split_at(race.ours.len() + 1);
-        for heat in iter::once(first_heat).chain(others.chunks(1)) {
-            let mut idle = vec![];
-            idle.resize_with(heat.len(), || None);
-            let cases = self.cases.iter();
-            let cases = cases.filter(|case| race.phases.contains(&case.phase));
-            for (case, row) in cases.zip(&mut rows) {
-                let times = time_case(heat, &mut idle, case, self.limit)
-                    .with_context(|| format!("{}: {heat:?} on {}", race.name, row.name))?;
-                for (contender, time) in heat.iter().zip(times) {
-                    let shown = time.map_or("timed out".into(), |it| milliseconds(it) + " ms");
-                    eprintln!(
-                        "{}: {} on {}: {shown}",
-                        race.name,
-                        contender.title(),
-                        row.name
-                    );
-                    if row.ours.len() < race.ours.len() {
-                        row.ours.push(time.context("our call timed out")?);
-                    } else {
-                        row.peers.push(time);
-                    }
-                }
+        let (together, others) = contenders.split_at(race.ours.len() + 1);
+        for contenders in iter::once(together).chain(others.chunks(1)) {
+            for ((_, times), more) in all.iter_mut().zip(self.columns(race, contenders)?) {
+                times.extend(more);
             }
+        }
+        let mut rows = Vec::new();
+        for (name, mut times) in all {
+            let peers = times.split_off(race.ours.len());
+            let ours = Option::from_iter(times).context("our call timed out")?;
+            rows.push(Row { name, ours, peers });
         }
         let limit = self.limit;
         Ok(Results { race, limit, rows })
     }
+
+    /// Returns some contenders' times for each case. Only their processes are alive meanwhile.
+    fn columns(&mut self, race: &Race, contenders: &[Contender]) -> Result<Vec<Times>> {
+        let mut idle: Vec<_> = contenders.iter().map(|_| None).collect();
+        let mut rows = Vec::new();
+        let cases = self.cases.iter_mut();
+        for case in cases.filter(|case| race.phases.contains(&case.phase)) {
+            let name = case.name();
+            let times = time_case(contenders, &mut idle, case, self.limit)
+                .with_context(|| format!("{}: {contenders:?} on {name}", race.name))?;
+            for (contender, time) in contenders.iter().zip(&times) {
+                let shown = time.map_or("timed out".into(), |it| milliseconds(it) + " ms");
+                eprintln!("{}: {} on {name}: {shown}", race.name, contender.title());
+            }
+            rows.push(times);
+        }
+        Ok(rows)
+    }
 }
+
+/// Each contender's time on one case, or `None` if it timed out.
+type Times = Vec<Option<Duration>>;
 
 /// Times some contenders in turns. `idle` holds their runners between cases. One that times out
 /// is not put back.
 fn time_case(
-    heat: &[Contender],
+    contenders: &[Contender],
     idle: &mut [Option<Box<dyn Runner>>],
-    case: &Case,
+    case: &mut Case,
     limit: Duration,
-) -> Result<Vec<Option<Duration>>> {
+) -> Result<Times> {
     let mut entered = Vec::new();
-    for (index, &contender) in heat.iter().enumerate() {
-        let timed_out = |part| case.timed_out.borrow().contains(&part);
+    for (index, &contender) in contenders.iter().enumerate() {
+        let timed_out = |part| case.timed_out.contains(&part);
         if !contender.includes().is_some_and(timed_out) {
             entered.push((index, prepare(contender, idle[index].take(), case)?));
         }
@@ -193,14 +193,14 @@ fn time_case(
         .map(|(_, (runner, warm_up))| (&mut **runner as _, *warm_up))
         .collect();
     let medians = median_times(&mut runners, limit)?;
-    let mut times = vec![None; heat.len()];
+    let mut times = vec![None; contenders.len()];
     for ((index, (mut runner, _)), time) in entered.into_iter().zip(medians) {
         times[index] = time;
         if time.is_some() {
-            check_result(heat[index], &mut *runner, case.input())?;
+            check_result(contenders[index], &mut *runner, case.input())?;
             idle[index] = Some(runner);
         } else {
-            case.timed_out.borrow_mut().push(heat[index]);
+            case.timed_out.push(contenders[index]);
         }
     }
     Ok(times)
