@@ -5,7 +5,6 @@ mod results;
 mod tests;
 
 use std::cell::OnceCell;
-use std::iter;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -131,29 +130,25 @@ impl Races {
     }
 
     pub fn run(&mut self, race: &'static Race) -> Result<Results> {
-        let cases = self.cases.iter();
-        let cases = cases.filter(|case| race.phases.contains(&case.phase));
-        let mut all: Vec<_> = cases.map(|case| (case.name(), Times::new())).collect();
         // Ours take turns with the first peer, and each other peer runs alone.
-        let contenders = [race.ours, race.peers].concat();
-        let (together, others) = contenders.split_at(race.ours.len() + 1);
-        for contenders in iter::once(together).chain(others.chunks(1)) {
-            for ((_, times), more) in all.iter_mut().zip(self.columns(race, contenders)?) {
-                times.extend(more);
-            }
-        }
+        let (first, others) = race.peers.split_at(1);
         let mut rows = Vec::new();
-        for (name, mut times) in all {
+        for (name, mut times) in self.columns(race, &[race.ours, first].concat())? {
             let peers = times.split_off(race.ours.len());
             let ours = Option::from_iter(times).context("our call timed out")?;
             rows.push(Row { name, ours, peers });
+        }
+        for &peer in others {
+            for (row, (_, times)) in rows.iter_mut().zip(self.columns(race, &[peer])?) {
+                row.peers.extend(times);
+            }
         }
         let limit = self.limit;
         Ok(Results { race, limit, rows })
     }
 
-    /// Returns some contenders' times for each case. Only their processes are alive meanwhile.
-    fn columns(&mut self, race: &Race, contenders: &[Contender]) -> Result<Vec<Times>> {
+    /// Returns each case's name and some contenders' times. Only their processes are alive meanwhile.
+    fn columns(&mut self, race: &Race, contenders: &[Contender]) -> Result<Vec<(String, Times)>> {
         let mut idle: Vec<_> = contenders.iter().map(|_| None).collect();
         let mut rows = Vec::new();
         let cases = self.cases.iter_mut();
@@ -165,7 +160,7 @@ impl Races {
                 let shown = time.map_or("timed out".into(), |it| milliseconds(it) + " ms");
                 eprintln!("{}: {} on {name}: {shown}", race.name, contender.title());
             }
-            rows.push(times);
+            rows.push((name, times));
         }
         Ok(rows)
     }
