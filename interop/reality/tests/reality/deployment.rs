@@ -1,4 +1,4 @@
-//! Plays a Deployment's controller in real time, with a quarter of the pods each way.
+//! Plays a Deployment's controller in real time.
 
 use std::ops::Range;
 use std::time::Instant;
@@ -34,20 +34,30 @@ pub fn names(count: usize) -> Vec<String> {
 
 /// Each new pod that is ready lets an old one stop, which makes room to launch another.
 pub fn roll(options: &Options, members: usize, mut apply: impl FnMut(Change)) {
-    let (quarter, mut random) = (members / 4, Rng::with_seed(5));
+    let Rollout::Deployment {
+        max_surge: Allowance::Percent(surge),
+        max_unavailable: Allowance::Percent(unavailable),
+        ..
+    } = options.rollout
+    else {
+        panic!("only a Deployment with bounds in percent is played");
+    };
+    let missing = members * unavailable as usize / 100;
+    let at_once = members.min(missing + (members * surge as usize).div_ceil(100));
+    let mut random = Rng::with_seed(5);
     let mut launch = || Instant::now() + options.restart + options.jitter.mul_f64(random.f64());
-    let mut starting: Vec<Instant> = (0..2 * quarter).map(|_| launch()).collect();
-    apply(Change::Stop(0..quarter));
+    let mut starting: Vec<Instant> = (0..at_once).map(|_| launch()).collect();
+    apply(Change::Stop(0..missing));
     for ready in 0..members {
         starting.sort();
         // This plays the pod's start-up time; it waits for nothing.
         std::thread::sleep(starting.remove(0).saturating_duration_since(Instant::now()));
         apply(Change::Start(ready));
-        if ready + 2 * quarter < members {
+        if ready + at_once < members {
             starting.push(launch());
         }
-        if ready + quarter < members {
-            apply(Change::Stop(ready + quarter..ready + quarter + 1));
+        if ready + missing < members {
+            apply(Change::Stop(ready + missing..ready + missing + 1));
         }
     }
 }

@@ -5,6 +5,7 @@ mod events;
 mod observed;
 mod pods;
 mod rollout;
+mod settings;
 
 use std::time::Duration;
 

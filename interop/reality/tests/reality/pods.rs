@@ -7,36 +7,23 @@ use std::sync::mpsc::{Receiver, channel};
 use std::thread;
 use std::time::Duration;
 
-use assignor::churn::{self, Row, Shutdown, Simulation};
-use assignor::strategy;
+use assignor::churn::{self, Options, Row, Simulation};
 use harness::{Action, Broker, Event, Owners, java, now, replay, wait_for};
 
-use crate::deployment::{Change, names, options, roll};
+use crate::deployment::{Change, names, roll};
 use crate::observed::{Cost, report};
 use crate::state_of;
 
 const MEMBERS: usize = 40;
 const PARTITIONS: i32 = 120;
 
-#[test]
-#[ignore = "it needs a quiet machine"]
-fn forty_pods_under_kip848_come_within_a_quarter() {
-    check(&Row::kip848_uniform(), "group.protocol=consumer");
-}
-
-#[test]
-#[ignore = "it needs a quiet machine"]
-fn forty_pods_under_cooperative_sticky_come_within_a_quarter() {
-    let class = "org.apache.kafka.clients.consumer.CooperativeStickyAssignor";
-    let row = Row::classic(strategy("cooperative-sticky").unwrap());
-    check(&row, &format!("partition.assignment.strategy={class}"));
-}
-
-fn check(row: &Row<'_>, setting: &str) {
-    let (options, topic) = (options(Shutdown::Clean), format!("pods-{}", row.label()));
+/// Replaces the pods of a new group, and returns the predicted and the observed cost. `case` names
+/// the group, beside the row's label.
+pub fn replace_pods(row: &Row<'_>, case: &str, options: Options) -> (Cost, Cost) {
+    let topic = format!("pods-{}-{case}", row.label());
     let names = names(2 * MEMBERS);
     let (old, new) = names.split_at(MEMBERS);
-    let mut pods = Pods::new(&topic, setting);
+    let mut pods = Pods::new(&topic, &configure(&topic, row, &options));
     for name in old {
         pods.tell("start", name);
         // A group that has long been quiet has its heartbeats spread over the interval.
@@ -61,12 +48,39 @@ fn check(row: &Row<'_>, setting: &str) {
     let state = state_of(&[(&topic, PARTITIONS)], &before, |_| false);
     let simulation = Simulation::new(&state, [churn::Event::RollingRestart], options).unwrap();
     let predicted = Cost::from(simulation.run_row(row).unwrap().total());
-    report(row.label(), "40 pods", &predicted, &observed);
-    let moved = [predicted.moved, observed.moved].map(|count| count as f64);
-    for [predicted, observed] in [[predicted.paused, observed.paused], moved] {
-        let is_close = (predicted - observed).abs() <= 0.25 * observed;
-        assert!(is_close, "{observed} observed, {predicted} predicted");
-    }
+    report(
+        row.label(),
+        &format!("40 pods, {case}"),
+        &predicted,
+        &observed,
+    );
+    (predicted, observed)
+}
+
+/// Sets the timings that the broker keeps for the group, and returns the consumers' own settings.
+fn configure(group: &str, row: &Row<'_>, options: &Options) -> Vec<String> {
+    let class = match row.label() {
+        "range" => "RangeAssignor",
+        "cooperative-sticky" => "CooperativeStickyAssignor",
+        "kip848-uniform" => {
+            let timings = &options.kip848;
+            for (key, time) in [
+                ("consumer.heartbeat.interval.ms", timings.heartbeat),
+                (
+                    "consumer.assignment.interval.ms",
+                    timings.assignment_interval,
+                ),
+            ] {
+                Broker::shared().configure_group(group, key, &time.as_millis().to_string());
+            }
+            return vec!["group.protocol=consumer".to_owned()];
+        }
+        other => panic!("the pods have no setting for {other}"),
+    };
+    vec![
+        format!("partition.assignment.strategy=org.apache.kafka.clients.consumer.{class}"),
+        format!("heartbeat.interval.ms={}", options.heartbeat.as_millis()),
+    ]
 }
 
 /// The other half of `Pods.java`. The JVM ends when its input does.
@@ -78,11 +92,12 @@ struct Pods {
 
 impl Pods {
     /// Creates the topic, and gives the group its name.
-    fn new(topic: &str, setting: &str) -> Self {
+    fn new(topic: &str, settings: &[String]) -> Self {
         let broker = Broker::shared();
         broker.create_topic(topic, PARTITIONS);
         let mut process = java("Pods")
-            .args([topic, setting, &format!("group.id={topic}")])
+            .args([topic, &format!("group.id={topic}")])
+            .args(settings)
             .arg(format!("bootstrap.servers={}", broker.address()))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -111,7 +126,7 @@ impl Pods {
         writeln!(input, "{verb} {name}").expect("a running JVM");
     }
 
-    /// Waits until these pods have equal shares of all the partitions, which no sticky assignor changes.
+    /// Waits until these pods have equal shares of all the partitions, which no further round changes.
     fn settle(&mut self, names: &[String]) -> Owners {
         wait_for("the pods to settle", || {
             self.events.extend(self.log.try_iter());
