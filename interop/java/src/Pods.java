@@ -19,8 +19,8 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
  * Many of Java's consumers in one JVM, for a rollout too large to give each its own.
  *
  * <p>The arguments are a topic, and then settings as KEY=VALUE. Each line of the input is "start
- * NAME" or "close NAME". Each line of the output is "TIME NAME assigned|revoked|lost PARTITION...",
- * with the time in microseconds since the Unix epoch.
+ * NAME", with any settings of that pod's own after it, or "close NAME". Each line of the output is
+ * "TIME NAME assigned|revoked|lost PARTITION...", with the time in microseconds since the Unix epoch.
  */
 public final class Pods {
     private Pods() {}
@@ -30,10 +30,7 @@ public final class Pods {
             "enable.auto.commit", "false",
             "enable.metrics.push", "false",
             "fetch.max.wait.ms", "5000"));
-        for (String argument : List.of(args).subList(1, args.length)) {
-            String[] pair = argument.split("=", 2);
-            settings.put(pair[0], pair[1]);
-        }
+        addSettings(settings, args, 1);
         Map<String, Pod> pods = new HashMap<>();
         BufferedReader input =
             new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
@@ -41,6 +38,7 @@ public final class Pods {
             String[] words = line.split(" ");
             if (words[0].equals("start")) {
                 Pod pod = new Pod(words[1], args[0], settings);
+                addSettings(pod.settings, words, 2);
                 pods.put(words[1], pod);
                 Thread thread = new Thread(pod);
                 thread.setDaemon(true);
@@ -50,6 +48,13 @@ public final class Pods {
             }
         }
         System.exit(0);
+    }
+
+    private static void addSettings(Map<String, Object> settings, String[] words, int first) {
+        for (String word : List.of(words).subList(first, words.length)) {
+            String[] pair = word.split("=", 2);
+            settings.put(pair[0], pair[1]);
+        }
     }
 
     private static final class Pod implements Runnable, ConsumerRebalanceListener {

@@ -7,7 +7,9 @@ use std::sync::mpsc::{Receiver, channel};
 use std::thread;
 use std::time::Duration;
 
+use assignor::GroupProtocol;
 use assignor::churn::{self, Options, Row, Simulation};
+use fastrand::Rng;
 use harness::{Action, Broker, Event, Owners, java, now, replay, wait_for};
 
 use crate::deployment::{Change, names, roll};
@@ -24,12 +26,10 @@ pub fn replace_pods(row: &Row<'_>, case: &str, options: Options) -> (Cost, Cost)
     let names = names(2 * MEMBERS);
     let (old, new) = names.split_at(MEMBERS);
     let mut pods = Pods::new(&topic, &configure(&topic, row, &options));
-    for name in old {
-        pods.tell("start", name);
-        // A group that has long been quiet has its heartbeats spread over the interval.
-        thread::sleep(options.kip848.heartbeat / MEMBERS as u32);
-    }
-    let before = pods.settle(old);
+    let before = match row.protocol() {
+        GroupProtocol::Classic => start_and_drift(&mut pods, old, &options),
+        _ => start_in_turn(&mut pods, old, &options),
+    };
     let since = pods.events.len();
 
     let mut closing = BTreeMap::new();
@@ -55,6 +55,32 @@ pub fn replace_pods(row: &Row<'_>, case: &str, options: Options) -> (Cost, Cost)
         &observed,
     );
     (predicted, observed)
+}
+
+/// The simulator starts from a group that has long been quiet, whose heartbeats are spread over the
+/// interval. Under KIP-848 each member keeps the beat on which it joined.
+fn start_in_turn(pods: &mut Pods, names: &[String], options: &Options) -> Owners {
+    for name in names {
+        pods.tell("start", name);
+        thread::sleep(options.kip848.heartbeat / MEMBERS as u32);
+    }
+    pods.settle(names)
+}
+
+/// Classic members beat together after a round. Intervals that are up to 4% short spread them over
+/// the interval by the time that the first new pod joins.
+fn start_and_drift(pods: &mut Pods, names: &[String], options: &Options) -> Owners {
+    const BEATS: u32 = 25;
+    let mut ranks = Vec::from_iter(0..MEMBERS as u32);
+    Rng::with_seed(5).shuffle(&mut ranks);
+    for (name, rank) in names.iter().zip(ranks) {
+        let interval = options.heartbeat - options.heartbeat * rank / (MEMBERS as u32 * BEATS);
+        let setting = format!("heartbeat.interval.ms={}", interval.as_millis());
+        pods.tell("start", &format!("{name} {setting}"));
+    }
+    let owners = pods.settle(names);
+    thread::sleep(options.heartbeat * BEATS - options.restart);
+    owners
 }
 
 /// Sets the timings that the broker keeps for the group, and returns the consumers' own settings.
@@ -121,9 +147,9 @@ impl Pods {
         pods
     }
 
-    fn tell(&mut self, verb: &str, name: &str) {
+    fn tell(&mut self, verb: &str, pod: &str) {
         let input = self.process.stdin.as_mut().expect("piped input");
-        writeln!(input, "{verb} {name}").expect("a running JVM");
+        writeln!(input, "{verb} {pod}").expect("a running JVM");
     }
 
     /// Waits until these pods have equal shares of all the partitions, which no further round changes.
