@@ -38,9 +38,10 @@ fn overlapping_changes_share_rounds() {
 }
 
 #[test]
-fn a_member_that_closes_while_it_waits_for_a_round_leaves_after_it() {
-    // The first pod stops at 0 s. The second has rejoined when it closes at 2 s, so the round that
-    // ends at 3 s leaves it its two partitions. The next is noticed at 6 s, and ends at 7 s.
+fn a_member_that_closes_while_it_waits_for_a_round_aborts_it_and_gets_no_share() {
+    // The first pod stops at 0 s. The second has rejoined when it closes at 2 s, so the first new
+    // pod gets all four partitions at 3 s. The other joins at 4 s, which is noticed at 6 s. Two
+    // partitions are revoked at 7 s, and handed over by a round from 10 s to 11 s.
     let mut options = deployment(0, 50, Options::default());
     options.restart = Duration::from_secs(2);
     let roll = total(
@@ -49,8 +50,8 @@ fn a_member_that_closes_while_it_waits_for_a_round_leaves_after_it() {
         "cooperative-sticky",
         options,
     );
-    assert_eq!(counts(&roll), (2, 4, 0));
-    assert_eq!(pauses(&roll), (2.0 * 3.0 + 2.0 * 5.0, 5.0));
+    assert_eq!(counts(&roll), (3, 4 + 2, 2));
+    assert_eq!(pauses(&roll), (2.0 * 3.0 + 2.0 * 1.0 + 2.0 * 4.0, 4.0));
 }
 
 #[test]

@@ -45,10 +45,9 @@ pub struct Classic {
     members: BTreeSet<ConsumerId>,
     /// The member that leads: the first, and after it any, as a broker takes its hash order.
     elected: Option<ConsumerId>,
-    /// These members stopped while they waited for a round, and the coordinator will hear no more.
-    abandoned: Vec<ConsumerId>,
-    /// These members closed while they waited for a round. Their leave is queued behind that.
-    closing: Vec<ConsumerId>,
+    /// The members that stopped while their join waited for its answer, and whether each has a
+    /// leave queued behind that.
+    abandoned: Vec<(ConsumerId, bool)>,
     rounds_in_a_row: u64,
 }
 
@@ -137,18 +136,19 @@ impl Classic {
         let process = &mut self.processes[consumer.index()];
         process.stop(consumer, engine);
         let leaves = shutdown == Shutdown::Clean && !engine.roster.is_static(consumer);
-        match (process.status, leaves) {
-            (Status::Joined, true) => {
-                process.status = Status::Abandoned;
-                self.closing.push(consumer);
-            }
-            // Once the round has begun, the join has been answered and the session runs.
-            (Status::Joined, false) if !matches!(self.phase, Phase::Round { .. }) => {
-                process.status = Status::Abandoned;
-                self.abandoned.push(consumer);
-            }
-            (_, true) => self.remove(consumer, engine),
-            (_, false) => self.fall_silent(consumer, engine),
+        // Once the round has begun, the join has been answered.
+        if process.status == Status::Joined && !matches!(self.phase, Phase::Round { .. }) {
+            process.status = Status::Abandoned;
+            self.abandoned.push((consumer, leaves));
+        } else {
+            self.depart(consumer, leaves, engine);
+        }
+    }
+
+    fn depart(&mut self, consumer: ConsumerId, leaves: bool, engine: &mut Engine) {
+        match leaves {
+            true => self.remove(consumer, engine),
+            false => self.fall_silent(consumer, engine),
         }
     }
 
@@ -236,14 +236,15 @@ impl Classic {
     }
 
     fn begin_round(&mut self, engine: &mut Engine) {
-        // A session does not run while a request waits for its answer, so theirs start only now.
-        for consumer in std::mem::take(&mut self.abandoned) {
-            if self.processes[consumer.index()].status == Status::Abandoned {
-                self.fall_silent(consumer, engine);
-            }
-        }
         let until = engine.clock.now + millis(engine.options.round);
         self.phase = Phase::Round { until };
+        // The joins are answered now. Only then does a stopped member's session start to run, or
+        // its leave get through, which comes before the leader's sync and aborts the round.
+        for (consumer, leaves) in std::mem::take(&mut self.abandoned) {
+            if self.processes[consumer.index()].status == Status::Abandoned {
+                self.depart(consumer, leaves, engine);
+            }
+        }
         if self.members.is_empty() {
             (self.phase, engine.result) = (Phase::Stable, None);
         }
@@ -275,9 +276,6 @@ impl Classic {
             again |= self.processes[consumer.index()].deliver(consumer, share, engine);
         }
         self.phase = Phase::Stable;
-        for consumer in std::mem::take(&mut self.closing) {
-            self.remove(consumer, engine);
-        }
         if again {
             self.call_rebalance(engine);
         }

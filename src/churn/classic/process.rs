@@ -18,7 +18,7 @@ pub enum Status {
     Running,
     /// It has asked to join, and waits for its share.
     Joined,
-    /// It stopped while it waited. Its request and its claims stand, so it gets a share.
+    /// It stopped while it waited, and counts as present until its join is answered.
     Abandoned,
     /// It has stopped, but its session has yet to expire.
     Silent,
