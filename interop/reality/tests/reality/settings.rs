@@ -6,11 +6,11 @@ use assignor::churn::{Allowance, Options, Rollout, Row, Shutdown};
 use assignor::strategy;
 
 use crate::deployment::options;
-use crate::observed::Cost;
 use crate::pods::replace_pods;
 
 type Setting = (&'static str, fn(&mut Options));
 
+const DEFAULTS: Setting = ("defaults", |_| {});
 const SURGE: Setting = ("surge", |options| {
     options.rollout = Rollout::deployment(Allowance::Percent(100), Allowance::Percent(0));
 });
@@ -33,39 +33,31 @@ fn forty_pods_under_range() {
 #[ignore = "it needs a quiet machine"]
 fn forty_pods_under_cooperative_sticky() {
     let row = Row::classic(strategy("cooperative-sticky").unwrap());
-    assert_within_a_quarter(try_settings(&row, &[SURGE, HEARTBEAT]));
+    try_settings(&row, &[SURGE, HEARTBEAT]);
 }
 
 #[test]
 #[ignore = "it needs a quiet machine"]
 fn forty_pods_under_kip848() {
     let settings = [SURGE, HEARTBEAT, ASSIGNMENT_INTERVAL];
-    assert_within_a_quarter(try_settings(&Row::kip848_uniform(), &settings));
+    try_settings(&Row::kip848_uniform(), &settings);
 }
 
-/// Requires that each setting that `compare` would advise also shortens the real pause. Returns the
-/// predicted and the observed cost at the defaults.
-fn try_settings(row: &Row<'_>, settings: &[Setting]) -> (Cost, Cost) {
-    let defaults = options(Shutdown::Clean);
-    let (predicted, observed) = replace_pods(row, "defaults", defaults.clone());
-    let mut misadvised = Vec::new();
-    for (name, change) in settings {
-        let mut options = defaults.clone();
+/// Requires that each setting shortens the real pause, and that all predictions are close.
+fn try_settings(row: &Row<'_>, settings: &[Setting]) {
+    let play = |(name, change): &Setting| {
+        let mut options = options(Shutdown::Clean);
         change(&mut options);
-        let (predicted_with, observed_with) = replace_pods(row, name, options);
-        let is_advised = predicted_with.paused * 1.1 < predicted.paused;
-        if is_advised && observed_with.paused >= observed.paused {
-            misadvised.push(name);
+        let (predicted, observed) = replace_pods(row, name, options);
+        let moved = [predicted.moved, observed.moved].map(|count| count as f64);
+        for [predicted, observed] in [[predicted.paused, observed.paused], moved] {
+            let is_close = (predicted - observed).abs() <= 0.25 * observed;
+            assert!(is_close, "{observed} observed, {predicted} predicted");
         }
-    }
-    assert!(misadvised.is_empty(), "{misadvised:?} did not help");
-    (predicted, observed)
-}
-
-fn assert_within_a_quarter((predicted, observed): (Cost, Cost)) {
-    let moved = [predicted.moved, observed.moved].map(|count| count as f64);
-    for [predicted, observed] in [[predicted.paused, observed.paused], moved] {
-        let is_close = (predicted - observed).abs() <= 0.25 * observed;
-        assert!(is_close, "{observed} observed, {predicted} predicted");
+        observed.paused
+    };
+    let before = play(&DEFAULTS);
+    for setting in settings {
+        assert!(play(setting) < before, "{} did not help", setting.0);
     }
 }
