@@ -43,16 +43,19 @@ public final class GroupMember implements ConsumerRebalanceListener {
             "enable.auto.commit", "false",
             "enable.metrics.push", "false",
             "metadata.max.age.ms", "2000"));
-        for (String argument : args) {
-            String[] pair = argument.split("=", 2);
-            settings.put(pair[0], pair[1]);
-        }
-        settings.computeIfPresent("partition.assignment.strategy", (key, names) ->
-            Arrays.stream(names.toString().split(","))
-                .map(GroupMember::className)
-                .toList());
+        addSettings(settings, args, 0);
         List<String> topics = List.of(settings.remove("topics").toString().split(","));
         new GroupMember(settings).run(topics);
+    }
+
+    /** Adds the KEY=VALUE words from the given index on. A strategy may be named by its label. */
+    static void addSettings(Map<String, Object> settings, String[] words, int first) {
+        for (String word : List.of(words).subList(first, words.length)) {
+            String[] pair = word.split("=", 2);
+            settings.put(pair[0], pair[0].equals("partition.assignment.strategy")
+                ? Arrays.stream(pair[1].split(",")).map(GroupMember::className).toList()
+                : pair[1]);
+        }
     }
 
     /** The class that a strategy's label stands for. Any other name is a class already. */

@@ -30,7 +30,7 @@ public final class Pods {
             "enable.auto.commit", "false",
             "enable.metrics.push", "false",
             "fetch.max.wait.ms", "5000"));
-        addSettings(settings, args, 1);
+        GroupMember.addSettings(settings, args, 1);
         Map<String, Pod> pods = new HashMap<>();
         BufferedReader input =
             new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
@@ -38,7 +38,7 @@ public final class Pods {
             String[] words = line.split(" ");
             if (words[0].equals("start")) {
                 Pod pod = new Pod(words[1], args[0], settings);
-                addSettings(pod.settings, words, 2);
+                GroupMember.addSettings(pod.settings, words, 2);
                 pods.put(words[1], pod);
                 Thread thread = new Thread(pod);
                 thread.setDaemon(true);
@@ -48,13 +48,6 @@ public final class Pods {
             }
         }
         System.exit(0);
-    }
-
-    private static void addSettings(Map<String, Object> settings, String[] words, int first) {
-        for (String word : List.of(words).subList(first, words.length)) {
-            String[] pair = word.split("=", 2);
-            settings.put(pair[0], pair[1]);
-        }
     }
 
     private static final class Pod implements Runnable, ConsumerRebalanceListener {

@@ -85,28 +85,23 @@ fn start_and_drift(pods: &mut Pods, names: &[String], options: &Options) -> Owne
 
 /// Sets the timings that the broker keeps for the group, and returns the consumers' own settings.
 fn configure(group: &str, row: &Row<'_>, options: &Options) -> Vec<String> {
-    let class = match row.label() {
-        "range" => "RangeAssignor",
-        "cooperative-sticky" => "CooperativeStickyAssignor",
-        "kip848-uniform" => {
-            let timings = &options.kip848;
-            for (key, time) in [
-                ("consumer.heartbeat.interval.ms", timings.heartbeat),
-                (
-                    "consumer.assignment.interval.ms",
-                    timings.assignment_interval,
-                ),
-            ] {
-                Broker::shared().configure_group(group, key, &time.as_millis().to_string());
-            }
-            return vec!["group.protocol=consumer".to_owned()];
-        }
-        other => panic!("the pods have no setting for {other}"),
+    if row.protocol() == GroupProtocol::Classic {
+        return vec![
+            format!("partition.assignment.strategy={}", row.label()),
+            format!("heartbeat.interval.ms={}", options.heartbeat.as_millis()),
+        ];
+    }
+    let set = |key, time: Duration| {
+        Broker::shared().configure_group(group, key, &time.as_millis().to_string());
     };
-    vec![
-        format!("partition.assignment.strategy=org.apache.kafka.clients.consumer.{class}"),
-        format!("heartbeat.interval.ms={}", options.heartbeat.as_millis()),
-    ]
+    let timings = &options.kip848;
+    set("consumer.heartbeat.interval.ms", timings.heartbeat);
+    set(
+        "consumer.assignment.interval.ms",
+        timings.assignment_interval,
+    );
+    assert_eq!(row.label(), "kip848-uniform", "the pods name no assignor");
+    vec!["group.protocol=consumer".to_owned()]
 }
 
 /// The other half of `Pods.java`. The JVM ends when its input does.
