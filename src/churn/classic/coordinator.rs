@@ -145,14 +145,11 @@ impl Classic {
         }
     }
 
+    /// Takes a stopped member out at once if it leaves, and otherwise lets its session run.
     fn depart(&mut self, consumer: ConsumerId, leaves: bool, engine: &mut Engine) {
-        match leaves {
-            true => self.remove(consumer, engine),
-            false => self.fall_silent(consumer, engine),
+        if leaves {
+            return self.remove(consumer, engine);
         }
-    }
-
-    fn fall_silent(&mut self, consumer: ConsumerId, engine: &mut Engine) {
         self.processes[consumer.index()].status = Status::Silent;
         engine
             .clock
