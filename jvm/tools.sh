@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Shell functions that jvm/build and interop/run share.
 
-# need COMMAND PACKAGE: installs the Debian package unless the command is there.
+# need COMMAND PACKAGE: if the command is missing, installs the Debian package as root or through
+# the program that $SUDO names. Otherwise it says what to install, and fails.
 need() {
   command -v "$1" >/dev/null && return
   if ! command -v apt-get >/dev/null; then
@@ -9,7 +10,13 @@ need() {
     exit 1
   fi
   local as_root=(env DEBIAN_FRONTEND=noninteractive)
-  ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+  if ((EUID != 0)); then
+    if [[ -z ${SUDO:-} ]]; then
+      echo "$0: please install the package $2, or set SUDO=sudo to have it installed" >&2
+      exit 1
+    fi
+    as_root=("$SUDO" "${as_root[@]}")
+  fi
   "${as_root[@]}" apt-get update -qq >&2
   "${as_root[@]}" apt-get install -y -qq "$2" >&2
 }

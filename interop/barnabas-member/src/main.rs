@@ -1,4 +1,4 @@
-//! The barnabas client as a test member. docs/interop.md gives its arguments and its log.
+//! The barnabas client as a test member. CONTRIBUTING.md gives its arguments and its log.
 
 mod adapter;
 

@@ -5,7 +5,7 @@
 //! thread and knows one broker, so it needs a cluster of one node, and fetches nothing while it
 //! waits for JoinGroup.
 //!
-//! docs/interop.md gives its arguments and its log. It leaves when its standard input ends.
+//! CONTRIBUTING.md gives its arguments and its log. It leaves when its standard input ends.
 
 mod connection;
 mod consumer;

@@ -1,5 +1,5 @@
 // Command member is franz-go's consumer as a test member.
-// docs/interop.md gives its arguments and its log.
+// CONTRIBUTING.md gives its arguments and its log.
 package main
 
 import (

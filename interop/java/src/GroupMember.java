@@ -20,7 +20,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
-/** Java's consumer as a test member. docs/interop.md gives its arguments and its log. */
+/** Java's consumer as a test member. CONTRIBUTING.md gives its arguments and its log. */
 public final class GroupMember implements ConsumerRebalanceListener {
     private static final Map<String, String> ASSIGNORS = Map.of(
         "range", "RangeAssignor",

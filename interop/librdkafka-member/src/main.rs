@@ -1,4 +1,4 @@
-//! librdkafka's consumer as a test member. docs/interop.md gives its arguments and its log.
+//! librdkafka's consumer as a test member. CONTRIBUTING.md gives its arguments and its log.
 
 use std::time::{Duration, UNIX_EPOCH};
 use std::{env, io, thread};

@@ -63,6 +63,6 @@ fn ours_come_and_go_among_peers() {
 
 #[test]
 fn peers_come_and_go_beside_ours() {
-    // A static franz-go member cannot restart until its session ends: see docs/interop.md.
+    // A static franz-go member cannot restart until its session ends: see CONTRIBUTING.md.
     share_a_group("kip848-range", "range", Client::Librdkafka);
 }

@@ -1,4 +1,4 @@
-//! Mixed consumer groups on one real broker. docs/interop.md lists what they prove.
+//! Mixed consumer groups on one real broker. CONTRIBUTING.md lists what they prove.
 
 mod describe;
 mod kip848;

@@ -1,4 +1,4 @@
-//! Where a peer differs from Java under the same strategy name. docs/interop.md reports these, and
+//! Where a peer differs from Java under the same strategy name. CONTRIBUTING.md reports these, and
 //! a failure here means that a new release of the peer has changed.
 
 use harness::Client::{self, FranzGo, Librdkafka, Ours};

@@ -2,10 +2,10 @@
 
 mod deployment;
 mod events;
+mod long;
 mod observed;
 mod pods;
 mod rollout;
-mod settings;
 
 use std::time::Duration;
 

@@ -1,4 +1,5 @@
 //! A rollout of 40 pods at Kafka's defaults, and with each setting that `compare` may advise.
+//! These tests need a quiet machine, so `interop/run --all` runs them one at a time.
 
 use std::time::Duration;
 
@@ -23,21 +24,18 @@ const ASSIGNMENT_INTERVAL: Setting = ("assignment-interval", |options| {
 });
 
 #[test]
-#[ignore = "it needs a quiet machine"]
 fn forty_pods_under_range() {
     let row = Row::classic(strategy("range").unwrap());
     try_settings(&row, &[SURGE, HEARTBEAT]);
 }
 
 #[test]
-#[ignore = "it needs a quiet machine"]
 fn forty_pods_under_cooperative_sticky() {
     let row = Row::classic(strategy("cooperative-sticky").unwrap());
     try_settings(&row, &[SURGE, HEARTBEAT]);
 }
 
 #[test]
-#[ignore = "it needs a quiet machine"]
 fn forty_pods_under_kip848() {
     let settings = [SURGE, HEARTBEAT, ASSIGNMENT_INTERVAL];
     try_settings(&Row::kip848_uniform(), &settings);
