@@ -38,6 +38,7 @@
 pub mod churn;
 pub mod conformance;
 pub mod diagnosis;
+pub mod history;
 pub mod partitioner;
 pub mod protocol;
 pub mod reconcile;

@@ -179,6 +179,45 @@ impl GroupState {
         self.broker_racks = sorted_set(racks);
     }
 
+    /// Whether any partition of the topic has an end offset or a lag.
+    pub(crate) fn has_offsets(&self, topic: &str) -> bool {
+        let entry = self.topics.get(topic);
+        entry.is_some_and(|entry| !entry.end_offsets.is_empty() || !entry.lag.is_empty())
+    }
+
+    /// Drops all end offsets, lag and lag growth.
+    pub(crate) fn forget_offsets(&mut self) {
+        self.apart = None;
+        for entry in self.topics.values_mut() {
+            entry.end_offsets.clear();
+            entry.lag.clear();
+            entry.lag_growth.clear();
+        }
+    }
+
+    /// Drops a topic's rates.
+    pub(crate) fn forget_rates(&mut self, topic: &str) {
+        if let Some(entry) = self.topics.get_mut(topic) {
+            entry.topic.traffic.rates = Default::default();
+        }
+    }
+
+    /// Records what is known of a partition that the group has.
+    pub(crate) fn observe(
+        &mut self,
+        topic: &str,
+        partition: i32,
+        end: Option<u64>,
+        lag: Option<u64>,
+        growth: Option<f64>,
+    ) {
+        if let Some(entry) = self.topics.get_mut(topic) {
+            entry.end_offsets.extend(end.map(|end| (partition, end)));
+            entry.lag.extend(lag.map(|lag| (partition, lag)));
+            (entry.lag_growth).extend(growth.map(|growth| (partition, Float(growth))));
+        }
+    }
+
     /// Finds the topic of a partition of which `what` was observed.
     fn topic_with(
         &mut self,

@@ -14,7 +14,7 @@ type StoredMembers<'a> = BTreeMap<String, Object<StoredMember<'a>>>;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct StoredGroup<'a> {
+struct StoredGroup<'a, H, L> {
     #[serde(skip_serializing_if = "Option::is_none")]
     group: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -31,6 +31,11 @@ struct StoredGroup<'a> {
     topics: StoredTopics<'a>,
     #[serde(default, deserialize_with = "members")]
     members: StoredMembers<'a>,
+    /// This and `looks` belong to a history. A `GroupState` passes over them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hidden: Option<H>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    looks: Option<L>,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -90,6 +95,23 @@ fn members<'de, 'a, D: Deserializer<'de>>(input: D) -> Result<StoredMembers<'a>,
 
 impl Serialize for GroupState {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.serialize_with(None::<()>, None::<()>, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for GroupState {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self::deserialize_with::<de::IgnoredAny, de::IgnoredAny, D>(deserializer)?.0)
+    }
+}
+
+impl GroupState {
+    pub(crate) fn serialize_with<S: Serializer>(
+        &self,
+        hidden: Option<impl Serialize>,
+        looks: Option<impl Serialize>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
         let topics = self
             .topics
             .iter()
@@ -107,19 +129,32 @@ impl Serialize for GroupState {
             broker_racks: self.broker_racks.clone(),
             topics: topics.collect(),
             members: members.collect(),
+            hidden,
+            looks,
         };
         stored.serialize(serializer)
     }
-}
 
-impl<'de> Deserialize<'de> for GroupState {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Object(stored) = Object::<StoredGroup<'_>>::deserialize(deserializer)?;
-        stored.into_state().map_err(de::Error::custom)
+    /// Gives the values of `hidden` and `looks` too.
+    pub(crate) fn deserialize_with<
+        'de,
+        H: Deserialize<'de>,
+        L: Deserialize<'de>,
+        D: Deserializer<'de>,
+    >(
+        deserializer: D,
+    ) -> Result<(Self, Option<H>, Option<L>), D::Error> {
+        let Object(mut stored) = Object::<StoredGroup<'_, H, L>>::deserialize(deserializer)?;
+        let (hidden, looks) = (stored.hidden.take(), stored.looks.take());
+        Ok((
+            stored.into_state().map_err(de::Error::custom)?,
+            hidden,
+            looks,
+        ))
     }
 }
 
-impl StoredGroup<'_> {
+impl<H, L> StoredGroup<'_, H, L> {
     fn into_state(self) -> Result<GroupState, Error> {
         self.check_subscriptions()?;
         let mut state = GroupState {
