@@ -41,6 +41,7 @@ pub mod diagnosis;
 pub mod history;
 pub mod partitioner;
 pub mod protocol;
+pub mod rack_weights;
 pub mod reconcile;
 
 mod model;

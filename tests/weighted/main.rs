@@ -6,6 +6,7 @@ mod examples;
 mod live;
 mod meter;
 mod optimum;
+mod rack;
 #[allow(dead_code, reason = "the protocol's tests use the rest")]
 #[path = "../protocol/support.rs"]
 mod support;
