@@ -5,6 +5,7 @@
 
 mod assign;
 mod check;
+mod cluster;
 mod compare;
 mod detail;
 mod help;

@@ -8,11 +8,11 @@ use assignor::{Topic, limits};
 use same_file::Handle;
 
 use super::choice::Choice;
-use super::cluster_args::ClusterArgs;
 use super::complete::{Input, complete};
 use super::note::{Note, fold};
 use super::snapshot::{Snapshot, Snapshots};
 use super::{apart, json, paste, size::check_size, source::Source};
+use crate::cluster::ClusterArgs;
 use crate::usage::misuse;
 
 /// The arguments that name a group, for a subcommand to flatten into its own.
@@ -108,7 +108,9 @@ impl InputArgs {
     fn snapshots(&self, choice: Choice, notes: &mut Vec<Note>) -> Result<Snapshots> {
         match &self.cluster.bootstrap_server {
             #[cfg(feature = "live")]
-            Some(servers) => super::live::read(servers, &self.cluster, choice, self.apart, notes),
+            Some(servers) => {
+                crate::cluster::read(servers, &self.cluster, choice, self.apart, notes)
+            }
             #[cfg(not(feature = "live"))]
             Some(_) => Err(misuse(
                 "this build cannot read a cluster; install it again with `--features live`, as in \

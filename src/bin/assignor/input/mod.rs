@@ -4,20 +4,17 @@
 //! compares the snapshots of two times, `complete` applies the options, and only `args` prints.
 
 mod amend;
-mod apart;
+pub mod apart;
 mod args;
-mod choice;
-mod cluster_args;
+pub mod choice;
 mod complete;
 mod ids;
 mod json;
-#[cfg(feature = "live")]
-mod live;
-mod note;
+pub mod note;
 mod oddities;
 mod paste;
 mod size;
-mod snapshot;
+pub mod snapshot;
 mod source;
 
 pub use args::InputArgs;

@@ -4,8 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::{cluster::Cluster, config::Config};
-use crate::input::cluster_args::ClusterArgs;
+use super::{ClusterArgs, config::Config, connection::Cluster};
 use crate::input::{apart, choice::Choice, note::Note, snapshot::Snapshots};
 
 pub fn read(
