@@ -22,13 +22,12 @@ pub fn cause(error: &KrafkaError) -> String {
 pub fn connection_cause(error: &KrafkaError) -> String {
     let text = with_sources(error);
     let lower = text.to_lowercase();
-    let hint = if lower.contains("not valid for name") || lower.contains("notvalidforname") {
+    let hint = if lower.contains("token endpoint") {
+        "no OAuth token was issued"
+    } else if lower.contains("not valid for name") || lower.contains("notvalidforname") {
         "the broker's certificate is for another host name"
     } else if lower.contains("peer certificate") {
         "the broker's certificate is not trusted, so check ssl.truststore.location"
-    } else if lower.contains("private key") {
-        "cannot honour the key in ssl.keystore.*; an EC key must include its public part, which \
-         keytool leaves out, so use an RSA key or one from OpenSSL"
     } else if matches!(error, KrafkaError::Config { .. }) {
         return text;
     } else if lower.contains("fatal alert") {
@@ -36,7 +35,7 @@ pub fn connection_cause(error: &KrafkaError) -> String {
     } else if lower.contains("tls") {
         "TLS failed, so check that security.protocol is the listener's"
     } else if matches!(error, KrafkaError::Auth { .. }) {
-        "authentication failed, so check sasl.mechanism, the user name and the password"
+        "authentication failed, so check sasl.mechanism and the credentials"
     } else if lower.contains("refused") || lower.contains("resol") {
         "no broker can be reached there"
     } else {

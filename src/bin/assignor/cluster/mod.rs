@@ -11,13 +11,15 @@ mod connection;
 #[cfg(feature = "live")]
 mod fault;
 #[cfg(feature = "live")]
-mod jaas;
-#[cfg(feature = "live")]
 mod keystore;
+#[cfg(feature = "live")]
+mod login;
 #[cfg(feature = "live")]
 mod read;
 #[cfg(feature = "live")]
 mod sample;
+#[cfg(feature = "live")]
+mod settings;
 
 pub use args::ClusterArgs;
 #[cfg(feature = "live")]

@@ -14,10 +14,7 @@ pub fn read(
     apart: Option<Duration>,
     notes: &mut Vec<Note>,
 ) -> Result<Snapshots> {
-    let config = match &args.command_config {
-        Some(path) => Config::read(path, notes).with_context(|| path.display().to_string())?,
-        None => Config::default(),
-    };
+    let config = Config::of(args, notes)?;
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     let runtime = runtime.enable_all().build()?;
     let snapshots = runtime.block_on(async {
