@@ -22,7 +22,7 @@ fn assign(criterion: &mut Criterion) {
                 let previous = input.previous(&group);
                 (group, previous)
             });
-            for strategy in strategies() {
+            for strategy in &strategies()[..5] {
                 criterion
                     .benchmark_group(strategy.label())
                     .sampling_mode(SamplingMode::Flat)

@@ -14,7 +14,7 @@ fn group() -> GroupState {
 
 fn rolling_restart(criterion: &mut Criterion) {
     let deployment = Rollout::deployment(Allowance::default(), Allowance::default());
-    let (group, strategies) = (group(), strategies());
+    let (group, strategies) = (group(), &strategies()[..5]);
     let mut benches = criterion.benchmark_group("rolling-restart");
     benches.sample_size(10).sampling_mode(SamplingMode::Flat);
     for (name, rollout) in [
@@ -48,7 +48,7 @@ fn long_event_lists(criterion: &mut Criterion) {
         benches.bench_function(count.to_string(), |bencher| {
             bencher.iter(|| {
                 Simulation::new(&group, events.clone(), options.clone())
-                    .and_then(|simulation| simulation.compare(&strategies()))
+                    .and_then(|simulation| simulation.compare(&strategies()[..5]))
                     .expect("the simulation runs")
             });
         });

@@ -2,7 +2,10 @@
 //!
 //! Run it with `cargo run --example custom_assignor`.
 
-use assignor::{Assignment, Assignor, Error, Group, GroupState, Member, Topic};
+use assignor::{
+    Assignment, Assignor, Error, Group, GroupState, LastAssignment, Member, RebalanceProtocol,
+    Topic,
+};
 
 struct Failover;
 
@@ -14,6 +17,14 @@ impl Assignor for Failover {
     /// Eager members own nothing when they join, so without this `previous` would be empty.
     fn wants_history(&self) -> bool {
         true
+    }
+
+    fn protocol(&self) -> RebalanceProtocol {
+        RebalanceProtocol::Eager
+    }
+
+    fn user_data(&self, _last: Option<&LastAssignment>) -> Option<Vec<u8>> {
+        None
     }
 
     fn assign(&self, group: &Group, previous: &Assignment) -> Result<Assignment, Error> {
@@ -37,9 +48,8 @@ fn main() -> Result<(), Error> {
     let mut state = GroupState::new([Topic::new("orders", 3)], [])?;
     for id in ["C1", "C0"] {
         state.add_member(Member::new(id, ["orders"]))?;
-        let result = state.assign(&Failover)?;
+        let result = state.rebalance(&Failover)?;
         println!("After {id} joins:\n{result}\n");
-        state.adopt(&result);
     }
     Ok(())
 }
@@ -47,10 +57,10 @@ fn main() -> Result<(), Error> {
 #[test]
 fn a_topic_stays_with_its_reader() -> Result<(), Error> {
     let mut state = GroupState::new([Topic::new("orders", 3)], [Member::new("C1", ["orders"])])?;
-    state.adopt(&state.assign(&Failover)?);
+    state.rebalance(&Failover)?;
     state.add_member(Member::new("C0", ["orders"]))?;
     assert_eq!(
-        state.assign(&Failover)?.to_string(),
+        state.rebalance(&Failover)?.to_string(),
         "C0: -\nC1: orders[0-2]"
     );
     Ok(())

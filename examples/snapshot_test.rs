@@ -20,7 +20,7 @@ mod tests {
     fn a_member_leaves() -> Outcome {
         let mut state: GroupState = serde_json::from_str(GROUP)?;
         state.remove_member("C0")?;
-        insta::assert_snapshot!(state.assign(&Sticky::new())?, @r"
+        insta::assert_snapshot!(state.rebalance(&Sticky::new())?, @r"
         C1: orders[0,1,4,6] refunds[0]
         C2: orders[2,3,5] refunds[1]
         ");
@@ -28,19 +28,12 @@ mod tests {
     }
 
     #[test]
-    fn a_member_joins_in_two_rounds() -> Outcome {
+    fn a_member_joins() -> Outcome {
         let mut state: GroupState = serde_json::from_str(GROUP)?;
         state.add_member(Member::new("C3", ["orders", "refunds"]))?;
-        let first_round = state.assign(&CooperativeSticky::new())?;
-        insta::assert_snapshot!(first_round, @r"
-        C0: orders[0,3,6]
-        C1: orders[1] refunds[0]
-        C2: orders[2] refunds[1]
-        C3: -
-        ");
-
-        state.adopt(&first_round);
-        insta::assert_snapshot!(state.assign(&CooperativeSticky::new())?, @r"
+        let join = state.rebalance(&CooperativeSticky::new())?;
+        assert_eq!((join.moved(), join.rounds()), (2, 2));
+        insta::assert_snapshot!(join, @r"
         C0: orders[0,3,6]
         C1: orders[1] refunds[0]
         C2: orders[2] refunds[1]

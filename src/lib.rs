@@ -58,7 +58,7 @@ pub use model::{
 pub use state::{GroupProtocol, GroupState};
 pub use strategy::{
     Assignor, CoPartitioned, Cooperative, CooperativeSticky, LastAssignment, Meter, Range,
-    RoundRobin, Sticky, Weighted, all_strategies, strategies, strategy,
+    Rebalance, RoundRobin, Sticky, Weighted, catalog, strategies, strategy,
 };
 
 #[cfg(doctest)]

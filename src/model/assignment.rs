@@ -15,7 +15,7 @@ use super::{Error, Group, Layout, Lists, NONE, Names, Partitions, SlotSet, limit
 ///
 /// Its `Display` has a line for each member and never changes between releases, so it suits a
 /// snapshot. In serde it is a map, `{"C0": {"orders": [0, 1, 2]}}`. The user data that an assignor
-/// attaches is for one round's SyncGroup only, and takes no part in these or in `==`.
+/// attaches and what a round [withholds](Self::withheld) take no part in these or in `==`.
 ///
 /// ```
 /// use assignor::{Assignment, Assignor, Group, Member, Range, Topic};
@@ -38,6 +38,8 @@ pub struct Assignment {
     pub(crate) may_overlap: bool,
     /// There is an entry for each member, or none at all if no member has any.
     pub(crate) user_data: Vec<Option<Vec<u8>>>,
+    /// The slots that a cooperative round leaves for the next, in no order.
+    pub(crate) withheld: Vec<u32>,
     /// Each slot's member is worked out when it is first asked for.
     owners: OnceLock<Vec<u32>>,
 }
@@ -110,6 +112,7 @@ impl Assignment {
             slots,
             may_overlap: false,
             user_data: Vec::new(),
+            withheld: Vec::new(),
             owners: OnceLock::new(),
         }
     }
@@ -155,6 +158,32 @@ impl Assignment {
         self.ids
             .get_index(owners[slot as usize] as usize)
             .map(|id| &**id)
+    }
+
+    /// The partitions that this cooperative round gives to nobody, because a member must first
+    /// give them up. The next round grants them, and
+    /// [`Assignor::rebalance`](crate::Assignor::rebalance) runs both. A settled or a deserialized
+    /// assignment has none.
+    pub fn withheld(&self) -> Partitions {
+        let slots = self.withheld.iter();
+        slots.map(|&slot| self.layout.locate(slot)).collect()
+    }
+
+    /// Records what this verified result withholds, unless its assignor did.
+    pub(crate) fn find_withheld(&mut self, group: &Group) {
+        let topics = 0..group.layout.topic_count();
+        let topics = topics.filter(|&topic| group.subscriber_count(topic) > 0);
+        let wanted: u32 = topics.clone().map(|topic| group.layout.size(topic)).sum();
+        if self.slots.items().len() + self.withheld.len() == wanted as usize {
+            return;
+        }
+        // An assignment that was made from names may lack the withheld partitions altogether.
+        self.slots = self.slots_in(&group.layout).into_owned();
+        (self.layout, self.owners) = (group.layout.clone(), OnceLock::new());
+        let mut granted = SlotSet::new(group.layout.slot_count());
+        granted.extend(self.slots.items());
+        let slots = topics.flat_map(|topic| group.layout.slots(topic));
+        self.withheld = slots.filter(|&slot| !granted.contains(slot)).collect();
     }
 
     /// This assignment of the group `old`, with each static member under the id that it has in `new`.
@@ -241,7 +270,11 @@ impl fmt::Debug for Assignment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_map()
             .entries(self.members().map(|share| (share.id(), share)))
-            .finish()
+            .finish()?;
+        if !self.withheld.is_empty() {
+            write!(f, " withholding {}", self.withheld())?;
+        }
+        Ok(())
     }
 }
 

@@ -34,32 +34,8 @@ use super::{Assignment, Partitions, RebalanceProtocol, Share, SlotSet, differenc
 /// # Ok::<(), assignor::Error>(())
 /// ```
 ///
-/// # The moves of a whole rebalance
-///
-/// A partition has [`moved`](Self::moved) only if it has an owner on both sides. So the count is 0
-/// for each round of a cooperative join, where a partition goes to nobody and then comes from
-/// nobody. It also misses a leaver's partitions if `before` is taken after
-/// [`remove_member`](crate::GroupState::remove_member), which drops the claim. Take
-/// [`previous`](crate::GroupState::previous) first, and compare it with the settled result:
-///
-/// ```
-/// use assignor::{CooperativeSticky, Diff, GroupState, Member, Topic};
-///
-/// let strategy = CooperativeSticky::new();
-/// let mut state = GroupState::new([Topic::new("orders", 4)], [Member::new("C0", ["orders"])])?;
-/// state.adopt(&state.assign(&strategy)?);
-///
-/// let before = state.previous()?;
-/// state.add_member(Member::new("C1", ["orders"]))?;
-/// let first_round = state.assign(&strategy)?;
-/// state.adopt(&first_round);
-/// let settled = state.assign(&strategy)?;
-///
-/// assert_eq!(Diff::new(&before, &first_round).moved(), 0);
-/// assert_eq!(Diff::new(&first_round, &settled).moved(), 0);
-/// assert_eq!(Diff::new(&before, &settled).moved(), 2);
-/// # Ok::<(), assignor::Error>(())
-/// ```
+/// A partition has [`moved`](Self::moved) only if it has an owner on both sides, so for the moves
+/// of a whole cooperative rebalance take [`Rebalance::diff`](crate::Rebalance::diff).
 #[derive(Clone, Debug)]
 pub struct Diff<'a> {
     before: &'a Assignment,
@@ -154,6 +130,13 @@ impl fmt::Display for Diff<'_> {
             writeln!(f)?;
             text::write_name(f, member.id)?;
             write!(f, ": {change}")?;
+        }
+        if !self.after.withheld.is_empty() {
+            write!(
+                f,
+                "\nwithheld for the next round: {}",
+                self.after.withheld()
+            )?;
         }
         Ok(())
     }

@@ -121,6 +121,11 @@ pub enum Error {
         holder: String,
     },
 
+    /// A cooperative strategy takes partitions away in round after round.
+    #[error("the strategy still withholds partitions after {rounds} rounds")]
+    #[non_exhaustive]
+    Unsettled { rounds: usize },
+
     /// The error of an assignor outside this crate. Make one with [`Error::custom`].
     #[error(transparent)]
     #[non_exhaustive]

@@ -40,7 +40,7 @@ pub use member::Member;
 pub use partitions::{Partitions, PartitionsIter};
 pub use quality::Quality;
 pub use topic::Topic;
-pub use verify::{RebalanceProtocol, verify};
+pub use verify::{GroupProtocol, RebalanceProtocol, verify};
 pub use views::{MemberView, TopicView};
 
 pub(crate) use claims::ClaimResolver;

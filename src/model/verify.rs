@@ -2,8 +2,21 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::assignment::unknown_partition;
 use super::{Assignment, Error, Group, Holdings, NONE, SlotSet};
+
+/// Who assigns a group's partitions: the consumers' `group.protocol` setting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum GroupProtocol {
+    /// One of the members does, with a strategy that they all offer.
+    Classic,
+    /// The broker does, as KIP-848 lays down.
+    Consumer,
+}
 
 /// How members hand partitions over in a rebalance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

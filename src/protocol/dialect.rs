@@ -3,7 +3,7 @@
 
 use super::Version;
 use crate::wire::{PartitionList, TooLong, UNKNOWN_GENERATION, sticky};
-use crate::{Assignor, LastAssignment, Partitions, RebalanceProtocol};
+use crate::{Assignor, LastAssignment, Partitions, RebalanceProtocol, catalog};
 
 /// Where a strategy's members put their history.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,9 +32,10 @@ impl Dialect {
     /// Two names are other clients' too, and so fix the bytes.
     pub(super) fn of(strategy: &dyn Assignor) -> Self {
         let eager = strategy.protocol() == RebalanceProtocol::Eager;
-        match (strategy.name(), eager && strategy.wants_history()) {
-            ("sticky", true) => Self::Sticky,
-            ("cooperative-sticky", false) => Self::CooperativeSticky,
+        let known = catalog::on_the_wire(strategy.name());
+        match (known, eager && strategy.wants_history()) {
+            (Some(entry), true) if entry == catalog::STICKY => Self::Sticky,
+            (Some(entry), false) if entry == catalog::COOPERATIVE_STICKY => Self::CooperativeSticky,
             (_, true) => Self::Carried,
             (_, false) => Self::Plain,
         }

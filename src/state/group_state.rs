@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
+pub use crate::model::GroupProtocol;
 use crate::model::{Assignment, Claim, Error, Float, Group, Member, Partitions, Topic, limits};
-use crate::strategy::{Assignor, LastAssignment, round};
+use crate::strategy::{Assignor, LastAssignment, Rebalance};
 
 /// A group at one moment: its topics, its members, and what each member owns.
 ///
 /// Unlike a [`Group`] it can be edited and saved, which makes it the starting point for a
-/// snapshot test: load a file, drop or add a member, and assign.
+/// snapshot test: load a file, drop or add a member, and rebalance.
 ///
 /// ```
 /// use assignor::{GroupState, Member, Sticky};
@@ -21,12 +20,11 @@ use crate::strategy::{Assignor, LastAssignment, round};
 ///     "members": {"C0": {"owned": {"orders": [0, 1]}}, "C1": {"owned": {"orders": [2, 3]}}}
 /// }"#)?;
 /// state.remove_member("C0")?;
-/// let result = state.assign(&Sticky::new())?;
-/// assert_eq!(result.to_string(), "C1: orders[0-3]");
+/// let leave = state.rebalance(&Sticky::new())?;
+/// assert_eq!((leave.to_string().as_str(), leave.moved()), ("C1: orders[0-3]", 2));
 ///
-/// state.adopt(&result);
 /// state.add_member(Member::new("C2", ["orders"]))?;
-/// assert_eq!(state.assign(&Sticky::new())?.member("C2").unwrap().len(), 2);
+/// assert_eq!(state.rebalance(&Sticky::new())?.to_string(), "C1: orders[0,1]\nC2: orders[2,3]");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
@@ -76,6 +74,18 @@ pub struct GroupState {
     pub(super) members: BTreeMap<String, MemberState>,
     /// The member id of each instance id in `members`.
     pub(super) static_members: BTreeMap<String, String>,
+    pub(super) departed: Departed,
+}
+
+/// What the members that were removed since the last rebalance owned, so that the next one counts
+/// it as moved. It is not stored, and takes no part in `==`.
+#[derive(Clone, Debug, Default, Eq)]
+pub(super) struct Departed(BTreeMap<String, Partitions>);
+
+impl PartialEq for Departed {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 /// A topic, and what was observed of its partitions. The maps name only partitions that it has.
@@ -105,17 +115,6 @@ impl MemberState {
             (self.assignment_user_data.iter().cloned()).fold(last, LastAssignment::with_user_data);
         (self.claim != Claim::default()).then_some(last)
     }
-}
-
-/// Who assigns a group's partitions: the consumers' `group.protocol` setting.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum GroupProtocol {
-    /// One of the members does, with a strategy that they all offer.
-    Classic,
-    /// The broker does, as KIP-848 lays down.
-    Consumer,
 }
 
 impl GroupState {
@@ -212,14 +211,17 @@ impl GroupState {
         self.insert_member(MemberState { member, ..old })
     }
 
-    /// Takes a member out, and its claim with it. For a [`Diff`](crate::Diff) that counts its
-    /// partitions as moved, call [`previous`](Self::previous) first.
+    /// Takes a member out, and its claim with it.
     ///
     /// # Errors
     ///
     /// The group has no such member.
     pub fn remove_member(&mut self, id: &str) -> Result<Member, Error> {
-        Ok(self.take_member(id)?.member)
+        let MemberState { member, claim, .. } = self.take_member(id)?;
+        if !claim.partitions().is_empty() {
+            (self.departed.0).insert(id.into(), claim.partitions().clone());
+        }
+        Ok(member)
     }
 
     /// What the member with this id says it owns.
@@ -255,25 +257,35 @@ impl GroupState {
         self.resolve_claims(&self.group()?)
     }
 
-    /// Runs one round of `assignor` and checks its result with [`verify`](crate::verify). The
-    /// state does not change until you [`adopt`](Self::adopt) that result.
+    /// Runs `assignor` until the group settles, as [`Assignor::rebalance`] does. The members then
+    /// own the result. To try several strategies, rebalance a clone with each.
     ///
-    /// The assignor sees what it would in a real group. A member with no stored user data sends
-    /// what [`Assignor::user_data`] gives it, and an eager strategy finds `previous` empty unless
-    /// it [wants its history](Assignor::wants_history).
+    /// No call gives a result and leaves the members owning the old one:
+    ///
+    /// ```compile_fail,E0599
+    /// assignor::GroupState::default().assign(&assignor::Sticky::new());
+    /// ```
     ///
     /// # Errors
     ///
-    /// Those of [`group`](Self::group), the assignor's own, or a rule that its result breaks.
-    pub fn assign(&self, assignor: &dyn Assignor) -> Result<Assignment, Error> {
-        let mut group = self.group()?;
-        let previous = self.resolve_claims(&group)?;
+    /// Those of [`group`](Self::group) and of [`Assignor::rebalance`]. The state is then unchanged.
+    pub fn rebalance(&mut self, assignor: &dyn Assignor) -> Result<Rebalance, Error> {
+        let group = self.group()?;
         let last = self.members.values().map(MemberState::last_assignment);
-        Ok(round::play(assignor, &mut group, &previous, last)?)
+        let mut rebalance = Rebalance::run(assignor, &group, self.resolve_claims(&group)?, last)?;
+        if !self.departed.0.is_empty() {
+            let mut owned = self.departed.0.clone();
+            for share in rebalance.before.members() {
+                owned.entry(share.id().into()).or_default().extend(share);
+            }
+            rebalance.before = Assignment::new(owned)?;
+        }
+        self.adopt(rebalance.assignment());
+        Ok(rebalance)
     }
 
-    /// Ends a round: each member now owns its part of `result`, in the next generation, and has
-    /// no target. A cooperative rebalance is `assign`, `adopt` and `assign` again.
+    /// Gives each member its part of an assignment that was made elsewhere. It owns that in the
+    /// next generation, and has no target.
     pub fn adopt(&mut self, result: &Assignment) {
         let generations = self.members.values().map(|entry| entry.claim.generation());
         let generation = generations.fold(0, i32::max).saturating_add(1);
@@ -284,6 +296,7 @@ impl GroupState {
             entry.claim = Claim::new(owned.unwrap_or_default(), generation);
             entry.target = None;
         }
+        self.departed.0.clear();
     }
 
     pub(crate) fn resolve_claims(&self, group: &Group) -> Result<Assignment, Error> {

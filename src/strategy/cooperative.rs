@@ -1,34 +1,61 @@
 //! The cooperative protocol, as a step after any sticky assignor.
 
+use std::borrow::Cow;
+
 use super::weighted::promise;
-use super::{Assignor, LastAssignment, Sticky};
+use super::{Assignor, LastAssignment, Sticky, catalog};
 use crate::model::{Assignment, Error, Group, Holdings, Lists, RebalanceProtocol};
 
-/// Makes a sticky assignor cooperative.
+/// A sticky assignor on the cooperative protocol. [`Assignor::cooperative`] makes one.
 ///
-/// It takes the inner result, less each partition that another member still holds and each one
-/// that several members claim. Their holders revoke them and rejoin, and the next round grants
-/// them. The inner assignor must leave partitions with their owners where it can, or the rounds
-/// may never end. Around [`Weighted`](crate::Weighted), also inside another wrapper, it tells each
-/// member what was withheld for it, so that the second round is the last.
+/// It takes the inner result, and [withholds](Assignment::withheld) each partition that another
+/// member still holds or that several members claim. Their holders revoke them and rejoin, and the
+/// next round grants them. The inner assignor must leave partitions with their owners where it can,
+/// or the rounds may never end. Around the built-in strategies the second round is the last.
 ///
 /// ```
-/// use assignor::{Assignor, Cooperative, RebalanceProtocol, Sticky};
+/// use assignor::{Assignor, RebalanceProtocol, Sticky};
 ///
-/// let mine = Cooperative::new("my-cooperative", Sticky::new());
-/// assert_eq!(mine.protocol(), RebalanceProtocol::Cooperative);
+/// let strategy = Sticky::new().cooperative();
+/// assert_eq!(strategy.name(), "cooperative-sticky");
+/// assert_eq!(strategy.protocol(), RebalanceProtocol::Cooperative);
 /// ```
 #[derive(Clone, Debug)]
 pub struct Cooperative<A> {
-    name: String,
+    name: Cow<'static, str>,
     inner: A,
 }
 
+/// `cooperative-sticky`: [`Sticky`]'s result, reached without stopping the members.
+pub type CooperativeSticky = Cooperative<Sticky>;
+
+impl CooperativeSticky {
+    /// The strategy.
+    pub const fn new() -> Self {
+        Self {
+            name: Cow::Borrowed("cooperative-sticky"),
+            inner: Sticky::new(),
+        }
+    }
+}
+
+impl Default for CooperativeSticky {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl<A: Assignor> Cooperative<A> {
-    /// Wraps `inner`. The protocol differs from the inner one's, so it needs its own `name`.
-    pub fn new(name: impl Into<String>, inner: A) -> Self {
-        let name = name.into();
+    pub(super) fn around(inner: A) -> Self {
+        let name = format!("cooperative-{}", inner.name()).into();
         Self { name, inner }
+    }
+
+    /// Sets the name on the wire, to join a group that knows the strategy by another.
+    #[must_use]
+    pub fn with_name(mut self, name: impl Into<String>) -> Self {
+        self.name = name.into().into();
+        self
     }
 }
 
@@ -41,69 +68,23 @@ impl<A: Assignor> Assignor for Cooperative<A> {
         RebalanceProtocol::Cooperative
     }
 
+    fn wants_history(&self) -> bool {
+        true
+    }
+
+    /// The inner assignor's. Under `cooperative-sticky` it is the generation, as Java sends it.
+    fn user_data(&self, last: Option<&LastAssignment>) -> Option<Vec<u8>> {
+        if catalog::on_the_wire(&self.name) != Some(catalog::COOPERATIVE_STICKY) {
+            return self.inner.user_data(last);
+        }
+        let generation = last.map_or(-1, LastAssignment::generation);
+        Some(generation.to_be_bytes().into())
+    }
+
     fn assign(&self, subscriptions: &Group, previous: &Assignment) -> Result<Assignment, Error> {
         hand_over(self, subscriptions, previous, |previous| {
             self.inner.assign(subscriptions, previous)
         })
-    }
-
-    fn user_data(&self, last: Option<&LastAssignment>) -> Option<Vec<u8>> {
-        self.inner.user_data(last)
-    }
-}
-
-/// `cooperative-sticky`: [`Sticky`]'s result, reached without stopping the members.
-///
-/// A partition that changes hands goes to nobody until its holder has revoked it. A rebalance ends
-/// in two rounds at most, since the first round's target is still optimal in the second.
-///
-/// ```
-/// use assignor::{Assignment, Assignor, CooperativeSticky, Group, Member, Partitions, Topic};
-///
-/// let members = ["C0", "C1"].map(|id| Member::new(id, ["orders"]));
-/// let group = Group::new([Topic::new("orders", 2)], members)?;
-/// let owned = Assignment::new([("C0", Partitions::from_iter([("orders", 0), ("orders", 1)]))])?;
-///
-/// let first = CooperativeSticky::new().assign(&group, &owned)?;
-/// assert_eq!(first.to_string(), "C0: orders[0]\nC1: -");
-/// let second = CooperativeSticky::new().assign(&group, &first)?;
-/// assert_eq!(second.to_string(), "C0: orders[0]\nC1: orders[1]");
-/// # Ok::<(), assignor::Error>(())
-/// ```
-#[derive(Clone, Debug, Default)]
-pub struct CooperativeSticky {
-    sticky: Sticky,
-}
-
-impl CooperativeSticky {
-    /// The strategy.
-    pub const fn new() -> Self {
-        let sticky = Sticky::new();
-        Self { sticky }
-    }
-}
-
-impl Assignor for CooperativeSticky {
-    fn name(&self) -> &str {
-        "cooperative-sticky"
-    }
-
-    fn protocol(&self) -> RebalanceProtocol {
-        RebalanceProtocol::Cooperative
-    }
-
-    fn assign(&self, subscriptions: &Group, previous: &Assignment) -> Result<Assignment, Error> {
-        let target = self.sticky.assign(subscriptions, previous)?;
-        withhold(subscriptions, previous, target)
-    }
-
-    /// The generation of the last assignment, as Java sends it.
-    fn user_data(&self, last: Option<&LastAssignment>) -> Option<Vec<u8>> {
-        Some(
-            last.map_or(-1, LastAssignment::generation)
-                .to_be_bytes()
-                .into(),
-        )
     }
 }
 
@@ -136,16 +117,17 @@ fn withhold(group: &Group, previous: &Assignment, target: Assignment) -> Result<
     let mut granted = Lists::with_capacity(group.ids.len(), wanted.items().len());
     let mut withheld = Vec::new();
     for (slots, member) in wanted.iter().zip(0..) {
-        withheld.clear();
+        let start = withheld.len();
         withheld.extend(
             holdings
                 .gains(member, slots)
                 .filter(|&slot| held.contains(slot)),
         );
-        granted.push_without(slots, &withheld);
+        granted.push_without(slots, &withheld[start..]);
     }
     let mut result = Assignment::from_slots(group, granted);
     result.may_overlap = target.may_overlap;
     result.user_data = target.user_data;
+    result.withheld = withheld;
     Ok(result)
 }

@@ -4,8 +4,10 @@
 //! audience. Hash order adds a sort of the partitions. The cursor passes over members that do not
 //! subscribe and owes them nothing, so unequal subscriptions can end up far from balanced.
 
-use super::Assignor;
-use crate::model::{Assignment, Error, Group, Lists, ListsFiller, NONE, java_order};
+use super::{Assignor, LastAssignment};
+use crate::model::{
+    Assignment, Error, Group, Lists, ListsFiller, NONE, RebalanceProtocol, java_order,
+};
 
 /// `roundrobin`: deals the partitions of all topics to the members in turn.
 ///
@@ -43,6 +45,18 @@ impl Assignor for RoundRobin {
         } else {
             "roundrobin"
         }
+    }
+
+    fn protocol(&self) -> RebalanceProtocol {
+        RebalanceProtocol::Eager
+    }
+
+    fn wants_history(&self) -> bool {
+        false
+    }
+
+    fn user_data(&self, _last: Option<&LastAssignment>) -> Option<Vec<u8>> {
+        None
     }
 
     fn assign(&self, group: &Group, _previous: &Assignment) -> Result<Assignment, Error> {

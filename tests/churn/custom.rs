@@ -4,7 +4,7 @@ use std::error::Error as _;
 use std::sync::Mutex;
 
 use assignor::churn::Error;
-use assignor::{Assignment, Assignor, Cooperative, Group, LastAssignment, Range};
+use assignor::{Assignment, Assignor, Group, LastAssignment, Range};
 
 use super::*;
 
@@ -16,6 +16,14 @@ where
 {
     fn name(&self) -> &str {
         "custom"
+    }
+
+    fn protocol(&self) -> assignor::RebalanceProtocol {
+        assignor::RebalanceProtocol::Eager
+    }
+
+    fn wants_history(&self) -> bool {
+        false
     }
 
     fn assign(&self, group: &Group, previous: &Assignment) -> Result<Assignment, assignor::Error> {
@@ -99,12 +107,10 @@ fn a_cooperative_assignor_that_never_settles_is_stopped() {
         Ok(result.build())
     });
     let mut group = orders(7, 3);
-    group.adopt(&group.assign(&Range::new()).unwrap());
+    group.rebalance(&Range::new()).unwrap();
     group.set_claim("C2", Default::default()).unwrap();
     let simulation = Simulation::new(&group, events("join"), Options::default()).unwrap();
-    let error = simulation
-        .run(&Cooperative::new("restless", restless))
-        .unwrap_err();
+    let error = simulation.run(&restless.cooperative()).unwrap_err();
     assert!(
         matches!(error, Error::NeverSettles { rounds: 1000, .. }),
         "{error}"

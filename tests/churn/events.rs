@@ -247,7 +247,7 @@ fn racks_are_kept_through_restarts_and_growth() {
 #[test]
 fn switching_is_reported_apart() {
     let mut group = orders(7, 3);
-    group.adopt(&group.assign(&Range::new()).unwrap());
+    group.rebalance(&Range::new()).unwrap();
     // From 0-2, 3-4, 5-6 to 0,3,6 / 1,4 / 2,5: partitions 1, 2, 3 and 6 move.
     let switched = outcome(&group, "", "roundrobin-java", instant());
     assert_eq!(

@@ -153,7 +153,7 @@ fn the_switch_mends_an_input_that_no_broker_would_have() {
 fn what_depends_on_the_stand_ins_choice_is_left_out() {
     let mut group = orders(2, 2);
     group.set_topic(Topic::new("orders", 2).with_rates([30.0, 5.0]));
-    group.adopt(&group.assign(&assignor::Range::new()).unwrap());
+    group.rebalance(&assignor::Range::new()).unwrap();
     let mut options = timings();
     options.traffic = Some(Traffic::measured(&group, 20.0).unwrap());
     let as_it_is = uniform(&group, "scale:2", options.clone());
@@ -180,6 +180,18 @@ fn a_failing_assignor_is_an_error_with_its_cause() {
     impl Assignor for Fails {
         fn name(&self) -> &str {
             "fails"
+        }
+
+        fn protocol(&self) -> assignor::RebalanceProtocol {
+            assignor::RebalanceProtocol::Eager
+        }
+
+        fn wants_history(&self) -> bool {
+            false
+        }
+
+        fn user_data(&self, _last: Option<&assignor::LastAssignment>) -> Option<Vec<u8>> {
+            None
         }
 
         fn assign(&self, _: &Group, _: &Assignment) -> Result<Assignment, assignor::Error> {

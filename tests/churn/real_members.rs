@@ -27,6 +27,14 @@ impl Assignor for OwnSticky {
         self.0
     }
 
+    fn protocol(&self) -> RebalanceProtocol {
+        RebalanceProtocol::Eager
+    }
+
+    fn user_data(&self, _last: Option<&LastAssignment>) -> Option<Vec<u8>> {
+        None
+    }
+
     fn assign(&self, group: &Group, previous: &Assignment) -> Result<Assignment, Error> {
         Sticky::new().assign(group, previous)
     }

@@ -162,14 +162,20 @@ fn adopting_a_first_round_leads_to_the_second() {
             "members": {"C0": {"owned": {"a": [0, 1]}, "generation": 4, "target": {}}, "C1": {}}}"#,
     );
     let loads = |result: &Assignment| result.members().map(|it| it.len()).collect::<Vec<_>>();
-    let first = state.assign(&CooperativeSticky::new()).unwrap();
+    let join = state.clone().rebalance(&CooperativeSticky::new()).unwrap();
+    let first = join.first_round().clone();
     assert_eq!(loads(&first), [1, 0]);
     state.adopt(&first);
     assert_eq!(state.previous().unwrap(), first);
     assert_eq!(state.claim("C1").unwrap().generation(), 5);
     assert_eq!(state.target("C0"), None);
     assert_eq!(
-        loads(&state.assign(&CooperativeSticky::new()).unwrap()),
+        loads(
+            state
+                .rebalance(&CooperativeSticky::new())
+                .unwrap()
+                .assignment()
+        ),
         [1, 1]
     );
 }
@@ -181,10 +187,25 @@ fn a_result_that_breaks_a_rule_is_an_error() {
         fn name(&self) -> &str {
             "idle"
         }
+        fn protocol(&self) -> assignor::RebalanceProtocol {
+            assignor::RebalanceProtocol::Eager
+        }
+
+        fn wants_history(&self) -> bool {
+            false
+        }
+
+        fn user_data(&self, _last: Option<&assignor::LastAssignment>) -> Option<Vec<u8>> {
+            None
+        }
+
         fn assign(&self, group: &Group, _: &Assignment) -> Result<Assignment, Error> {
             Ok(Assignment::builder(group).build())
         }
     }
-    let state = GroupState::new([Topic::new("a", 1)], [Member::new("C0", ["a"])]).unwrap();
-    assert!(matches!(state.assign(&Idle), Err(Error::Unassigned { .. })));
+    let mut state = GroupState::new([Topic::new("a", 1)], [Member::new("C0", ["a"])]).unwrap();
+    assert!(matches!(
+        state.rebalance(&Idle),
+        Err(Error::Unassigned { .. })
+    ));
 }

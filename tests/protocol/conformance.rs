@@ -4,13 +4,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use assignor::conformance::{Failure, Rule, check, check_seeds};
 use assignor::{
-    Assignment, Assignor, Cooperative, Diff, Error, Group, GroupState, Range, RebalanceProtocol,
-    Sticky, all_strategies,
+    Assignment, Assignor, Error, Group, GroupState, Range, RebalanceProtocol, Sticky, strategies,
 };
 
 #[test]
 fn every_built_in_strategy_conforms() -> Result<(), Failure> {
-    all_strategies().into_iter().try_for_each(check)
+    strategies().into_iter().try_for_each(check)
 }
 
 struct Broken<F>(RebalanceProtocol, F);
@@ -26,6 +25,10 @@ impl<F: Fn(&Group, &Assignment) -> Result<Assignment, Error> + Send + Sync> Assi
 
     fn wants_history(&self) -> bool {
         true
+    }
+
+    fn user_data(&self, _last: Option<&assignor::LastAssignment>) -> Option<Vec<u8>> {
+        None
     }
 
     fn assign(&self, group: &Group, previous: &Assignment) -> Result<Assignment, Error> {
@@ -74,7 +77,11 @@ fn an_invalid_result_is_caught_and_the_group_shows_it() {
         Broken(RebalanceProtocol::Cooperative, assign)
     };
     let failure = caught(never_withholds(), Rule::Valid, 2);
-    let again = failure.group().assign(&never_withholds()).unwrap_err();
+    let again = failure
+        .group()
+        .clone()
+        .rebalance(&never_withholds())
+        .unwrap_err();
     assert!(matches!(again, Error::StillHeld { .. }));
     assert!(
         failure.to_string().contains(&again.to_string()),
@@ -129,19 +136,13 @@ fn rounds_that_never_end_are_caught() {
                 usize::from(previous.owner(topic, at) == Some(ids[0]))
             })
         });
-        Cooperative::new("restless", inner)
+        inner.cooperative()
     };
     // Where all partitions are in step the group settles, and it is another rule that breaks.
     let mut failures = (0..300).filter_map(|seed| check_seeds(restless(), seed..seed + 1).err());
     let failure = failures.find(|it| it.rule() == Rule::RoundsEnd).unwrap();
     let mut group = failure.group().clone();
     assert_eq!(group.members().len(), 2);
-    for _ in 0..50 {
-        let (before, result) = (
-            group.previous().unwrap(),
-            group.assign(&restless()).unwrap(),
-        );
-        assert!(Diff::new(&before, &result).revoked(RebalanceProtocol::Cooperative) > 0);
-        group.adopt(&result);
-    }
+    let error = group.rebalance(&restless()).unwrap_err();
+    assert!(matches!(error, Error::Unsettled { .. }), "{error}");
 }

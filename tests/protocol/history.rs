@@ -2,8 +2,7 @@
 
 use assignor::protocol::{Membership, Strategies, Subscription};
 use assignor::{
-    Assignment, Assignor, Cooperative, Error, Group, GroupState, LastAssignment, Member, Sticky,
-    Topic,
+    Assignment, Assignor, Error, Group, GroupState, LastAssignment, Member, Sticky, Topic,
 };
 
 use crate::support::{Coordinator, hex, orders};
@@ -25,6 +24,10 @@ impl Assignor for Renamed {
 
     fn user_data(&self, _last: Option<&LastAssignment>) -> Option<Vec<u8>> {
         Some(vec![42])
+    }
+
+    fn protocol(&self) -> assignor::RebalanceProtocol {
+        assignor::RebalanceProtocol::Eager
     }
 
     fn assign(&self, group: &Group, previous: &Assignment) -> Result<Assignment, Error> {
@@ -51,11 +54,13 @@ fn assert_after_a_join(assignor: impl Assignor + Clone + 'static, expected: &str
             real.add(id, membership(assignor.clone()));
             stored.add_member(Member::new(id, ["orders"])).unwrap();
         }
-        for round in real.settle() {
-            let result = stored.assign(&assignor).unwrap();
-            assert_eq!(&result, round.plan.assignment());
-            stored.adopt(&result);
-        }
+        let (rounds, result) = (real.settle(), stored.rebalance(&assignor).unwrap());
+        assert_eq!(result.rounds(), rounds.len());
+        assert_eq!(result.first_round(), rounds[0].plan.assignment());
+        assert_eq!(
+            result.assignment(),
+            rounds[rounds.len() - 1].plan.assignment()
+        );
     }
     assert_eq!(stored.previous().unwrap().to_string(), expected);
 }
@@ -67,7 +72,7 @@ fn an_eager_assignor_starts_afresh_unless_it_wants_its_history() {
     let [forgets, remembers] = [false, true].map(|wants_history| Renamed { wants_history });
     assert_after_a_join(forgets, afresh);
     assert_after_a_join(remembers, kept);
-    assert_after_a_join(Cooperative::new("wrapped", forgets), kept);
+    assert_after_a_join(forgets.cooperative(), kept);
 }
 
 /// Members store these bytes with the broker, so the layout never changes.

@@ -258,6 +258,18 @@ fn a_strategy_that_fails_is_named_and_its_cause_is_told_once() {
         fn name(&self) -> &str {
             "weighted"
         }
+        fn protocol(&self) -> assignor::RebalanceProtocol {
+            assignor::RebalanceProtocol::Eager
+        }
+
+        fn wants_history(&self) -> bool {
+            false
+        }
+
+        fn user_data(&self, _last: Option<&assignor::LastAssignment>) -> Option<Vec<u8>> {
+            None
+        }
+
         fn assign(&self, _: &Group, _: &Assignment) -> Result<Assignment, assignor::Error> {
             Err(assignor::Error::custom("no weights"))
         }
@@ -280,6 +292,18 @@ fn an_invalid_result_is_never_sent() {
         fn name(&self) -> &str {
             "forgetful"
         }
+        fn protocol(&self) -> assignor::RebalanceProtocol {
+            assignor::RebalanceProtocol::Eager
+        }
+
+        fn wants_history(&self) -> bool {
+            false
+        }
+
+        fn user_data(&self, _last: Option<&assignor::LastAssignment>) -> Option<Vec<u8>> {
+            None
+        }
+
         fn assign(&self, group: &Group, _: &Assignment) -> Result<Assignment, assignor::Error> {
             Ok(Assignment::builder(group).build())
         }

@@ -254,6 +254,14 @@ impl Assignor for Echo {
         )
     }
 
+    fn protocol(&self) -> assignor::RebalanceProtocol {
+        assignor::RebalanceProtocol::Eager
+    }
+
+    fn wants_history(&self) -> bool {
+        false
+    }
+
     fn assign(&self, group: &Group, _: &Assignment) -> Result<Assignment, Error> {
         let mut result = Assignment::builder(group);
         result.assign("C0", "orders", 0)?;

@@ -61,6 +61,18 @@ impl Assignor for Flaky {
         "flaky"
     }
 
+    fn protocol(&self) -> assignor::RebalanceProtocol {
+        assignor::RebalanceProtocol::Eager
+    }
+
+    fn wants_history(&self) -> bool {
+        false
+    }
+
+    fn user_data(&self, _last: Option<&assignor::LastAssignment>) -> Option<Vec<u8>> {
+        None
+    }
+
     fn assign(&self, group: &Group, previous: &Assignment) -> Result<Assignment, Error> {
         match self.runs.fetch_add(1, Ordering::Relaxed) {
             1 | 2 => (self.fault)(group),

@@ -159,6 +159,18 @@ impl Assignor for Scales {
         "scales"
     }
 
+    fn protocol(&self) -> RebalanceProtocol {
+        RebalanceProtocol::Eager
+    }
+
+    fn wants_history(&self) -> bool {
+        false
+    }
+
+    fn user_data(&self, _last: Option<&assignor::LastAssignment>) -> Option<Vec<u8>> {
+        None
+    }
+
     fn assign(&self, group: &Group, _previous: &Assignment) -> Result<Assignment, Error> {
         let [first, second] = [0, 1].map(|at| group.topic("a").unwrap().effective_weight(at));
         Err(Error::custom((first / second).to_string()))

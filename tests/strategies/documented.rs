@@ -9,7 +9,7 @@ use crate::{fresh, identical, round};
 const THREE: [&str; 3] = ["C0", "C1", "C2"];
 
 fn snapshot(name: &str, describe: impl Fn(&dyn Assignor) -> String) {
-    snapshot_of(strategies(), name, describe);
+    snapshot_of(strategies().into_iter().take(5).collect(), name, describe);
 }
 
 fn snapshot_of(

@@ -1,9 +1,9 @@
 //! Bad groups, broken results, and the model's small operations.
 
 use assignor::{
-    Assignment, Assignor, Claim, Cooperative, CooperativeSticky, Diff, Error, Group,
-    LastAssignment, Member, Partitions, Quality, Range, RebalanceProtocol, Sticky, Topic, limits,
-    strategies, strategy, verify,
+    Assignment, Assignor, Claim, CooperativeSticky, Diff, Error, Group, LastAssignment, Member,
+    Partitions, Quality, Range, RebalanceProtocol, Sticky, Topic, limits, strategies, strategy,
+    verify,
 };
 
 use crate::{fresh, identical, parse, round};
@@ -350,6 +350,18 @@ fn the_cooperative_wrapper_keeps_user_data() {
             "echo"
         }
 
+        fn protocol(&self) -> RebalanceProtocol {
+            RebalanceProtocol::Eager
+        }
+
+        fn wants_history(&self) -> bool {
+            false
+        }
+
+        fn user_data(&self, _last: Option<&LastAssignment>) -> Option<Vec<u8>> {
+            None
+        }
+
         fn assign(&self, group: &Group, _: &Assignment) -> Result<Assignment, Error> {
             let mut result = Assignment::builder(group);
             result.assign("C1", "orders", 0)?;
@@ -363,7 +375,7 @@ fn the_cooperative_wrapper_keeps_user_data() {
     )
     .unwrap();
     let result = round(
-        &Cooperative::new("wrapped", Echo),
+        &Echo.cooperative().with_name("wrapped"),
         &group,
         &parse(r#"{"C0": {"orders": [0]}}"#),
     );
@@ -410,7 +422,7 @@ fn strategies_are_found_by_label_or_java_class() {
     }
     let error = strategy("stiky").unwrap_err().to_string();
     let listed = error.strip_prefix(r#"unknown strategy "stiky"; the strategies are "#);
-    let all = assignor::all_strategies();
+    let all = assignor::strategies();
     assert!(
         listed
             .unwrap()

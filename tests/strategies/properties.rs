@@ -1,8 +1,8 @@
 //! What holds for every group. Set `PROPTEST_CASES` to run more of them.
 
 use assignor::{
-    Assignment, Assignor, Cooperative, CooperativeSticky, Diff, Member, Quality, RebalanceProtocol,
-    Sticky, all_strategies,
+    Assignment, Assignor, CooperativeSticky, Diff, Member, Quality, RebalanceProtocol, Sticky,
+    strategies,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -47,7 +47,7 @@ proptest! {
     #[test]
     fn every_result_verifies_and_quality_measures_it(scene in scenes(12)) {
         let (group, previous) = (scene.group(), scene.previous());
-        for assignor in all_strategies() {
+        for assignor in strategies() {
             let result = round(&assignor, &group, &previous);
             if assignor.protocol() == RebalanceProtocol::Eager {
                 let (quality, figures) = (Quality::of(&group, &result), figures_of(&scene, &result));
@@ -86,7 +86,7 @@ proptest! {
             let again = Member::new(member.id(), topics).with_rack(member.rack().unwrap_or(""));
             *member = member.instance_id().into_iter().fold(again, Member::with_instance_id);
         }
-        for assignor in all_strategies() {
+        for assignor in strategies() {
             let result = |scene: &Scene| round(&assignor, &scene.group(), &scene.previous()).to_string();
             prop_assert_eq!(result(&shuffled), result(&scene));
         }
@@ -95,7 +95,7 @@ proptest! {
     #[test]
     fn a_settled_group_stays_as_it_is(scene in scenes(20)) {
         let group = scene.group();
-        for assignor in all_strategies() {
+        for assignor in strategies() {
             let settled = round(&assignor, &group, &round(&assignor, &group, &scene.previous()));
             prop_assert_eq!(round(&assignor, &group, &settled), settled);
         }
@@ -118,7 +118,7 @@ proptest! {
         if Diff::new(&previous, &first).revoked(RebalanceProtocol::Cooperative) == 0 {
             prop_assert_eq!(&second, &first, "nobody revokes, so no second round would happen");
         }
-        prop_assert_eq!(round(&Cooperative::new("wrapped", Sticky::new()), &group, &previous), first);
+        prop_assert_eq!(round(&Sticky::new().cooperative(), &group, &previous), first);
     }
 
     #[test]

@@ -1,8 +1,7 @@
 //! What holds for every group, on seeded ones.
 
 use assignor::{
-    Assignment, CoPartitioned, Cooperative, Diff, Group, Member, Quality, Sticky, Topic, Weighted,
-    conformance,
+    Assignment, CoPartitioned, Diff, Group, Member, Quality, Sticky, Topic, Weighted, conformance,
 };
 use fastrand::Rng;
 
@@ -84,7 +83,7 @@ fn a_cooperative_rebalance_reaches_the_eager_result_in_two_rounds() {
 fn every_way_to_wrap_it_conforms() -> Result<(), conformance::Failure> {
     let joined = || CoPartitioned::new(Weighted::new());
     conformance::check_seeds(joined(), 0..30)?;
-    conformance::check_seeds(Cooperative::new("mine", joined()), 30..60)?;
+    conformance::check_seeds(joined().cooperative(), 30..60)?;
     conformance::check_seeds(CoPartitioned::new(Weighted::new().cooperative()), 60..90)?;
     conformance::check_seeds(Weighted::new().with_tolerance_percent(0), 90..120)
 }

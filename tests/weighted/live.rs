@@ -4,9 +4,7 @@ use std::num::NonZeroU32;
 use std::ops::RangeInclusive;
 
 use assignor::protocol::{MemberAssignment, Membership, Plan, Strategies};
-use assignor::{
-    Assignor, CoPartitioned, Cooperative, Group, Member, Meter, Partitions, Topic, Weighted,
-};
+use assignor::{Assignor, CoPartitioned, Group, Member, Meter, Partitions, Topic, Weighted};
 use fastrand::Rng;
 
 use crate::support::{Coordinator, hex, orders};
@@ -123,7 +121,10 @@ fn the_leader_rejoins_for_a_skew_once_and_then_rests() {
         assert!(live.leader_would_rejoin(&plan));
         // No round would mend it under a strategy that has no meter, or that the group did not choose.
         let meter = &live.meters[0];
-        let other = Cooperative::new("other", Weighted::new().with_meter(meter.clone()));
+        let other = Weighted::new()
+            .with_meter(meter.clone())
+            .cooperative()
+            .with_name("other");
         assert!(!plan.needs_rebalance(&other, meter));
         assert!(!plan.needs_rebalance(&wrap(Weighted::new()), meter));
         let plan = live.settle();

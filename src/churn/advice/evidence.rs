@@ -29,9 +29,8 @@ impl<'a> Entry<'a> {
 
     /// Whether this is a built-in strategy that no other client or broker has.
     pub fn is_ours_only(self) -> bool {
-        let has_it = |all: Vec<Box<dyn Assignor>>| all.iter().any(|it| it.label() == self.label());
-        [KIP848_STICKY, KIP848_CO_PARTITIONED].contains(&self.label())
-            || has_it(crate::all_strategies()) && !has_it(crate::strategies())
+        crate::catalog::find(self.label())
+            .is_ok_and(|entry| !entry.is_stock() && entry != crate::catalog::ROUND_ROBIN)
     }
 
     pub fn pause(self) -> f64 {

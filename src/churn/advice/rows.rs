@@ -90,7 +90,7 @@ impl Simulation {
             (KIP848_RANGE, true),
         ];
         let more = more.into_iter().filter(|(_, applies)| *applies);
-        let mut rows = Vec::from_iter(crate::strategies().into_iter().map(Row::classic));
+        let mut rows = Vec::from_iter(crate::strategies().into_iter().take(5).map(Row::classic));
         rows.extend(more.filter_map(|(label, _)| Row::named(label).ok()));
         let is_new = |own: &Row<'_>| rows.iter().all(|row| row.label() != own.label());
         rows.extend(own_row(self.state()).filter(is_new));

@@ -7,7 +7,6 @@ use super::evidence::{Entry, Evidence};
 use super::rows::{
     COOPERATIVE_CO_PARTITIONED, COOPERATIVE_STICKY, COOPERATIVE_WEIGHTED, RANGE, STICKY,
 };
-use crate::strategy::java_class;
 
 const LIST_BOTH: &str = "Take two rolling restarts, since a member that shares no strategy with \
     the group is refused: first list both, then remove the old one.";
@@ -55,7 +54,10 @@ fn on_the_broker(to: Entry<'_>) -> String {
 
 fn setting(to: Entry<'_>) -> String {
     let (label, name) = (to.label(), &to.row.name);
-    let Some(class) = java_class(label) else {
+    let stock = crate::catalog::find(label)
+        .ok()
+        .filter(|entry| entry.is_stock());
+    let Some(class) = stock.map(|entry| entry.java_classes()[0]) else {
         return match to.is_ours_only() {
             true => who_can_run(label),
             false => format!("Use {label}."),

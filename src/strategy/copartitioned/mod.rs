@@ -10,7 +10,7 @@ mod sets;
 use self::bundles::Bundles;
 use super::cooperative::hand_over;
 use super::weighted::report::informed;
-use super::{Assignor, LastAssignment};
+use super::{Assignor, LastAssignment, catalog};
 use crate::model::{Assignment, Error, Group, RebalanceProtocol, sorted_set};
 
 /// Keeps joined topics together, around any sticky assignor: partition n of every topic in a *set*
@@ -44,11 +44,7 @@ impl<A: Assignor> CoPartitioned<A> {
     /// around `cooperative-sticky` it is `cooperative-copartitioned`. Any other name gets
     /// `-copartitioned` at its end.
     pub fn new(inner: A) -> Self {
-        let name = match inner.name() {
-            "sticky" => "copartitioned".into(),
-            "cooperative-sticky" => "cooperative-copartitioned".into(),
-            other => format!("{other}-copartitioned"),
-        };
+        let name = catalog::copartitioned_name(inner.name());
         Self {
             name,
             inner,
@@ -98,9 +94,8 @@ impl<A: Assignor> Assignor for CoPartitioned<A> {
 
     /// The inner assignor's, unless that is only the history, which is carried anyway.
     fn user_data(&self, last: Option<&LastAssignment>) -> Option<Vec<u8>> {
-        match self.inner.name() {
-            "sticky" => None,
-            _ => self.inner.user_data(last),
-        }
+        let own = self.inner.user_data(last)?;
+        let history = last.and_then(LastAssignment::to_sticky_bytes);
+        (history.as_ref() != Some(&own)).then_some(own)
     }
 }

@@ -5,8 +5,8 @@
 
 mod racks;
 
-use super::Assignor;
-use crate::model::{Assignment, Error, Group, Lists, ListsFiller};
+use super::{Assignor, LastAssignment};
+use crate::model::{Assignment, Error, Group, Lists, ListsFiller, RebalanceProtocol};
 
 /// `range`, Kafka's default: topic by topic, each subscriber gets a run of partitions, and the front
 /// members take the remainder.
@@ -28,6 +28,18 @@ impl Range {
 impl Assignor for Range {
     fn name(&self) -> &str {
         "range"
+    }
+
+    fn protocol(&self) -> RebalanceProtocol {
+        RebalanceProtocol::Eager
+    }
+
+    fn wants_history(&self) -> bool {
+        false
+    }
+
+    fn user_data(&self, _last: Option<&LastAssignment>) -> Option<Vec<u8>> {
+        None
     }
 
     fn assign(&self, group: &Group, _previous: &Assignment) -> Result<Assignment, Error> {

@@ -21,7 +21,7 @@ mod routes;
 mod tiers;
 
 use super::{Assignor, LastAssignment};
-use crate::model::{Assignment, Error, Group, Holdings};
+use crate::model::{Assignment, Error, Group, Holdings, RebalanceProtocol};
 
 /// `sticky`: the best possible result for any subscriptions, under the eager protocol.
 ///
@@ -63,6 +63,14 @@ impl Sticky {
 impl Assignor for Sticky {
     fn name(&self) -> &str {
         "sticky"
+    }
+
+    fn protocol(&self) -> RebalanceProtocol {
+        RebalanceProtocol::Eager
+    }
+
+    fn wants_history(&self) -> bool {
+        true
     }
 
     fn assign(&self, group: &Group, previous: &Assignment) -> Result<Assignment, Error> {

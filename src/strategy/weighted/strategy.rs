@@ -6,7 +6,7 @@ use super::loads::Margin;
 use super::meter::Meter;
 use super::report::{RawReport, Report, informed};
 use super::rule;
-use crate::model::{Assignment, Error, Group, Partitions};
+use crate::model::{Assignment, Error, Group, Partitions, RebalanceProtocol};
 use crate::strategy::{Assignor, Cooperative, LastAssignment};
 
 /// `weighted`: balances the members' *utilization*, which is the weight of a member's partitions
@@ -86,7 +86,7 @@ impl Weighted {
     /// `cooperative-weighted`: the same result, reached without stopping the members. While the
     /// weights stay the same, a rebalance ends in two rounds at most.
     pub fn cooperative(self) -> Cooperative<Self> {
-        Cooperative::new("cooperative-weighted", self)
+        Cooperative::around(self)
     }
 
     /// Whether this member should rejoin to report again, in a group whose leader cannot ask
@@ -119,6 +119,10 @@ impl Assignor for Weighted {
 
     fn wants_history(&self) -> bool {
         true
+    }
+
+    fn protocol(&self) -> RebalanceProtocol {
+        RebalanceProtocol::Eager
     }
 
     fn assign(&self, group: &Group, previous: &Assignment) -> Result<Assignment, Error> {

@@ -13,7 +13,7 @@ use super::*;
 
 fn compare(group: &GroupState, text: &str, options: Options) -> Comparison {
     let simulation = Simulation::new(group, events(text), options).unwrap();
-    simulation.compare(&strategies()).unwrap()
+    simulation.compare(&strategies()[..5]).unwrap()
 }
 
 fn compare_only(names: &str, group: &GroupState, text: &str, options: Options) -> Comparison {

@@ -92,6 +92,18 @@ fn a_users_assignor_is_known_by_its_name_and_judged_by_its_balance() {
         fn name(&self) -> &str {
             "ours"
         }
+        fn protocol(&self) -> assignor::RebalanceProtocol {
+            assignor::RebalanceProtocol::Eager
+        }
+
+        fn wants_history(&self) -> bool {
+            false
+        }
+
+        fn user_data(&self, _last: Option<&assignor::LastAssignment>) -> Option<Vec<u8>> {
+            None
+        }
+
         fn assign(&self, group: &Group, previous: &Assignment) -> Result<Assignment, Error> {
             Range::new().assign(group, previous)
         }

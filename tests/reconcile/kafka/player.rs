@@ -39,6 +39,18 @@ impl Assignor for Shuffle {
         self.name
     }
 
+    fn protocol(&self) -> assignor::RebalanceProtocol {
+        assignor::RebalanceProtocol::Eager
+    }
+
+    fn wants_history(&self) -> bool {
+        false
+    }
+
+    fn user_data(&self, _last: Option<&assignor::LastAssignment>) -> Option<Vec<u8>> {
+        None
+    }
+
     fn assign(&self, group: &Group, previous: &Assignment) -> Result<Assignment, Error> {
         let run = self.runs.fetch_add(1, Ordering::Relaxed) + 1;
         let details = group.members().flat_map(|it| [it.rack(), it.instance_id()]);

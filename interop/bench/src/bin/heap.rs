@@ -23,7 +23,7 @@ fn main() -> Result<()> {
     let input = workload.input(size.parse()?, phase);
     let group = input.group();
     let previous = input.previous(&group);
-    for strategy in assignor::strategies() {
+    for strategy in &assignor::strategies()[..5] {
         HEAP.reset_peak_usage();
         let before = HEAP.current_usage();
         std::hint::black_box(strategy.assign(&group, &previous)?);

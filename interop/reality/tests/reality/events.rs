@@ -208,6 +208,12 @@ impl Assignor for Spy<'_> {
         "spy"
     }
 
+fn protocol(&self) -> assignor::RebalanceProtocol { assignor::RebalanceProtocol::Eager }
+
+fn wants_history(&self) -> bool { false }
+
+fn user_data(&self, _last: Option<&assignor::LastAssignment>) -> Option<Vec<u8>> { None }
+
     fn assign(&self, group: &assignor::Group, previous: &Assignment) -> Result<Assignment, Error> {
         let mut dynamic = group
             .members()

@@ -145,7 +145,12 @@ impl Strategy {
     /// Runs one round. For the broker's assignor the result is the target.
     pub fn assign(&self, input: &Input) -> Result<Assignment> {
         if self.broker.is_none_or(|broker| broker.reads_racks) {
-            return Ok(input.state.assign(&*self.assignor)?);
+            return Ok(input
+                .state
+                .clone()
+                .rebalance(&*self.assignor)?
+                .first_round()
+                .clone());
         }
         let members = input.state.members().map(|it| it.clone().with_rack(""));
         let group = Group::new(input.state.topics(), &Vec::from_iter(members))?;
@@ -156,7 +161,7 @@ impl Strategy {
 }
 
 fn names() -> String {
-    let ours = assignor::all_strategies();
+    let ours = assignor::strategies();
     let ours = Vec::from_iter(ours.iter().map(|it| it.label())).join(", ");
     let brokers = some_of(BROKER_ASSIGNORS.iter().map(BrokerAssignor::label));
     format!("{ours}, and for the broker's assignors {brokers}")
