@@ -26,7 +26,7 @@ fn rolling_restart(criterion: &mut Criterion) {
         benches.bench_function(name, |bencher| {
             bencher.iter(|| {
                 Simulation::new(&group, [Event::RollingRestart], options.clone())
-                    .and_then(|simulation| simulation.compare(&strategies))
+                    .and_then(|simulation| simulation.compare(strategies))
                     .expect("the simulation runs")
             });
         });

@@ -3,12 +3,12 @@
 //!
 //! Run it with `cargo run --example custom_partitioner`.
 
-use assignor::partitioner::{Error, Partitioner, Preset, Record};
+use assignor::partitioner::{Partitioner, PartitionerError, Preset, Record};
 
 struct KeylessLast;
 
 impl Partitioner for KeylessLast {
-    fn choose(&self, record: &Record<'_>) -> Result<i32, Error> {
+    fn choose(&self, record: &Record<'_>) -> Result<i32, PartitionerError> {
         let last = record.partition_count() - 1;
         // A topic with one partition has no others, so there the keys share it.
         let others = last.max(1);
@@ -17,7 +17,7 @@ impl Partitioner for KeylessLast {
     }
 }
 
-fn main() -> Result<(), Error> {
+fn main() -> Result<(), PartitionerError> {
     let record = Record::new("orders", 8)?;
     for key in ["order-1", "order-2", "order-3", ""] {
         let partition = KeylessLast.partition(&record.with_key(key.as_bytes()))?;
@@ -29,7 +29,7 @@ fn main() -> Result<(), Error> {
 }
 
 #[test]
-fn only_records_without_a_key_reach_the_last_partition() -> Result<(), Error> {
+fn only_records_without_a_key_reach_the_last_partition() -> Result<(), PartitionerError> {
     let record = Record::new("orders", 8)?;
     assert_eq!(KeylessLast.partition(&record)?, 7);
     for number in 0..1000_u32 {

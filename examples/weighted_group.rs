@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use assignor::protocol::{Error, JoinedMember, Membership, Plan, Round, Strategies};
+use assignor::protocol::{JoinedMember, Membership, Plan, ProtocolError, Round, Strategies};
 use assignor::{Meter, Topic, Weighted};
 
 const STRATEGY: &str = "cooperative-weighted";
@@ -16,11 +16,11 @@ const RATES: [i64; 6] = [20, 100, 20, 20, 100, 20];
 type Members = BTreeMap<&'static str, Membership>;
 
 /// Runs rounds, with C0 as the leader, until nobody rejoins. Returns the leader's last plan.
-fn rebalance(members: &mut Members) -> Result<Plan, Error> {
+fn rebalance(members: &mut Members) -> Result<Plan, ProtocolError> {
     loop {
         let generation = members["C0"].generation().max(0) + 1;
         let joins = members.iter_mut().map(|(id, it)| Ok((*id, it.join()?)));
-        let joins = joins.collect::<Result<Vec<_>, Error>>()?;
+        let joins = joins.collect::<Result<Vec<_>, ProtocolError>>()?;
         let joined = joins.iter().flat_map(|(id, join)| {
             (join.protocols()).map(|(_, metadata)| JoinedMember::new(id, None, metadata))
         });
@@ -39,7 +39,7 @@ fn rebalance(members: &mut Members) -> Result<Plan, Error> {
 }
 
 /// Runs the group for ten minutes, and returns what each member then has to handle.
-fn run() -> Result<Vec<i64>, Error> {
+fn run() -> Result<Vec<i64>, ProtocolError> {
     let meters = BTreeMap::from(["C0", "C1", "C2"].map(|id| (id, Meter::new())));
     let mut members = Members::new();
     for (&id, meter) in &meters {
@@ -70,13 +70,13 @@ fn run() -> Result<Vec<i64>, Error> {
     Ok(members.values().map(load).collect())
 }
 
-fn main() -> Result<(), Error> {
+fn main() -> Result<(), ProtocolError> {
     println!("records a second: {:?}", run()?);
     Ok(())
 }
 
 #[test]
-fn each_hot_partition_gets_a_member_to_itself() -> Result<(), Error> {
+fn each_hot_partition_gets_a_member_to_itself() -> Result<(), ProtocolError> {
     let mut loads = run()?;
     loads.sort_unstable();
     assert_eq!(loads, [80, 100, 100]);

@@ -8,13 +8,13 @@
 use std::collections::BTreeMap;
 
 use assignor::Topic;
-use assignor::protocol::{Error, JoinedMember, Membership, Round, vote};
+use assignor::protocol::{JoinedMember, Membership, ProtocolError, Round, vote};
 
 /// The members by id. The first one leads.
 type Members = BTreeMap<&'static str, Membership>;
 
 /// Runs one round, and says whether a member asks for another.
-fn round(members: &mut Members, generation: i32) -> Result<bool, Error> {
+fn round(members: &mut Members, generation: i32) -> Result<bool, ProtocolError> {
     // JoinGroup requests: each member offers bytes for each of its strategies.
     let mut joins = BTreeMap::new();
     for (&id, member) in members.iter_mut() {
@@ -52,7 +52,11 @@ fn round(members: &mut Members, generation: i32) -> Result<bool, Error> {
 }
 
 /// Adds members, and runs rounds until the group is stable. Returns its generation then.
-fn join(members: &mut Members, ids: &[&'static str], mut generation: i32) -> Result<i32, Error> {
+fn join(
+    members: &mut Members,
+    ids: &[&'static str],
+    mut generation: i32,
+) -> Result<i32, ProtocolError> {
     for &id in ids {
         let strategies = "cooperative-sticky".parse()?;
         members.insert(id, Membership::new(strategies, ["orders"]));
@@ -65,7 +69,7 @@ fn join(members: &mut Members, ids: &[&'static str], mut generation: i32) -> Res
     }
 }
 
-fn main() -> Result<(), Error> {
+fn main() -> Result<(), ProtocolError> {
     let mut members = Members::new();
     let generation = join(&mut members, &["C0", "C1"], 0)?;
     join(&mut members, &["C2"], generation)?;
@@ -73,7 +77,7 @@ fn main() -> Result<(), Error> {
 }
 
 #[test]
-fn a_third_member_takes_one_partition_from_each_in_two_rounds() -> Result<(), Error> {
+fn a_third_member_takes_one_partition_from_each_in_two_rounds() -> Result<(), ProtocolError> {
     let mut members = Members::new();
     assert_eq!(join(&mut members, &["C0", "C1"], 0)?, 1);
     let before = members.clone();

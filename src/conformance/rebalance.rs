@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::case::Case;
 use super::failure::{Broken, Rule};
 use crate::protocol::{
-    Error, Join, JoinedMember, MemberAssignment, Membership, Plan, Round, Strategies, Version,
+    Join, JoinedMember, MemberAssignment, Membership, Plan, ProtocolError, Round, Strategies,
+    Version,
 };
 use crate::{Assignment, Assignor, Claim, Diff, Member, Topic};
 
@@ -16,8 +17,8 @@ pub(super) fn check(assignor: &Arc<dyn Assignor>, case: &Case) -> Result<(), Bro
         .unwrap_or_else(|_| Err(Broken::new(Rule::Valid, "it panicked")))
 }
 
-impl From<Error> for Broken {
-    fn from(error: Error) -> Self {
+impl From<ProtocolError> for Broken {
+    fn from(error: ProtocolError) -> Self {
         Self::new(Rule::Valid, error)
     }
 }
@@ -30,7 +31,7 @@ struct Rebalance<'a> {
 }
 
 impl<'a> Rebalance<'a> {
-    fn new(assignor: &'a Arc<dyn Assignor>, case: &'a Case) -> Result<Self, Error> {
+    fn new(assignor: &'a Arc<dyn Assignor>, case: &'a Case) -> Result<Self, ProtocolError> {
         let strategies = Strategies::new(vec![Box::new(assignor.clone())])?;
         let holding = |(member, claim): &(Member, Claim)| {
             // A member accepts only topics that it takes, so it drops the others afterwards.
@@ -52,7 +53,7 @@ impl<'a> Rebalance<'a> {
                 .members
                 .iter()
                 .map(holding)
-                .collect::<Result<_, Error>>()?,
+                .collect::<Result<_, ProtocolError>>()?,
             generation: (case.members.iter())
                 .fold(0, |most, (_, claim)| most.max(claim.generation())),
         })
@@ -123,7 +124,7 @@ impl<'a> Rebalance<'a> {
         &'j self,
         members: impl Iterator<Item = JoinedMember<'j>>,
         topics: impl Iterator<Item = &'j Topic>,
-    ) -> Result<Plan, Error> {
+    ) -> Result<Plan, ProtocolError> {
         Round::new(self.assignor, self.generation, members)?.assign(topics)
     }
 }

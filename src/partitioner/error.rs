@@ -1,7 +1,7 @@
 /// Why a record got no partition, or a name no [`Preset`](super::Preset).
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
+pub enum PartitionerError {
     /// The partition count is zero or negative.
     #[error("a topic needs at least one partition, but the count is {count}")]
     #[non_exhaustive]
@@ -38,7 +38,7 @@ pub enum Error {
         /// The names that there are.
         known: String,
     },
-    /// A custom partitioner refused the record. Make one with [`Error::custom`].
+    /// A custom partitioner refused the record. Make one with [`PartitionerError::custom`].
     #[error(transparent)]
     #[non_exhaustive]
     Custom {
@@ -47,7 +47,7 @@ pub enum Error {
     },
 }
 
-impl Error {
+impl PartitionerError {
     /// Wraps the error, or the message, with which a custom partitioner refuses a record.
     pub fn custom(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
         let cause = error.into();

@@ -2,7 +2,7 @@ use std::fmt;
 
 use super::per_topic::fresh_seed;
 use super::random::TwoDraws;
-use super::{Error, Partitioner, Preset, Random, Record, StickyBytes};
+use super::{Partitioner, PartitionerError, Preset, Random, Record, StickyBytes};
 
 /// Hashes keys as another client does, and hands the other records to a second rule.
 ///
@@ -25,7 +25,7 @@ use super::{Error, Partitioner, Preset, Random, Record, StickyBytes};
 /// let record = Record::new("orders", 7)?.with_key(b"order-1");
 /// assert_eq!(partitioner.partition(&record)?, 4);
 /// assert_eq!(partitioner.partition(&record.with_partition(2))?, 2);
-/// # Ok::<(), assignor::partitioner::Error>(())
+/// # Ok::<(), assignor::partitioner::PartitionerError>(())
 /// ```
 pub struct Keyed {
     preset: Preset,
@@ -82,7 +82,7 @@ impl fmt::Debug for Keyed {
 
 impl Partitioner for Keyed {
     #[inline]
-    fn choose(&self, record: &Record<'_>) -> Result<i32, Error> {
+    fn choose(&self, record: &Record<'_>) -> Result<i32, PartitionerError> {
         match self.preset.place(record.key(), record.partition_count()) {
             Some(partition) => Ok(partition),
             None => self.keyless.choose(record),

@@ -16,7 +16,7 @@
 //! let record = Record::new("orders", 7)?.with_value(b"no key");
 //! assert_eq!(partitioner.partition(&record)?, 0);
 //! assert_eq!(partitioner.partition(&record)?, 1);
-//! # Ok::<(), assignor::partitioner::Error>(())
+//! # Ok::<(), assignor::partitioner::PartitionerError>(())
 //! ```
 //!
 //! # Records without a key
@@ -54,7 +54,7 @@ mod sticky_bytes;
 
 use std::sync::Arc;
 
-pub use error::Error;
+pub use error::PartitionerError;
 pub use hash::{crc32, fnv1a, murmur2};
 pub use keyed::Keyed;
 pub use preset::Preset;
@@ -70,17 +70,17 @@ pub use sticky_bytes::StickyBytes;
 /// [`partition`](Self::partition). One value serves all of a producer's topics and threads.
 ///
 /// ```
-/// use assignor::partitioner::{Error, Partitioner, Preset, Record};
+/// use assignor::partitioner::{PartitionerError, Partitioner, Preset, Record};
 ///
 /// /// Keeps a tenant's records together: of the key `acme/17`, only `acme` is hashed.
 /// struct ByTenant;
 ///
 /// impl Partitioner for ByTenant {
-///     fn choose(&self, record: &Record<'_>) -> Result<i32, Error> {
+///     fn choose(&self, record: &Record<'_>) -> Result<i32, PartitionerError> {
 ///         let tenant = record.key().and_then(|key| key.split(|&byte| byte == b'/').next());
 ///         Preset::Java
 ///             .partition_for_key(tenant, record.partition_count())?
-///             .ok_or_else(|| Error::custom("every record needs a key"))
+///             .ok_or_else(|| PartitionerError::custom("every record needs a key"))
 ///     }
 /// }
 ///
@@ -90,15 +90,15 @@ pub use sticky_bytes::StickyBytes;
 ///     ByTenant.partition(&record.with_key(b"acme/18"))?,
 /// );
 /// assert!(ByTenant.partition(&record).is_err());
-/// # Ok::<(), Error>(())
+/// # Ok::<(), PartitionerError>(())
 /// ```
 pub trait Partitioner: Send + Sync {
     /// The rule itself: picks a partition for a record that names none.
     ///
     /// # Errors
     ///
-    /// This crate's rules never fail. Yours can refuse a record with [`Error::custom`].
-    fn choose(&self, record: &Record<'_>) -> Result<i32, Error>;
+    /// This crate's rules never fail. Yours can refuse a record with [`PartitionerError::custom`].
+    fn choose(&self, record: &Record<'_>) -> Result<i32, PartitionerError>;
 
     /// Reports that the batch for `partition` is finished, because it is full or has been sent,
     /// so that the next record there would start a new batch.
@@ -117,14 +117,14 @@ pub trait Partitioner: Send + Sync {
     ///
     /// If the topic does not have that partition, or if `choose` fails.
     #[inline]
-    fn partition(&self, record: &Record<'_>) -> Result<i32, Error> {
+    fn partition(&self, record: &Record<'_>) -> Result<i32, PartitionerError> {
         let count = record.partition_count();
         match record.partition() {
             Some(partition) if record.has_partition(partition) => Ok(partition),
-            Some(partition) => Err(Error::PartitionOutOfRange { partition, count }),
+            Some(partition) => Err(PartitionerError::PartitionOutOfRange { partition, count }),
             None => match self.choose(record)? {
                 partition if record.has_partition(partition) => Ok(partition),
-                partition => Err(Error::ChoiceOutOfRange { partition, count }),
+                partition => Err(PartitionerError::ChoiceOutOfRange { partition, count }),
             },
         }
     }
@@ -133,7 +133,7 @@ pub trait Partitioner: Send + Sync {
 macro_rules! forward_partitioner {
     ($($pointer:ty),+) => {$(
         impl<P: Partitioner + ?Sized> Partitioner for $pointer {
-            fn choose(&self, record: &Record<'_>) -> Result<i32, Error> {
+            fn choose(&self, record: &Record<'_>) -> Result<i32, PartitionerError> {
                 (**self).choose(record)
             }
 
@@ -141,7 +141,7 @@ macro_rules! forward_partitioner {
                 (**self).on_new_batch(topic, partition);
             }
 
-            fn partition(&self, record: &Record<'_>) -> Result<i32, Error> {
+            fn partition(&self, record: &Record<'_>) -> Result<i32, PartitionerError> {
                 (**self).partition(record)
             }
         }

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::Error;
+use super::PartitionerError;
 use super::hash::KeyHash;
 use super::record::positive;
 
@@ -20,7 +20,7 @@ use super::record::positive;
 /// let librdkafka: Preset = "librdkafka".parse()?;
 /// assert_eq!(Preset::Java.partition_for_key(Some(b""), 7)?, Some(2));
 /// assert_eq!(librdkafka.partition_for_key(Some(b""), 7)?, None);
-/// # Ok::<(), assignor::partitioner::Error>(())
+/// # Ok::<(), assignor::partitioner::PartitionerError>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -103,7 +103,7 @@ impl Preset {
         self,
         key: Option<&[u8]>,
         partition_count: i32,
-    ) -> Result<Option<i32>, Error> {
+    ) -> Result<Option<i32>, PartitionerError> {
         Ok(self.place(key, positive(partition_count)?))
     }
 
@@ -139,9 +139,9 @@ impl fmt::Display for Preset {
 /// `murmur2_random`, in any letter case. `franz-go`, `kafka-python` and `kafkajs` give
 /// [`Preset::Java`], which places keys as they do.
 impl FromStr for Preset {
-    type Err = Error;
+    type Err = PartitionerError;
 
-    fn from_str(name: &str) -> Result<Self, Error> {
+    fn from_str(name: &str) -> Result<Self, PartitionerError> {
         let wanted = name.trim().to_ascii_lowercase().replace('_', "-");
         match wanted.as_str() {
             "franz-go" | "kafka-python" | "kafkajs" => Ok(Self::Java),
@@ -151,7 +151,7 @@ impl FromStr for Preset {
                     let name = preset.name();
                     name == wanted || name.strip_prefix("librdkafka-") == Some(wanted)
                 })
-                .ok_or_else(|| Error::UnknownPreset {
+                .ok_or_else(|| PartitionerError::UnknownPreset {
                     name: name.into(),
                     known: Vec::from_iter(Self::all().map(Self::name)).join(", "),
                 }),

@@ -1,5 +1,5 @@
 use super::per_topic::{PerTopic, fresh_seed};
-use super::{Error, Partitioner, Record, pick};
+use super::{Partitioner, PartitionerError, Record, pick};
 
 /// Sends each record to a random available partition, or to any if none is available.
 ///
@@ -8,7 +8,7 @@ use super::{Error, Partitioner, Record, pick};
 ///
 /// let record = Record::new("orders", 7)?;
 /// assert_eq!(Random::seeded(1).partition(&record)?, Random::seeded(1).partition(&record)?);
-/// # Ok::<(), assignor::partitioner::Error>(())
+/// # Ok::<(), assignor::partitioner::PartitionerError>(())
 /// ```
 #[derive(Debug)]
 pub struct Random {
@@ -36,7 +36,7 @@ impl Default for Random {
 }
 
 impl Partitioner for Random {
-    fn choose(&self, record: &Record<'_>) -> Result<i32, Error> {
+    fn choose(&self, record: &Record<'_>) -> Result<i32, PartitionerError> {
         Ok(self
             .topics
             .with(record.topic(), |(), rng| pick::uniform(record, rng)))
@@ -57,7 +57,7 @@ impl TwoDraws {
 }
 
 impl Partitioner for TwoDraws {
-    fn choose(&self, record: &Record<'_>) -> Result<i32, Error> {
+    fn choose(&self, record: &Record<'_>) -> Result<i32, PartitionerError> {
         Ok(self.topics.with(record.topic(), |(), rng| {
             let first = pick::any(record, rng);
             if record.is_available(first) {

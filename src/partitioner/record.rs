@@ -1,6 +1,6 @@
 use std::fmt;
 
-use super::Error;
+use super::PartitionerError;
 
 /// What a [`Partitioner`](super::Partitioner) sees: a record about to be sent, and what the client
 /// knows of its topic's partitions.
@@ -19,7 +19,7 @@ use super::Error;
 ///     .with_value(b"no key")
 ///     .with_availability(&has_leader);
 /// assert_eq!(Keyed::default().partition(&record)?, 1);
-/// # Ok::<(), assignor::partitioner::Error>(())
+/// # Ok::<(), assignor::partitioner::PartitionerError>(())
 /// ```
 #[derive(Clone, Copy)]
 #[must_use]
@@ -45,7 +45,7 @@ impl<'a> Record<'a> {
     ///
     /// If `partition_count` is not positive.
     #[inline]
-    pub fn new(topic: &'a str, partition_count: i32) -> Result<Self, Error> {
+    pub fn new(topic: &'a str, partition_count: i32) -> Result<Self, PartitionerError> {
         Ok(Self {
             topic,
             partition_count: positive(partition_count)?,
@@ -205,10 +205,10 @@ impl fmt::Debug for Record<'_> {
 
 /// Checks a partition count.
 #[inline]
-pub(super) fn positive(count: i32) -> Result<i32, Error> {
+pub(super) fn positive(count: i32) -> Result<i32, PartitionerError> {
     if count > 0 {
         Ok(count)
     } else {
-        Err(Error::NoPartitions { count })
+        Err(PartitionerError::NoPartitions { count })
     }
 }

@@ -1,5 +1,5 @@
 use super::per_topic::{PerTopic, fresh_seed};
-use super::{Error, Partitioner, Record, pick};
+use super::{Partitioner, PartitionerError, Record, pick};
 
 /// Deals each topic's records to its available partitions in turn, or to all if none is available.
 ///
@@ -14,7 +14,7 @@ use super::{Error, Partitioner, Record, pick};
 /// assert_eq!(partitioner.partition(&record)?, 0);
 /// assert_eq!(partitioner.partition(&record)?, 2);
 /// assert_eq!(partitioner.partition(&record)?, 0);
-/// # Ok::<(), assignor::partitioner::Error>(())
+/// # Ok::<(), assignor::partitioner::PartitionerError>(())
 /// ```
 #[derive(Debug)]
 pub struct RoundRobin {
@@ -55,7 +55,7 @@ impl Default for RoundRobin {
 }
 
 impl Partitioner for RoundRobin {
-    fn choose(&self, record: &Record<'_>) -> Result<i32, Error> {
+    fn choose(&self, record: &Record<'_>) -> Result<i32, PartitionerError> {
         let count = record.partition_count();
         Ok(self.topics.with(record.topic(), |last, rng| {
             let turn = match *last {

@@ -1,5 +1,5 @@
 use super::per_topic::{PerTopic, fresh_seed};
-use super::{Error, Partitioner, Record, pick};
+use super::{Partitioner, PartitionerError, Record, pick};
 
 /// Stays on one partition until its batch is finished, then moves to a random other one: KIP-480,
 /// Java's default from 2.4 to 3.2.
@@ -19,7 +19,7 @@ use super::{Error, Partitioner, Record, pick};
 /// assert_eq!(partitioner.partition(&record)?, first);
 /// partitioner.on_new_batch("orders", first);
 /// assert_ne!(partitioner.partition(&record)?, first);
-/// # Ok::<(), assignor::partitioner::Error>(())
+/// # Ok::<(), assignor::partitioner::PartitionerError>(())
 /// ```
 #[derive(Debug)]
 pub struct StickyBatch {
@@ -55,7 +55,7 @@ impl Default for StickyBatch {
 }
 
 impl Partitioner for StickyBatch {
-    fn choose(&self, record: &Record<'_>) -> Result<i32, Error> {
+    fn choose(&self, record: &Record<'_>) -> Result<i32, PartitionerError> {
         Ok(self.topics.with(record.topic(), |batch, rng| {
             let partition = match *batch {
                 Batch::Filling(current) if pick::can_stay(record, current) => current,

@@ -1,5 +1,5 @@
 use super::per_topic::{PerTopic, fresh_seed};
-use super::{Error, Partitioner, Record, pick};
+use super::{Partitioner, PartitionerError, Record, pick};
 
 /// Java's default `batch.size`.
 const DEFAULT_BATCH_SIZE: usize = 16 * 1024;
@@ -28,7 +28,7 @@ const DEFAULT_BATCH_SIZE: usize = 16 * 1024;
 /// for _ in 1..10 {
 ///     assert_eq!(partitioner.partition(&record)?, first);
 /// }
-/// # Ok::<(), assignor::partitioner::Error>(())
+/// # Ok::<(), assignor::partitioner::PartitionerError>(())
 /// ```
 #[derive(Debug)]
 pub struct StickyBytes {
@@ -89,7 +89,7 @@ impl Default for StickyBytes {
 }
 
 impl Partitioner for StickyBytes {
-    fn choose(&self, record: &Record<'_>) -> Result<i32, Error> {
+    fn choose(&self, record: &Record<'_>) -> Result<i32, PartitionerError> {
         Ok(self.topics.with(record.topic(), |current, rng| {
             let (partition, sent) = match *current {
                 Some(stay) if self.goes_on(stay, record) => (stay.partition, stay.bytes),

@@ -8,7 +8,7 @@ use crate::wire::{DecodeError, TooLong};
 /// [`source`](std::error::Error::source) does not give it again.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
+pub enum ProtocolError {
     /// Bytes could not be read.
     #[error(transparent)]
     #[non_exhaustive]
@@ -118,7 +118,7 @@ pub enum Error {
     },
 }
 
-impl From<TooLong> for Error {
+impl From<TooLong> for ProtocolError {
     fn from(error: TooLong) -> Self {
         Self::TooLong {
             field: error.field,

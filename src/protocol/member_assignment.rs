@@ -1,6 +1,6 @@
 //! The bytes that a member receives in SyncGroup.
 
-use super::{DecodeError, Error, Version};
+use super::{DecodeError, ProtocolError, Version};
 use crate::Partitions;
 use crate::wire::{PartitionList, Reader, Writer};
 
@@ -15,7 +15,7 @@ use crate::wire::{PartitionList, Reader, Writer};
 /// let assignment = MemberAssignment::new([("orders", 2), ("orders", 0)].into_iter().collect());
 /// let read = MemberAssignment::decode(&assignment.encode(Version::V3)?)?;
 /// assert!(read.partitions().contains("orders", 2));
-/// # Ok::<(), assignor::protocol::Error>(())
+/// # Ok::<(), assignor::protocol::ProtocolError>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct MemberAssignment {
@@ -74,8 +74,8 @@ impl MemberAssignment {
     ///
     /// # Errors
     ///
-    /// [`Error::TooLong`] if a topic name exceeds 32,767 bytes, or the user data 2 GiB.
-    pub fn encode(&self, version: Version) -> Result<Vec<u8>, Error> {
+    /// [`ProtocolError::TooLong`] if a topic name exceeds 32,767 bytes, or the user data 2 GiB.
+    pub fn encode(&self, version: Version) -> Result<Vec<u8>, ProtocolError> {
         let mut writer = Writer::default();
         version.write(&mut writer);
         writer.partitions(self.partitions.topics())?;

@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::dialect::Dialect;
-use super::{Error, MemberAssignment, Strategies, Subscription, Version};
+use super::{MemberAssignment, ProtocolError, Strategies, Subscription, Version};
 use crate::model::sorted_set;
 use crate::wire::UNKNOWN_GENERATION;
 use crate::{Assignor, LastAssignment, Partitions, RebalanceProtocol};
@@ -100,9 +100,9 @@ impl Membership {
     ///
     /// # Errors
     ///
-    /// [`Error::TooLong`] for a topic name, rack or user data that the wire cannot carry. The
+    /// [`ProtocolError::TooLong`] for a topic name, rack or user data that the wire cannot carry. The
     /// member is then unchanged.
-    pub fn join(&mut self) -> Result<Join, Error> {
+    pub fn join(&mut self) -> Result<Join, ProtocolError> {
         let reads_on = self.strategies.protocol() == RebalanceProtocol::Cooperative;
         let (kept, revoke): (Partitions, Partitions) =
             (self.owned.iter()).partition(|&(topic, _)| reads_on && self.subscribes_to(topic));
@@ -114,7 +114,7 @@ impl Membership {
             let metadata = self.metadata(strategy, subscription.clone())?;
             Ok((strategy.name().to_owned(), metadata))
         });
-        let protocols = protocols.collect::<Result<_, Error>>()?;
+        let protocols = protocols.collect::<Result<_, ProtocolError>>()?;
         self.owned = kept;
         self.resubscribed = false;
         Ok(Join { revoke, protocols })
@@ -143,7 +143,7 @@ impl Membership {
         strategy: &str,
         generation: i32,
         assignment: &[u8],
-    ) -> Result<Change, Error> {
+    ) -> Result<Change, ProtocolError> {
         self.strategies.get(strategy)?;
         let assignment = MemberAssignment::decode(assignment)?;
         // The generation advances even if the assignment is ignored, because the coordinator starts
@@ -202,7 +202,7 @@ impl Membership {
         &self,
         strategy: &dyn Assignor,
         mut subscription: Subscription,
-    ) -> Result<Vec<u8>, Error> {
+    ) -> Result<Vec<u8>, ProtocolError> {
         // Every strategy may know the partitions, but user data is for the one that wrote it.
         let last = self
             .last

@@ -1,7 +1,7 @@
 //! The SyncGroup bytes of a whole group.
 
 use super::dialect::Dialect;
-use super::{Error, Version};
+use super::{ProtocolError, Version};
 use crate::Share;
 use crate::wire::{Writer, sticky};
 
@@ -28,7 +28,7 @@ impl Messages {
         share: Share<'_>,
         dialect: Dialect,
         generation: i32,
-    ) -> Result<(), Error> {
+    ) -> Result<(), ProtocolError> {
         version.write(&mut self.writer);
         self.writer.partitions(share.topics())?;
         match share.user_data() {
@@ -43,7 +43,7 @@ impl Messages {
     }
 
     /// Adds a message with no partitions, in the version that every client reads.
-    pub(super) fn add_empty(&mut self) -> Result<(), Error> {
+    pub(super) fn add_empty(&mut self) -> Result<(), ProtocolError> {
         Version::V0.write(&mut self.writer);
         self.writer.count("list of partitions", 0)?;
         self.writer.user_data(None)?;

@@ -33,7 +33,7 @@
 //! let change = member.sync(strategy, generation, assignment)?;
 //! assert_eq!(change.add().to_string(), "orders[0-2]");
 //! assert!(change.revoke().is_empty() && !change.rejoin());
-//! # Ok::<(), assignor::protocol::Error>(())
+//! # Ok::<(), assignor::protocol::ProtocolError>(())
 //! ```
 
 mod dialect;
@@ -51,7 +51,7 @@ mod version;
 mod vote;
 
 pub use crate::wire::DecodeError;
-pub use error::Error;
+pub use error::ProtocolError;
 pub use member_assignment::MemberAssignment;
 pub use membership::{Change, Join, Membership};
 pub use plan::Plan;

@@ -10,7 +10,7 @@ use super::dialect::{Dialect, History};
 use super::messages::Messages;
 use super::subscription::RawSubscription;
 use super::topic_table::{Cursor, TopicTable};
-use super::{DecodeError, Error, Plan};
+use super::{DecodeError, Plan, ProtocolError};
 use crate::model::{ClaimResolver, GroupBuilder, MemberEntry};
 use crate::strategy::round::{self, Failure};
 use crate::wire::TopicList;
@@ -54,7 +54,7 @@ impl<'a> JoinedMember<'a> {
 ///
 /// let plan = round.assign([Topic::new("orders", 3), Topic::new("refunds", 1)])?;
 /// assert_eq!(plan.assignment().to_string(), "C0: orders[0,1]\nC1: orders[2] refunds[0]");
-/// # Ok::<(), assignor::protocol::Error>(())
+/// # Ok::<(), assignor::protocol::ProtocolError>(())
 /// ```
 pub struct Round<'a> {
     strategy: &'a dyn Assignor,
@@ -85,16 +85,16 @@ impl<'a> Round<'a> {
     ///
     /// # Errors
     ///
-    /// [`Error::UnreadableMember`] if a subscription cannot be read. That member may still be
+    /// [`ProtocolError::UnreadableMember`] if a subscription cannot be read. That member may still be
     /// reading partitions, and the leader cannot know which.
     pub fn new(
         strategy: &'a dyn Assignor,
         generation: i32,
         members: impl IntoIterator<Item = JoinedMember<'a>>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, ProtocolError> {
         let round = Self::skipping_unreadable(strategy, generation, members);
         match round.skipped.first() {
-            Some((member, cause)) => Err(Error::UnreadableMember {
+            Some((member, cause)) => Err(ProtocolError::UnreadableMember {
                 member: member.to_string(),
                 cause: cause.clone(),
             }),
@@ -165,18 +165,21 @@ impl<'a> Round<'a> {
     ///
     /// # Errors
     ///
-    /// [`Error::Group`] if the members and topics make no valid [`Group`], [`Error::Assignor`] if
-    /// the strategy fails, and [`Error::InvalidAssignment`] if its result breaks a rule.
-    pub fn assign(&self, metadata: impl IntoIterator<Item: Borrow<Topic>>) -> Result<Plan, Error> {
+    /// [`ProtocolError::Group`] if the members and topics make no valid [`Group`], [`ProtocolError::Assignor`] if
+    /// the strategy fails, and [`ProtocolError::InvalidAssignment`] if its result breaks a rule.
+    pub fn assign(
+        &self,
+        metadata: impl IntoIterator<Item: Borrow<Topic>>,
+    ) -> Result<Plan, ProtocolError> {
         let (group, numbers) = self
             .group(metadata)
-            .map_err(|cause| Error::Group { cause })?;
+            .map_err(|cause| ProtocolError::Group { cause })?;
         let previous = self.previous(&group, &numbers);
         let assignment = round::lead(self.strategy, &group, &previous).map_err(|failure| {
             let strategy = self.strategy.label().to_owned();
             match failure {
-                Failure::Assignor(cause) => Error::Assignor { strategy, cause },
-                Failure::Invalid(cause) => Error::InvalidAssignment { strategy, cause },
+                Failure::Assignor(cause) => ProtocolError::Assignor { strategy, cause },
+                Failure::Invalid(cause) => ProtocolError::InvalidAssignment { strategy, cause },
             }
         })?;
         let messages = self.messages(&assignment)?;
@@ -188,14 +191,14 @@ impl<'a> Round<'a> {
     ///
     /// # Errors
     ///
-    /// [`Error::Group`] if the members and topics make no valid [`Group`].
+    /// [`ProtocolError::Group`] if the members and topics make no valid [`Group`].
     pub fn skip_assignment(
         &self,
         metadata: impl IntoIterator<Item: Borrow<Topic>>,
-    ) -> Result<Plan, Error> {
+    ) -> Result<Plan, ProtocolError> {
         let (group, _) = self
             .group(metadata)
-            .map_err(|cause| Error::Group { cause })?;
+            .map_err(|cause| ProtocolError::Group { cause })?;
         Ok(self.plan(group, Assignment::default(), Messages::with_capacity(0)))
     }
 
@@ -272,7 +275,7 @@ impl<'a> Round<'a> {
     }
 
     /// Every member gets well-formed bytes, idle or skipped too: Java fails on none.
-    fn messages(&self, assignment: &Assignment) -> Result<Messages, Error> {
+    fn messages(&self, assignment: &Assignment) -> Result<Messages, ProtocolError> {
         let dialect = Dialect::of(self.strategy);
         let mut messages = Messages::with_capacity(self.members.len() + self.skipped.len());
         // A verified assignment has exactly these members, in this order.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::Error;
+use super::ProtocolError;
 use crate::{Assignor, CooperativeSticky, Range, RebalanceProtocol};
 
 /// The strategies that a member offers, most preferred first. Never empty, and cheap to clone.
@@ -22,7 +22,7 @@ use crate::{Assignor, CooperativeSticky, Range, RebalanceProtocol};
 ///
 /// let upgraded: Strategies = "cooperative-sticky".parse()?;
 /// assert_eq!(upgraded.protocol(), RebalanceProtocol::Cooperative);
-/// # Ok::<(), assignor::protocol::Error>(())
+/// # Ok::<(), assignor::protocol::ProtocolError>(())
 /// ```
 #[derive(Clone)]
 pub struct Strategies(Arc<[Box<dyn Assignor>]>);
@@ -36,20 +36,20 @@ impl Strategies {
     ///
     /// let strategies = Strategies::new(vec![Box::new(Sticky::new()), Box::new(Range::new())])?;
     /// assert_eq!(strategies.to_string(), "sticky,range");
-    /// # Ok::<(), assignor::protocol::Error>(())
+    /// # Ok::<(), assignor::protocol::ProtocolError>(())
     /// ```
     ///
     /// # Errors
     ///
     /// If the list is empty, or two of its strategies have the same [name](Assignor::name).
-    pub fn new(assignors: Vec<Box<dyn Assignor>>) -> Result<Self, Error> {
+    pub fn new(assignors: Vec<Box<dyn Assignor>>) -> Result<Self, ProtocolError> {
         for (at, name) in assignors.iter().map(Assignor::name).enumerate() {
             if assignors[..at].iter().any(|earlier| earlier.name() == name) {
-                return Err(Error::RepeatedStrategy { name: name.into() });
+                return Err(ProtocolError::RepeatedStrategy { name: name.into() });
             }
         }
         if assignors.is_empty() {
-            return Err(Error::NoStrategies);
+            return Err(ProtocolError::NoStrategies);
         }
         Ok(Self(assignors.into()))
     }
@@ -58,10 +58,10 @@ impl Strategies {
     ///
     /// # Errors
     ///
-    /// [`Error::NotOffered`] if there is none.
-    pub fn get(&self, name: &str) -> Result<&dyn Assignor, Error> {
+    /// [`ProtocolError::NotOffered`] if there is none.
+    pub fn get(&self, name: &str) -> Result<&dyn Assignor, ProtocolError> {
         let found = self.iter().find(|strategy| strategy.name() == name);
-        found.ok_or_else(|| Error::NotOffered {
+        found.ok_or_else(|| ProtocolError::NotOffered {
             name: name.to_owned(),
             offered: self.iter().map(|offer| offer.name().to_owned()).collect(),
         })
@@ -92,7 +92,7 @@ impl Default for Strategies {
 }
 
 impl FromStr for Strategies {
-    type Err = Error;
+    type Err = ProtocolError;
 
     /// Reads names separated by commas. The form in which a Java consumer logs the setting,
     /// `[class a.B, class c.D]`, is read too.
@@ -101,14 +101,14 @@ impl FromStr for Strategies {
     /// [`RoundRobin::new`](crate::RoundRobin::new), which sorts by hash, so in a mixed group
     /// partitions move when the leader changes. For Java's order write `roundrobin-java` or
     /// `RoundRobinAssignor`. All three are `roundrobin` on the wire.
-    fn from_str(text: &str) -> Result<Self, Error> {
+    fn from_str(text: &str) -> Result<Self, ProtocolError> {
         let text = text.trim();
         let unbracketed = text.strip_prefix('[').and_then(|it| it.strip_suffix(']'));
         let names = (unbracketed.unwrap_or(text).split(','))
             .map(|name| name.trim().trim_start_matches("class "))
             .filter(|name| !name.is_empty());
         let assignors: Result<_, _> = names.map(crate::strategy).collect();
-        Self::new(assignors.map_err(|cause| Error::UnknownStrategy { cause })?)
+        Self::new(assignors.map_err(|cause| ProtocolError::UnknownStrategy { cause })?)
     }
 }
 

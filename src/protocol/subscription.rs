@@ -1,7 +1,7 @@
 //! The bytes that a member sends in JoinGroup.
 
 use super::dialect::Dialect;
-use super::{DecodeError, Error, Version};
+use super::{DecodeError, ProtocolError, Version};
 use crate::model::sorted_set;
 use crate::wire::{PartitionList, Reader, TopicList, UNKNOWN_GENERATION, Writer, text};
 use crate::{Assignor, Claim, Partitions};
@@ -21,7 +21,7 @@ use crate::{Assignor, Claim, Partitions};
 /// let read = Subscription::decode(&subscription.encode(Version::V3)?)?;
 /// assert_eq!(read.topics().collect::<Vec<_>>(), ["orders", "refunds"]);
 /// assert_eq!(read.rack(), Some("eu-1a"));
-/// # Ok::<(), assignor::protocol::Error>(())
+/// # Ok::<(), assignor::protocol::ProtocolError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Subscription {
@@ -134,8 +134,8 @@ impl Subscription {
     ///
     /// # Errors
     ///
-    /// [`Error::TooLong`] if a topic name or the rack exceeds 32,767 bytes, or the user data 2 GiB.
-    pub fn encode(&self, version: Version) -> Result<Vec<u8>, Error> {
+    /// [`ProtocolError::TooLong`] if a topic name or the rack exceeds 32,767 bytes, or the user data 2 GiB.
+    pub fn encode(&self, version: Version) -> Result<Vec<u8>, ProtocolError> {
         let mut writer = Writer::default();
         version.write(&mut writer);
         writer.count("topic list", self.topics.len())?;

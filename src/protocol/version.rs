@@ -30,7 +30,7 @@ impl Version {
     ///
     /// let bytes = Subscription::new(["orders"]).encode(Version::V1)?;
     /// assert_eq!(Subscription::decode(&bytes)?.encode(Version::of(&bytes)?)?, bytes);
-    /// # Ok::<(), assignor::protocol::Error>(())
+    /// # Ok::<(), assignor::protocol::ProtocolError>(())
     /// ```
     ///
     /// # Errors

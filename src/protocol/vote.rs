@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Error;
+use super::ProtocolError;
 
 /// Chooses a group's strategy as Kafka's coordinator does, from each member's id and the names
 /// that it offers, most preferred first.
@@ -21,17 +21,17 @@ use super::Error;
 ///     ("C2", vec!["cooperative-sticky"]),
 /// ])?;
 /// assert_eq!(winner, "cooperative-sticky");
-/// # Ok::<(), assignor::protocol::Error>(())
+/// # Ok::<(), assignor::protocol::ProtocolError>(())
 /// ```
 ///
 /// # Errors
 ///
-/// [`Error::NoCommonStrategy`] names the first member that shares nothing with those before it.
+/// [`ProtocolError::NoCommonStrategy`] names the first member that shares nothing with those before it.
 /// A coordinator puts a joiner last, and answers that error with `INCONSISTENT_GROUP_PROTOCOL`.
-/// [`Error::NoVoters`] if there are no members.
+/// [`ProtocolError::NoVoters`] if there are no members.
 pub fn vote<'a>(
     members: impl IntoIterator<Item = (impl AsRef<str>, impl IntoIterator<Item = &'a str>)>,
-) -> Result<&'a str, Error> {
+) -> Result<&'a str, ProtocolError> {
     let mut ballots: Vec<Vec<&str>> = Vec::new();
     let mut candidates = BTreeSet::new();
     for (member, offered) in members {
@@ -40,7 +40,7 @@ pub fn vote<'a>(
             .filter(|name| ballots.is_empty() || candidates.contains(name))
             .collect();
         if common.is_empty() {
-            return Err(Error::NoCommonStrategy {
+            return Err(ProtocolError::NoCommonStrategy {
                 member: member.as_ref().to_owned(),
                 offered: offered.into_iter().map(str::to_owned).collect(),
                 shared: candidates.into_iter().map(str::to_owned).collect(),
@@ -57,5 +57,5 @@ pub fn vote<'a>(
         }
     }
     let winner = (votes.into_iter()).min_by_key(|&(name, count)| (Reverse(count), name));
-    winner.map(|(name, _)| name).ok_or(Error::NoVoters)
+    winner.map(|(name, _)| name).ok_or(ProtocolError::NoVoters)
 }

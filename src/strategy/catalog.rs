@@ -502,7 +502,7 @@ struct InBroker {
 
 impl Assignor for InBroker {
     fn name(&self) -> &str {
-        self.entry.wire_name
+        self.entry.wire_name()
     }
 
     fn label(&self) -> &str {

@@ -6,7 +6,9 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use assignor::partitioner::{Error, Keyed, Partitioner, Preset, Record, RoundRobin, StickyBatch};
+use assignor::partitioner::{
+    Keyed, Partitioner, PartitionerError, Preset, Record, RoundRobin, StickyBatch,
+};
 
 use crate::{orders, picks, tally};
 
@@ -14,7 +16,7 @@ use crate::{orders, picks, tally};
 struct Always(i32);
 
 impl Partitioner for Always {
-    fn choose(&self, _: &Record<'_>) -> Result<i32, Error> {
+    fn choose(&self, _: &Record<'_>) -> Result<i32, PartitionerError> {
         Ok(self.0)
     }
 }
@@ -42,7 +44,7 @@ fn an_explicit_partition_out_of_range_is_an_error() {
     for named in [i32::MIN, -1, 7, i32::MAX] {
         assert!(matches!(
             Keyed::default().partition(&orders(7).with_partition(named)),
-            Err(Error::PartitionOutOfRange { partition, count: 7, .. }) if partition == named
+            Err(PartitionerError::PartitionOutOfRange { partition, count: 7, .. }) if partition == named
         ));
     }
 }
@@ -50,8 +52,9 @@ fn an_explicit_partition_out_of_range_is_an_error() {
 #[test]
 fn a_topic_without_partitions_is_an_error() {
     for given in [0, -1, i32::MIN] {
-        let check =
-            |error| assert!(matches!(error, Error::NoPartitions { count, .. } if count == given));
+        let check = |error| {
+            assert!(matches!(error, PartitionerError::NoPartitions { count, .. } if count == given))
+        };
         check(Record::new("orders", given).unwrap_err());
         for preset in Preset::all() {
             check(preset.partition_for_key(Some(b"a"), given).unwrap_err());
@@ -65,7 +68,7 @@ fn a_custom_partitioner_is_checked() {
     for chosen in [-1, 7] {
         assert!(matches!(
             Always(chosen).partition(&orders(7)),
-            Err(Error::ChoiceOutOfRange { partition, count: 7, .. }) if partition == chosen
+            Err(PartitionerError::ChoiceOutOfRange { partition, count: 7, .. }) if partition == chosen
         ));
     }
 }
@@ -74,20 +77,20 @@ fn a_custom_partitioner_is_checked() {
 fn a_custom_partitioners_own_error_reaches_the_producer() {
     struct Refuses;
     impl Partitioner for Refuses {
-        fn choose(&self, _: &Record<'_>) -> Result<i32, Error> {
-            Err(Error::custom(io::Error::other("no key")))
+        fn choose(&self, _: &Record<'_>) -> Result<i32, PartitionerError> {
+            Err(PartitionerError::custom(io::Error::other("no key")))
         }
     }
     let error = Refuses.partition(&orders(7)).unwrap_err();
     assert_eq!(error.to_string(), "no key");
     assert!(std::error::Error::source(&error).is_none());
-    assert!(matches!(error, Error::Custom { cause, .. } if cause.is::<io::Error>()));
+    assert!(matches!(error, PartitionerError::Custom { cause, .. } if cause.is::<io::Error>()));
 }
 
 /// An async producer holds these across an `await`.
 const _: () = {
     const fn shareable<T: Send + Sync>() {}
-    shareable::<(Record<'_>, Error, Box<dyn Partitioner>)>();
+    shareable::<(Record<'_>, PartitionerError, Box<dyn Partitioner>)>();
 };
 
 #[test]

@@ -1,6 +1,6 @@
 //! Keys go where the other clients put them.
 
-use assignor::partitioner::{Error, Keyed, Partitioner, Preset, crc32, fnv1a, murmur2};
+use assignor::partitioner::{Keyed, Partitioner, PartitionerError, Preset, crc32, fnv1a, murmur2};
 
 use crate::orders;
 
@@ -81,7 +81,7 @@ fn presets_are_found_by_name() {
 #[test]
 fn an_unknown_name_gets_the_list_of_names() {
     let error = "jaba".parse::<Preset>().unwrap_err();
-    assert!(matches!(&error, Error::UnknownPreset { name, .. } if name == "jaba"));
+    assert!(matches!(&error, PartitionerError::UnknownPreset { name, .. } if name == "jaba"));
     assert!(error.to_string().contains("java, librdkafka, sarama, "));
 }
 

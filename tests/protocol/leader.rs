@@ -1,6 +1,8 @@
 //! The leader's round, from bytes to bytes.
 
-use assignor::protocol::{Error, JoinedMember, Membership, Plan, Round, Subscription, Version};
+use assignor::protocol::{
+    JoinedMember, Membership, Plan, ProtocolError, Round, Subscription, Version,
+};
 use assignor::{Assignment, Assignor, CooperativeSticky, Group, Range, Sticky, Topic};
 
 use crate::support::{hex, orders};
@@ -228,7 +230,7 @@ fn skipped_members_count_towards_the_limit() {
     assert!(
         matches!(
             error,
-            Error::Group {
+            ProtocolError::Group {
                 cause: assignor::Error::LimitExceeded { .. },
                 ..
             }
@@ -277,7 +279,7 @@ fn a_strategy_that_fails_is_named_and_its_cause_is_told_once() {
     let members = encode([fresh()]);
     let round = Round::new(&Weighted, GENERATION, joined(&members)).unwrap();
     let error = round.assign([Topic::new("orders", 1)]).unwrap_err();
-    assert!(matches!(error, Error::Assignor { .. }));
+    assert!(matches!(error, ProtocolError::Assignor { .. }));
     assert_eq!(
         error.to_string(),
         r#"strategy "weighted" failed: no weights"#
@@ -311,7 +313,7 @@ fn an_invalid_result_is_never_sent() {
     let members = encode([fresh()]);
     let round = Round::new(&Forgetful, GENERATION, joined(&members)).unwrap();
     let error = round.assign([Topic::new("orders", 1)]).unwrap_err();
-    assert!(matches!(error, Error::InvalidAssignment { .. }));
+    assert!(matches!(error, ProtocolError::InvalidAssignment { .. }));
     assert_eq!(
         error.to_string(),
         r#"strategy "forgetful" returned an invalid assignment: partition 0 of "orders" is given to nobody"#
@@ -357,5 +359,5 @@ fn moved_replicas_matter_only_if_a_member_has_a_rack() {
 /// An async client holds these while it waits for the broker.
 const _: () = {
     const fn shareable<T: Send + Sync>() {}
-    shareable::<(Round<'_>, Plan, Error, Membership)>();
+    shareable::<(Round<'_>, Plan, ProtocolError, Membership)>();
 };

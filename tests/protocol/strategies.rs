@@ -1,6 +1,6 @@
 //! A member's list of strategies, and the coordinator's vote among the lists.
 
-use assignor::protocol::{Error, Strategies, vote};
+use assignor::protocol::{ProtocolError, Strategies, vote};
 use assignor::{Assignor, RebalanceProtocol};
 
 fn labels(strategies: &Strategies) -> Vec<&str> {
@@ -54,7 +54,7 @@ fn a_bad_setting_is_refused_with_its_cause() {
 #[test]
 fn an_unknown_name_is_not_a_failed_strategy() {
     let error = "stiky".parse::<Strategies>().unwrap_err();
-    assert!(matches!(error, Error::UnknownStrategy { .. }));
+    assert!(matches!(error, ProtocolError::UnknownStrategy { .. }));
 }
 
 #[test]

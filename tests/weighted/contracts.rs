@@ -1,7 +1,8 @@
 //! What holds for every group, on seeded ones.
 
 use assignor::{
-    Assignment, CoPartitioned, Diff, Group, Member, Quality, Sticky, Topic, Weighted, conformance,
+    Assignment, Assignor, CoPartitioned, Diff, Group, Member, Quality, Sticky, Topic, Weighted,
+    conformance,
 };
 use fastrand::Rng;
 

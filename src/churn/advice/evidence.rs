@@ -1,7 +1,7 @@
 //! The facts from which all advice is drawn.
 
 use super::inquiry::Inquiry;
-use super::rows::{self, HASH_SORTED, KIP848_CO_PARTITIONED, KIP848_STICKY, KIP848_UNIFORM, RANGE};
+use super::rows::{self, HASH_SORTED, KIP848_UNIFORM, RANGE};
 use crate::churn::{Backlog, Error, Event, Figures, Options, Outcome, Row, Shutdown, Simulation};
 use crate::diagnosis::sizing;
 use crate::{Assignment, Assignor, Group, GroupProtocol, GroupState, Member, RebalanceProtocol};

@@ -208,11 +208,17 @@ impl Assignor for Spy<'_> {
         "spy"
     }
 
-fn protocol(&self) -> assignor::RebalanceProtocol { assignor::RebalanceProtocol::Eager }
+    fn protocol(&self) -> assignor::RebalanceProtocol {
+        assignor::RebalanceProtocol::Eager
+    }
 
-fn wants_history(&self) -> bool { false }
+    fn wants_history(&self) -> bool {
+        false
+    }
 
-fn user_data(&self, _last: Option<&assignor::LastAssignment>) -> Option<Vec<u8>> { None }
+    fn user_data(&self, _last: Option<&assignor::LastAssignment>) -> Option<Vec<u8>> {
+        None
+    }
 
     fn assign(&self, group: &assignor::Group, previous: &Assignment) -> Result<Assignment, Error> {
         let mut dynamic = group

@@ -12,7 +12,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use assignor::partitioner::{Error, Preset};
+use assignor::partitioner::{PartitionerError, Preset};
 use indexmap::IndexSet;
 
 use crate::output::{self, Format, FormatArgs};
@@ -88,7 +88,7 @@ impl Args {
     }
 }
 
-fn clients(names: &[String]) -> Result<Vec<Preset>, Error> {
+fn clients(names: &[String]) -> Result<Vec<Preset>, PartitionerError> {
     if names.is_empty() {
         return Ok(USUAL_CLIENTS.into());
     }

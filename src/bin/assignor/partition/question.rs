@@ -1,6 +1,6 @@
 //! What is asked about every key, and the answer for one.
 
-use assignor::partitioner::{Error, Preset};
+use assignor::partitioner::{PartitionerError, Preset};
 use serde::{Serialize, Serializer};
 
 pub struct Question {
@@ -15,7 +15,7 @@ pub struct Placement(Vec<(Preset, Option<i32>)>);
 
 impl Question {
     /// Where the clients put `key` in a topic of `partitions`.
-    pub fn place(&self, key: &[u8], partitions: i32) -> Result<Placement, Error> {
+    pub fn place(&self, key: &[u8], partitions: i32) -> Result<Placement, PartitionerError> {
         let place =
             |&client: &Preset| Ok((client, client.partition_for_key(Some(key), partitions)?));
         self.clients
