@@ -4,12 +4,12 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>assignor</groupId>
   <artifactId>assignor-kafka</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
 
   <properties>
     <endive.version>1.0.0</endive.version>
     <kafka.version>4.4.0</kafka.version>
-    <maven.compiler.release>17</maven.compiler.release>
+    <maven.compiler.release>11</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
 

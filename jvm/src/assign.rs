@@ -2,35 +2,69 @@
 
 use assignor::numbered::{MemberSpec, NumberedGroup, NumberedGroupBuilder};
 use assignor::protocol::Subscription;
-use assignor::{Assignor, Error, RebalanceProtocol, Share, Weighted, verify};
+use assignor::{Assignment, Assignor, Error, RebalanceProtocol, Share, Weighted};
+use assignor::{rack_weights, verify};
 
 use crate::message::{NONE, Reply, Request};
 
 /// Replies with the owner of each partition, and then each member's user data.
 pub fn assign(mut request: Request<'_>) -> Result<Reply, Error> {
     let strategy = read_strategy(&mut request)?;
-    let mut builder = NumberedGroup::builder();
-    read_topics(&mut request, &mut builder);
-    let ids = read_members(&mut request, &mut builder, &strategy);
-    let numbered = builder.build()?;
-
-    let owners = (0..).zip(request.numbers());
-    let rivals = request.numbers().zip(request.numbers());
-    let claims = owners.filter(|&(_, member)| member != NONE).chain(rivals);
-    let (group, previous) = (numbered.group(), numbered.previous(claims)?);
-    let result = strategy.assign(group, &previous)?;
+    let round = Round::read(&mut request, &strategy)?;
+    let group = round.numbered.group();
+    let result = strategy.assign(group, &round.previous)?;
     // The broker's plug-in checks its results in Java, where that costs less.
     if strategy.protocol() == RebalanceProtocol::Cooperative {
-        verify(group, &previous, &result, strategy.protocol())?;
+        verify(group, &round.previous, &result, strategy.protocol())?;
+    }
+    round.reply(&result)
+}
+
+/// Assigns by the weights in a member's rack. If there are none, the reply has no owners.
+pub fn assign_by_rack(mut request: Request<'_>) -> Result<Reply, Error> {
+    let round = Round::read(&mut request, &Weighted::new())?;
+    let Some((group, strategy)) = rack_weights::read(round.numbered.group()) else {
+        let mut reply = Reply::new();
+        reply.numbers([].into_iter());
+        return Ok(reply);
+    };
+    round.reply(&strategy.assign(&group, &round.previous)?)
+}
+
+/// A group, and what its members own.
+struct Round<'a> {
+    numbered: NumberedGroup,
+    previous: Assignment,
+    /// The members' ids, in Java's order.
+    ids: Vec<&'a str>,
+}
+
+impl<'a> Round<'a> {
+    fn read(request: &mut Request<'a>, strategy: &dyn Assignor) -> Result<Self, Error> {
+        let mut builder = NumberedGroup::builder();
+        read_topics(request, &mut builder);
+        let ids = read_members(request, &mut builder, strategy);
+        let numbered = builder.build()?;
+
+        let owners = (0..).zip(request.numbers());
+        let rivals = request.numbers().zip(request.numbers());
+        let claims = owners.filter(|&(_, member)| member != NONE).chain(rivals);
+        Ok(Self {
+            previous: numbered.previous(claims)?,
+            numbered,
+            ids,
+        })
     }
 
-    let mut reply = Reply::new();
-    let owners = numbered.owners(&result)?;
-    reply.numbers(owners.iter().map(|owner| owner.unwrap_or(NONE)));
-    for id in ids {
-        reply.bytes(result.member(id).and_then(Share::user_data));
+    fn reply(&self, result: &Assignment) -> Result<Reply, Error> {
+        let mut reply = Reply::new();
+        let owners = self.numbered.owners(result)?;
+        reply.numbers(owners.iter().map(|owner| owner.unwrap_or(NONE)));
+        for id in &self.ids {
+            reply.bytes(result.member(id).and_then(Share::user_data));
+        }
+        Ok(reply)
     }
-    Ok(reply)
 }
 
 fn read_strategy(request: &mut Request<'_>) -> Result<Box<dyn Assignor>, Error> {

@@ -45,6 +45,7 @@ pub extern "C" fn last_panic() -> *const u8 {
 fn answer(mut request: Request<'_>) -> Result<Reply, assignor::Error> {
     match request.text() {
         "assign" => assign::assign(request),
+        "assign by rack" => assign::assign_by_rack(request),
         "user data" => member::user_data(request),
         "report" => Ok(member::report(request)),
         other => panic!("there is no request named {other:?}"),

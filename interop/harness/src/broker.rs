@@ -77,6 +77,11 @@ impl Broker {
         }
     }
 
+    /// Restarts a lone broker on the same data and address, with this setting added or replaced.
+    pub fn restart_with(&self, key: &str, value: &str) {
+        self.ask(&format!("restart {key}={value}"));
+    }
+
     /// `127.0.0.1:<port>`, for `bootstrap.servers`.
     pub fn address(&self) -> &str {
         &self.address

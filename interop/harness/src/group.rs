@@ -77,7 +77,7 @@ impl<'a> Group<'a> {
         let errors = self.folder.path().join(format!("{name}.errors"));
         let topics: Vec<&str> = self.topics.keys().map(String::as_str).collect();
         let settings = member.settings.iter();
-        let child = (member.client.command())
+        let child = (member.command())
             .arg(format!("bootstrap.servers={}", self.broker.address()))
             .arg(format!("group.id={}", self.name))
             .arg(format!("topics={}", topics.join(",")))

@@ -36,7 +36,8 @@ impl Client {
 #[derive(Clone, Debug)]
 pub struct Member {
     pub(crate) name: String,
-    pub(crate) client: Client,
+    client: Client,
+    program: Option<fn() -> Command>,
     pub(crate) settings: BTreeMap<String, String>,
 }
 
@@ -50,6 +51,7 @@ impl Member {
         let member = Member {
             name: name.to_owned(),
             client,
+            program: None,
             settings: BTreeMap::new(),
         };
         member
@@ -65,11 +67,22 @@ impl Member {
         let member = Member {
             name: name.to_owned(),
             client,
+            program: None,
             settings: BTreeMap::new(),
         };
         member
             .with("client.id", name)
             .with("group.protocol", "consumer")
+    }
+
+    /// Starts it with another command than its client's, such as one with other jars.
+    pub fn started_by(mut self, program: fn() -> Command) -> Member {
+        self.program = Some(program);
+        self
+    }
+
+    pub(crate) fn command(&self) -> Command {
+        (self.program).map_or_else(|| self.client.command(), |program| program())
     }
 
     pub(crate) fn is_kip848(&self) -> bool {

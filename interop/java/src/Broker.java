@@ -6,6 +6,7 @@ import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
@@ -70,6 +71,7 @@ public final class Broker {
         """;
 
     private final Path folder;
+    private KafkaRaftServer server;
     private Admin admin;
     private KafkaProducer<String, String> producer;
 
@@ -103,6 +105,7 @@ public final class Broker {
             return "ok " + switch (words[0]) {
                 case "start" -> start();
                 case "node" -> startNode(words[1], Files.readString(folder.resolve("node.properties")));
+                case "restart" -> restart(words[1]);
                 case "connect" -> connect(words[1]);
                 case "create" -> create(words[1], Integer.parseInt(words[2]));
                 case "place" -> awaitLeaders(words[1], ClusterAdmin.place(admin, words));
@@ -139,8 +142,24 @@ public final class Broker {
         String file = Files.writeString(folder.resolve("server.properties"), settings).toString();
         String[] format = {"format", "--cluster-id=" + clusterId, "--config", file};
         StorageTool.execute(format, System.err);
-        new KafkaRaftServer(KafkaConfig.fromProps(Utils.loadProps(file)), Time.SYSTEM).startup();
+        startServer();
         return clusterId;
+    }
+
+    private void startServer() throws Exception {
+        String file = folder.resolve("server.properties").toString();
+        server = new KafkaRaftServer(KafkaConfig.fromProps(Utils.loadProps(file)), Time.SYSTEM);
+        server.startup();
+    }
+
+    /** Stops the node, and starts it on the same data with one more KEY=VALUE setting. */
+    private String restart(String setting) throws Exception {
+        server.shutdown();
+        server.awaitShutdown();
+        Files.writeString(folder.resolve("server.properties"), setting + "\n", StandardOpenOption.APPEND);
+        startServer();
+        admin.listConsumerGroupOffsets("warm-up").all().get();
+        return setting;
     }
 
     private String connect(String address) throws Exception {

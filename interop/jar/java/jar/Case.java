@@ -54,7 +54,7 @@ public record Case(String assignor, Map<String, List<List<String>>> topics, Map<
     Map<String, Share> run(Object instance) {
         return instance instanceof ConsumerPartitionAssignor classic
             ? lead(classic)
-            : coordinate((ConsumerGroupPartitionAssignor) instance, new Describer());
+            : coordinate((ConsumerGroupPartitionAssignor) instance, new Describer(), false);
     }
 
     private Map<String, Subscription> subscriptions() {
@@ -81,9 +81,10 @@ public record Case(String assignor, Map<String, List<List<String>>> topics, Map<
         return result;
     }
 
-    Map<String, Share> coordinate(ConsumerGroupPartitionAssignor plugin, SubscribedTopicDescriber describer) {
+    Map<String, Share> coordinate(ConsumerGroupPartitionAssignor plugin, SubscribedTopicDescriber describer,
+            boolean calledHomogeneous) {
         Map<String, Share> result = new TreeMap<>();
-        plugin.assign(spec(), describer).members().forEach((id, share) -> {
+        plugin.assign(spec(calledHomogeneous), describer).members().forEach((id, share) -> {
             Map<String, Set<Integer>> partitions = new TreeMap<>();
             share.partitions().forEach((topic, numbers) -> partitions.put(name(topic), new TreeSet<>(numbers)));
             result.put(id, new Share(partitions, null));
@@ -92,7 +93,7 @@ public record Case(String assignor, Map<String, List<List<String>>> topics, Map<
     }
 
     /** What a member owns stands for its old target. */
-    private GroupSpec spec() {
+    private GroupSpec spec(boolean calledHomogeneous) {
         Map<String, MemberSubscriptionAndAssignmentImpl> specs = new HashMap<>();
         Set<List<String>> distinct = new HashSet<>();
         subscriptions().forEach((id, member) -> {
@@ -103,7 +104,9 @@ public record Case(String assignor, Map<String, List<List<String>>> topics, Map<
             specs.put(id, new MemberSubscriptionAndAssignmentImpl(
                 member.rackId(), Optional.empty(), subscribed, new Assignment(target)));
         });
-        var type = distinct.size() > 1 ? SubscriptionType.HETEROGENEOUS : SubscriptionType.HOMOGENEOUS;
+        var type = calledHomogeneous || distinct.size() <= 1
+            ? SubscriptionType.HOMOGENEOUS
+            : SubscriptionType.HETEROGENEOUS;
         return new GroupSpecImpl(specs, type, Map.of());
     }
 
@@ -131,7 +134,8 @@ public record Case(String assignor, Map<String, List<List<String>>> topics, Map<
 
     private static Map<String, Set<Integer>> byTopic(List<TopicPartition> partitions) {
         Map<String, Set<Integer>> topics = new TreeMap<>();
-        partitions.forEach(it -> topics.computeIfAbsent(it.topic(), name -> new TreeSet<>()).add(it.partition()));
+        partitions.forEach(owned ->
+            topics.computeIfAbsent(owned.topic(), name -> new TreeSet<>()).add(owned.partition()));
         return topics;
     }
 

@@ -3,8 +3,8 @@ package jar;
 import assignor.kafka.broker.Faults;
 import assignor.kafka.internal.Deadline;
 import assignor.kafka.internal.Failure;
+import assignor.kafka.internal.Pool;
 import assignor.kafka.internal.Request;
-import assignor.kafka.internal.Workers;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.lang.management.ManagementFactory;
@@ -46,6 +46,8 @@ public final class Run {
             case "assign" -> run.print(1, run::assign);
             case "assign-on-threads" -> run.print(4, run::assign);
             case "assign-unreadable" -> run.print(1, run::assignUnreadable);
+            case "assign-as-homogeneous" -> run.print(1, run::assignAsHomogeneous);
+            case "threads" -> run.countThreads();
             case "memory" -> run.watchMemory();
             case "stop" -> compareStopped();
             default -> throw new IllegalArgumentException("unknown job " + arguments[0]);
@@ -62,7 +64,19 @@ public final class Run {
             public int numPartitions(Uuid topic) {
                 throw new IllegalStateException("no metadata");
             }
-        });
+        }, false);
+    }
+
+    private Object assignAsHomogeneous(Case group) {
+        return group.coordinate((ConsumerGroupPartitionAssignor) instance(group), group.new Describer(), true);
+    }
+
+    /** Prints how many threads were started while the classes were made, configured and called. */
+    private void countThreads() {
+        var threads = ManagementFactory.getThreadMXBean();
+        long before = threads.getTotalStartedThreadCount();
+        cases.forEach(this::assign);
+        System.out.println(threads.getTotalStartedThreadCount() - before);
     }
 
     private Object instance(Case group) {
@@ -83,7 +97,7 @@ public final class Run {
     private void print(int threads, Function<Case, Object> job) throws Exception {
         ExecutorService pool = Executors.newFixedThreadPool(threads);
         try {
-            List<Callable<Object>> jobs = cases.stream().<Callable<Object>>map(it -> () -> job.apply(it)).toList();
+            List<Callable<Object>> jobs = cases.stream().<Callable<Object>>map(group -> () -> job.apply(group)).toList();
             for (Future<Object> result : pool.invokeAll(jobs)) {
                 System.out.println(Case.JSON.writeValueAsString(result.get()));
             }
@@ -104,32 +118,20 @@ public final class Run {
         }
     }
 
-    /** Prints the workers' processor time for a call that is stopped, and then for a whole one. */
-    private static void compareStopped() throws InterruptedException {
-        Workers workers = new Workers(256 << 20);
+    /** Prints the processor time for a call that is stopped, and then for a whole one. */
+    private static void compareStopped() {
+        Pool pool = new Pool(256 << 20);
         Request slow = Faults.chain(10_000);
-        workers.call(Faults.chain(10), Deadline.never());
+        pool.call(Faults.chain(10), Deadline.never());
+        var threads = ManagementFactory.getThreadMXBean();
         for (long millis : new long[] {5, Long.MAX_VALUE}) {
-            long before = processorTime();
+            long before = threads.getCurrentThreadCpuTime();
             try {
-                workers.call(slow, Deadline.after(millis));
+                pool.call(slow, Deadline.after(millis));
             } catch (Failure failure) {
                 System.err.println(failure.getMessage());
             }
-            while (workers().stream().anyMatch(worker -> worker.getState() == Thread.State.RUNNABLE)) {
-                Thread.sleep(10);
-            }
-            System.out.println(processorTime() - before);
+            System.out.println(threads.getCurrentThreadCpuTime() - before);
         }
-    }
-
-    private static long processorTime() {
-        var threads = ManagementFactory.getThreadMXBean();
-        return workers().stream().mapToLong(worker -> threads.getThreadCpuTime(worker.getId())).sum();
-    }
-
-    private static List<Thread> workers() {
-        return Thread.getAllStackTraces().keySet().stream()
-            .filter(thread -> thread.getName().equals("assignor-worker")).toList();
     }
 }

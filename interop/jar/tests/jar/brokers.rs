@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use harness::{Client, Cluster, Group, Member, Owners, wait_for};
+use harness::{Broker, Client, Cluster, Group, Member, Owners, java, output_of, wait_for};
 
 use crate::classic::load;
 use crate::failures::{FAULTS, class_of};
@@ -32,7 +32,10 @@ fn group<'a>(cluster: &'a Cluster, name: &str, suffixes: &[&str]) -> Group<'a> {
     let replicas = Vec::from_iter((0..PARTITIONS).map(|partition| [partition % 3 + 1]));
     let topics = Vec::from_iter(suffixes.iter().map(|suffix| format!("{name}{suffix}")));
     for topic in &topics {
-        cluster.create_topic_on(topic, &Vec::from_iter(replicas.iter().map(|it| &it[..])));
+        cluster.create_topic_on(
+            topic,
+            &Vec::from_iter(replicas.iter().map(|brokers| &brokers[..])),
+        );
     }
     let topics = Vec::from_iter(topics.iter().map(|topic| (&**topic, PARTITIONS)));
     Group::on_existing(cluster, name, &topics)
@@ -165,18 +168,51 @@ fn keeps_consuming(cluster: &Cluster, fault: &str, reason: &str) {
     );
 }
 
-/// The rollback of docs/jar.md: Kafka's default assignor takes over from the plug-in's target.
-fn rolls_back(cluster: &Cluster) {
-    let mut group = group(cluster, "back", &[""]);
-    group.start(&member("a1", Client::Librdkafka, "sticky"));
-    group.start(&member("b1", Client::Librdkafka, "sticky"));
+/// The assignor of a KIP-848 group, as the command in docs/jar.md shows it.
+fn strategy_of(broker: &Broker, group: &str) -> String {
+    let mut tool = java("org.apache.kafka.tools.consumer.group.ConsumerGroupCommand");
+    tool.args(["--bootstrap-server", broker.address(), "--group", group]);
+    let table = output_of(tool.args(["--describe", "--state"]), b"");
+    // The last columns are ASSIGNMENT-STRATEGY, STATE and #MEMBERS.
+    let strategy = table.split_whitespace().nth_back(2);
+    strategy.expect("a row for the group").to_owned()
+}
+
+/// The steps of docs/jar.md, in and out.
+#[test]
+fn a_group_of_static_members_rolls_back_by_naming_uniform() {
+    build();
+    let broker = Broker::start();
+    let assignors = format!("uniform,range,{}", plugin("Sticky"));
+    broker.restart_with("group.consumer.assignors", &assignors);
+    let mut group = Group::new(&broker, "back", &[("back", PARTITIONS)]);
+    broker.configure_group("back", "consumer.heartbeat.interval.ms", "500");
+    let fixed = |name| Member::kip848(name, Client::Java).with_instance_id(name);
+    let restart = |group: &mut Group<'_>, member: Member| {
+        group.leave("a");
+        group.start(&member);
+        settle_evenly(group);
+        strategy_of(&broker, "back")
+    };
+    group.start(&fixed("a").with("group.remote.assignor", "sticky"));
+    group.start(&fixed("b"));
     settle_evenly(&mut group);
-    for name in ["a1", "b1"] {
-        group.leave(name);
-        group.start(&member(name, Client::Librdkafka, "").without("group.remote.assignor"));
-        settle_evenly(&mut group);
+    assert_eq!(strategy_of(&broker, "back"), "sticky", "one vote decides");
+
+    assert_eq!(restart(&mut group, fixed("a")), "sticky", "the vote stays");
+    let named = fixed("a").with("group.remote.assignor", "uniform");
+    assert_eq!(restart(&mut group, named), "uniform");
+
+    broker.restart_with("group.consumer.assignors", "uniform,range");
+    group.start(&fixed("c"));
+    assert_eq!(load(&settle_evenly(&mut group), "c"), 4);
+    for partition in 0..PARTITIONS {
+        broker.produce("back", partition, 1);
     }
-    consumes(cluster, "back", 0..PARTITIONS);
+    wait_for("the group to consume", || match broker.committed("back") {
+        12 => Ok(()),
+        committed => Err(format!("{committed} are committed")),
+    });
 }
 
 /// This is one test, since a cluster is costly and the last step kills a broker.
@@ -203,7 +239,6 @@ fn stock_brokers_assign_with_the_plugins() {
     }
     if harness::whole_matrix() {
         churn(&cluster, "blind", "uniform");
-        rolls_back(&cluster);
     }
     let (mut group, figures) = churn(&cluster, "racked", "sticky");
     assert_eq!(figures, BEST);
@@ -219,17 +254,20 @@ fn stock_brokers_assign_with_the_plugins() {
     consumes(&cluster, "racked", alive);
 }
 
-#[test]
-fn under_kafkas_names_the_plugins_serve_a_group_of_franz_go_alone() {
-    if !harness::whole_matrix() {
-        return;
-    }
-    let cluster = cluster(&["StickyAsUniform", "CoPartitionedAsRange"].map(plugin));
-    for assignor in ["uniform", "range"] {
-        let mut group = group(&cluster, assignor, &["-left", "-right"]);
-        for name in ["a1", "b1", "c1"] {
-            group.start(&member(name, Client::FranzGo, "").with("group.remote.assignor", assignor));
+mod long {
+    use super::*;
+
+    #[test]
+    fn under_kafkas_names_the_plugins_serve_a_group_of_franz_go_alone() {
+        let cluster = cluster(&["StickyAsUniform", "CoPartitionedAsRange"].map(plugin));
+        for assignor in ["uniform", "range"] {
+            let mut group = group(&cluster, assignor, &["-left", "-right"]);
+            for name in ["a1", "b1", "c1"] {
+                group.start(
+                    &member(name, Client::FranzGo, "").with("group.remote.assignor", assignor),
+                );
+            }
+            assert_eq!(local(&settle_evenly(&mut group)), 24);
         }
-        assert_eq!(local(&settle_evenly(&mut group)), 24);
     }
 }

@@ -13,7 +13,7 @@ pub fn load(owners: &Owners, name: &str) -> usize {
 }
 
 /// Starts `leader` and then `follower` on two topics of 6 partitions, and returns the owners.
-fn share(name: &str, leader: &Member, follower: &Member) -> Owners {
+pub fn share(name: &str, leader: &Member, follower: &Member) -> Owners {
     build();
     let topics = ["left", "right"].map(|side| format!("{name}-{side}"));
     let mut group = Group::new(Broker::shared(), name, &[(&topics[0], 6), (&topics[1], 6)]);
@@ -29,7 +29,7 @@ fn share(name: &str, leader: &Member, follower: &Member) -> Owners {
 }
 
 /// The owners with the jar's member leading, and with the other leading.
-fn either_leading(name: &str, jar: &Member, other: &Member) -> [Owners; 2] {
+pub fn either_leading(name: &str, jar: &Member, other: &Member) -> [Owners; 2] {
     [
         share(&format!("{name}-led"), jar, other),
         share(&format!("{name}-following"), other, jar),
@@ -71,22 +71,23 @@ fn cooperative_weighted_honours_a_capacity_whichever_leads() {
     }
 }
 
-/// The rollout of docs/jar.md. Only the weighted strategy reads a capacity.
-#[test]
-fn a_group_changes_over_with_its_last_member_and_back_with_its_first() {
-    if !harness::whole_matrix() {
-        return;
-    }
-    build();
-    let mut group = Group::new(Broker::shared(), "rollout", &[("rollout", 12)]);
-    let both = class("CooperativeWeighted") + ",cooperative-sticky";
-    let old = Member::new("b", Client::Java, "cooperative-sticky");
-    group.start(&Member::new("a", Client::Java, &both).with("assignor.capacity", "3"));
-    group.start(&old);
-    assert_eq!(load(&group.settle(), "a"), 6);
-    for (restarted, expected) in [(Member::new("b", Client::Java, &both), 9), (old, 6)] {
-        group.leave("b");
-        group.start(&restarted);
-        assert_eq!(load(&group.settle(), "a"), expected);
+mod long {
+    use super::*;
+
+    /// The rollout of docs/jar.md. Only the weighted strategy reads a capacity.
+    #[test]
+    fn a_group_changes_over_with_its_last_member_and_back_with_its_first() {
+        build();
+        let mut group = Group::new(Broker::shared(), "rollout", &[("rollout", 12)]);
+        let both = class("CooperativeWeighted") + ",cooperative-sticky";
+        let old = Member::new("b", Client::Java, "cooperative-sticky");
+        group.start(&Member::new("a", Client::Java, &both).with("assignor.capacity", "3"));
+        group.start(&old);
+        assert_eq!(load(&group.settle(), "a"), 6);
+        for (restarted, expected) in [(Member::new("b", Client::Java, &both), 9), (old, 6)] {
+            group.leave("b");
+            group.start(&restarted);
+            assert_eq!(load(&group.settle(), "a"), expected);
+        }
     }
 }

@@ -31,7 +31,7 @@ pub fn class_of(fault: &str) -> String {
 }
 
 /// Runs a class on the scenes, and checks that each result is valid. Returns them and the log.
-fn assign(class: &str, scenes: &[Scene], settings: &[&str]) -> (Vec<Assignment>, String) {
+pub fn assign(class: &str, scenes: &[Scene], settings: &[&str]) -> (Vec<Assignment>, String) {
     let line = |scene: &Scene| Case::new(scene.clone(), "sticky", 0).line(class);
     let lines: Vec<_> = scenes.iter().map(line).collect();
     let output = run(&[&["assign"], settings].concat(), &lines);
@@ -49,12 +49,12 @@ fn assign(class: &str, scenes: &[Scene], settings: &[&str]) -> (Vec<Assignment>,
     (results, output.log)
 }
 
-fn seeded(count: u64) -> impl Iterator<Item = Scene> {
+pub fn seeded(count: u64) -> impl Iterator<Item = Scene> {
     (0..count).map(|seed| Scene::random(seed, 8))
 }
 
 /// Three members that all take one topic.
-fn one_topic(partitions: i32) -> Scene {
+pub fn one_topic(partitions: i32) -> Scene {
     Scene {
         topics: vec![Topic::new("t0", partitions)],
         members: ["C0", "C1", "C2"].map(|id| Member::new(id, ["t0"])).into(),
@@ -122,6 +122,21 @@ fn a_late_call_stops_using_the_processor() {
     assert_eq!(output.log.trim(), "the deadline of 5 ms has passed");
     let [stopped, whole] = [0, 1].map(|line| output.lines[line].parse::<u64>().unwrap());
     assert!(stopped * 2 < whole, "{stopped} ns beside {whole} ns");
+}
+
+/// A broker does so while one member's pattern is yet to be resolved.
+#[test]
+fn a_group_that_is_wrongly_called_homogeneous_is_assigned_by_its_subscriptions() {
+    let lines = [0, 1, 2].map(|late| {
+        let mut scene = one_topic(6);
+        scene.members[late] = Member::new(format!("C{late}"), [""; 0]);
+        Case::new(scene, "sticky", 0).line(STICKY)
+    });
+    let output = run(&["assign-as-homogeneous"], &lines);
+    let loads = |line: &String| Vec::from_iter(outcome(line).0.members().map(|share| share.len()));
+    let loads = Vec::from_iter(output.lines.iter().map(loads));
+    assert_eq!(loads, [[0, 3, 3], [3, 0, 3], [3, 3, 0]]);
+    assert_eq!(output.log, "");
 }
 
 #[test]

@@ -7,6 +7,8 @@ mod classic;
 mod failures;
 mod parity;
 mod programs;
+mod rack;
+mod versions;
 
 #[path = "../../../../tests/strategies/generate.rs"]
 #[expect(dead_code, reason = "the library's tests use the rest")]

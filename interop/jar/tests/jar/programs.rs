@@ -27,9 +27,11 @@ pub fn build() {
     });
 }
 
-fn files(path: &Path) -> Vec<PathBuf> {
+pub fn files(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {
-        Ok(entries) => entries.flat_map(|it| files(&it.unwrap().path())).collect(),
+        Ok(entries) => entries
+            .flat_map(|entry| files(&entry.unwrap().path()))
+            .collect(),
         Err(_) => vec![path.to_owned()],
     }
 }

@@ -21,7 +21,18 @@ import org.apache.kafka.coordinator.group.api.assignor.SubscriptionType;
 
 /** Translates the coordinator's view of a group into arrays, and an array of owners back. */
 final class BrokerGroup {
-    private record Share(Map<Uuid, Set<Integer>> partitions) implements MemberAssignment {}
+    private static final class Share implements MemberAssignment {
+        private final Map<Uuid, Set<Integer>> partitions;
+
+        Share(Map<Uuid, Set<Integer>> partitions) {
+            this.partitions = partitions;
+        }
+
+        @Override
+        public Map<Uuid, Set<Integer>> partitions() {
+            return partitions;
+        }
+    }
 
     private final GroupSpec spec;
     private final SubscribedTopicDescriber describer;
@@ -35,10 +46,17 @@ final class BrokerGroup {
         boolean alike = spec.subscriptionType() == SubscriptionType.HOMOGENEOUS;
         var subscriptions = new NumberedSets<Uuid>();
         List<Member> members = new ArrayList<>(spec.memberIds().size());
+        int subscription = 0;
+        int lastSize = -1;
         for (String id : spec.memberIds()) {
             MemberSubscription member = spec.memberSubscription(id);
-            boolean known = alike && !members.isEmpty();
-            int subscription = known ? 0 : subscriptions.number(member.subscribedTopicIds());
+            Set<Uuid> topics = member.subscribedTopicIds();
+            // The broker calls a group homogeneous even while a member lacks the topics of a pattern
+            // that is yet to be resolved. The size tells such a member from the others.
+            if (!alike || topics.size() != lastSize) {
+                subscription = subscriptions.number(topics);
+                lastSize = topics.size();
+            }
             members.add(new Member(id, subscription, member.rackId().orElse(""), -1, null));
         }
         flat = new FlatGroup<>(members, subscriptions, describer::numPartitions);

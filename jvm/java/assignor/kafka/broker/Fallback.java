@@ -6,11 +6,12 @@ import assignor.kafka.internal.FlatGroup;
 import assignor.kafka.internal.FlatGroup.Topic;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.PriorityQueue;
 import java.util.stream.IntStream;
 
 /**
  * Simple assignments for when the library gives none. Each returns the owner of every slot, reads
- * no racks, and takes time in proportion to the partitions and the member-topic pairs.
+ * no racks, and takes time about in proportion to the partitions and the member-topic pairs.
  */
 final class Fallback {
     private final FlatGroup<?> group;
@@ -60,6 +61,19 @@ final class Fallback {
         return new Fallback(group).inTurn();
     }
 
+    /** Members keep all that they have, and each other partition goes to whoever has the fewest. */
+    static int[] withoutMoves(FlatGroup<?> group) {
+        Fallback fallback = new Fallback(group);
+        // With the same room for everybody, and enough of it, the most room is the lowest load.
+        Arrays.fill(fallback.room, group.slotCount());
+        group.topics().forEach(topic -> fallback.keep(topic, 0));
+        // The topics that leave the least choice go first.
+        group.topics().stream()
+            .sorted(Comparator.comparingInt(topic -> fallback.subscribers[topic.number()].length))
+            .forEachOrdered(fallback::handOutByRoom);
+        return fallback.owners;
+    }
+
     private void keep(Topic<?> topic, int extra) {
         for (int slot = topic.start(); slot < topic.end(); slot++) {
             int member = group.previousOwner(slot);
@@ -67,6 +81,24 @@ final class Fallback {
                     && Arrays.binarySearch(topicsOf(group, member), topic.number()) >= 0) {
                 give(slot, member);
             }
+        }
+    }
+
+    private void handOutByRoom(Topic<?> topic) {
+        int[] members = subscribers[topic.number()];
+        // The queue has places in that list, so that a tie goes to the first id.
+        var queue = new PriorityQueue<Integer>(
+            Comparator.<Integer>comparingInt(place -> -room[members[place]]).thenComparingInt(place -> place));
+        for (int slot = topic.start(); slot < topic.end(); slot++) {
+            if (owners[slot] != NOBODY) {
+                continue;
+            }
+            if (queue.isEmpty()) {
+                IntStream.range(0, members.length).forEach(queue::add);
+            }
+            int place = queue.remove();
+            give(slot, members[place]);
+            queue.add(place);
         }
     }
 

@@ -4,8 +4,8 @@ import assignor.kafka.internal.Deadline;
 import assignor.kafka.internal.Failure;
 import assignor.kafka.internal.FlatGroup;
 import assignor.kafka.internal.NumberedSets;
+import assignor.kafka.internal.Pool;
 import assignor.kafka.internal.Request;
-import assignor.kafka.internal.Workers;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -22,7 +22,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs one of the library's strategies for the group coordinator, on any number of threads.
+ * Runs one of the library's strategies for the group coordinator, on the thread that calls it.
+ * Any number may do so at once. It keeps nothing of a group from one call to the next.
  *
  * <p>It never throws, since that would be fatal to the group's Java members. If the library gives
  * no valid result in time, it logs why and returns a simple assignment.
@@ -36,12 +37,12 @@ abstract class Plugin implements ConsumerGroupPartitionAssignor, Configurable {
             "How long the library may take over one group.")
         .define(MEMORY, Type.INT, 128 << 20, Range.between(2 << 20, 2_000 << 20), Importance.LOW,
             "How much of the heap the library may use for one group.");
-    private static final Logger LOG = LoggerFactory.getLogger("assignor.kafka.broker");
+    static final Logger LOG = LoggerFactory.getLogger("assignor.kafka.broker");
 
     private final String strategy;
     private final Function<FlatGroup<?>, int[]> fallback;
     private volatile long deadlineMillis;
-    private volatile Workers workers;
+    private volatile Pool pool;
 
     Plugin(String strategy, Function<FlatGroup<?>, int[]> fallback) {
         this.strategy = strategy;
@@ -60,13 +61,13 @@ abstract class Plugin implements ConsumerGroupPartitionAssignor, Configurable {
         apply(settings);
         // The library's classes are loaded now, so that no group's deadline pays for that.
         var empty = new FlatGroup<>(List.of(), new NumberedSets<String>(), topic -> 0);
-        workers.call(request(empty), Deadline.never());
+        pool.call(request(empty), Deadline.never());
     }
 
     private void apply(Map<String, ?> settings) {
         Map<String, Object> values = SETTINGS.parse(settings);
         deadlineMillis = (Long) values.get(DEADLINE);
-        workers = new Workers((Integer) values.get(MEMORY));
+        pool = new Pool((Integer) values.get(MEMORY));
     }
 
     @Override
@@ -86,7 +87,7 @@ abstract class Plugin implements ConsumerGroupPartitionAssignor, Configurable {
         FlatGroup<?> flat = group.flat();
         try {
             group.readRacks(deadline);
-            int[] owners = call(request(flat), deadline);
+            int[] owners = owners(flat, deadline);
             Validation.check(flat, owners);
             return owners;
         } catch (RuntimeException | Error error) {
@@ -101,12 +102,17 @@ abstract class Plugin implements ConsumerGroupPartitionAssignor, Configurable {
         }
     }
 
+    /** The owner of each slot, which is yet to be checked. */
+    int[] owners(FlatGroup<?> group, Deadline deadline) {
+        return call(request(group), deadline);
+    }
+
     private Request request(FlatGroup<?> group) {
         return group.writeTo(new Request("assign").text(strategy));
     }
 
     /** Asks the library for the owner of each slot. */
     int[] call(Request request, Deadline deadline) {
-        return workers.call(request, deadline).numbers();
+        return pool.call(request, deadline).numbers();
     }
 }

@@ -1,9 +1,9 @@
 package assignor.kafka.consumer;
 
 import assignor.kafka.internal.Deadline;
+import assignor.kafka.internal.Pool;
 import assignor.kafka.internal.Reply;
 import assignor.kafka.internal.Request;
-import assignor.kafka.internal.Workers;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Set;
@@ -17,7 +17,7 @@ import org.apache.kafka.common.errors.InterruptException;
 
 /** Runs one of the library's cooperative strategies in a consumer of the classic protocol. */
 abstract class ClassicAssignor implements ConsumerPartitionAssignor {
-    private static final Workers WORKERS = new Workers(2_000 << 20);
+    private static final Pool POOL = new Pool(2_000 << 20);
 
     private final String strategy;
     private Assignment last = new Assignment(List.of());
@@ -41,14 +41,14 @@ abstract class ClassicAssignor implements ConsumerPartitionAssignor {
     @Override
     public ByteBuffer subscriptionUserData(Set<String> topics) {
         Request request = withLastAssignment(new Request("user data").text(strategy));
-        return ask(() -> WORKERS.call(request, Deadline.never())).bytes();
+        return ask(() -> POOL.call(request, Deadline.never())).bytes();
     }
 
     @Override
     public GroupAssignment assign(Cluster cluster, GroupSubscription subscriptions) {
         ClassicGroup group = new ClassicGroup(cluster, subscriptions.groupSubscription());
         Request request = group.writeTo(withSettings(new Request("assign").text(strategy)));
-        return group.toAssignment(ask(() -> WORKERS.call(request, Deadline.never())));
+        return group.toAssignment(ask(() -> POOL.call(request, Deadline.never())));
     }
 
     @Override

@@ -6,10 +6,13 @@ import assignor.kafka.internal.FlatGroup.Topic;
 import assignor.kafka.internal.NumberedSets;
 import assignor.kafka.internal.Reply;
 import assignor.kafka.internal.Request;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.clients.consumer.ConsumerPartitionAssignor.Assignment;
 import org.apache.kafka.clients.consumer.ConsumerPartitionAssignor.GroupAssignment;
 import org.apache.kafka.clients.consumer.ConsumerPartitionAssignor.Subscription;
@@ -20,6 +23,11 @@ import org.apache.kafka.common.TopicPartition;
 
 /** Translates a leader's view of its group into arrays, and the library's reply back. */
 final class ClassicGroup {
+    /** Before kafka-clients 3.4 a subscription has neither, and calling for them is an error. */
+    private static final boolean HAS_RACK_AND_GENERATION =
+        Arrays.stream(Subscription.class.getMethods()).map(Method::getName)
+            .filter(Set.of("rackId", "generationId")::contains).count() == 2;
+
     private final FlatGroup<String> flat;
 
     ClassicGroup(Cluster cluster, Map<String, Subscription> subscriptions) {
@@ -34,8 +42,9 @@ final class ClassicGroup {
                 lastTopics = member.topics();
                 topicSet = topicSets.number(lastTopics);
             }
-            members.add(new Member(entry.getKey(), topicSet, member.rackId().orElse(""),
-                member.generationId().orElse(-1), member.userData()));
+            String rack = HAS_RACK_AND_GENERATION ? member.rackId().orElse("") : "";
+            int generation = HAS_RACK_AND_GENERATION ? member.generationId().orElse(-1) : -1;
+            members.add(new Member(entry.getKey(), topicSet, rack, generation, member.userData()));
         }
         flat = new FlatGroup<>(members, topicSets, name -> cluster.partitionsForTopic(name).size());
         for (int member = 0; member < members.size(); member++) {

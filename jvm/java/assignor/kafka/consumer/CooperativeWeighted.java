@@ -1,5 +1,6 @@
 package assignor.kafka.consumer;
 
+import assignor.kafka.internal.Deadline;
 import assignor.kafka.internal.Library;
 import assignor.kafka.internal.Reply;
 import assignor.kafka.internal.Request;
@@ -44,12 +45,10 @@ public final class CooperativeWeighted extends ClassicAssignor implements Config
             "The least time from any rebalance until this consumer starts one.");
     private static final int SAMPLES_IN_A_WINDOW = 10;
 
-    private record Sample(long offset, long timestamp) {}
-
     /** This instance holds the meter. */
     private final Library library = new Library(256 << 20);
     /** Each partition's last record since the meter was last fed. */
-    private final Map<TopicPartition, Sample> samples = new HashMap<>();
+    private final Map<TopicPartition, long[]> samples = new HashMap<>();
     private Map<String, Object> settings = SETTINGS.parse(Map.of());
     private Trigger trigger;
     /** The report in the member's last join. */
@@ -103,7 +102,7 @@ public final class CooperativeWeighted extends ClassicAssignor implements Config
             List<? extends ConsumerRecord<?, ?>> batch = records.records(partition);
             if (!batch.isEmpty()) {
                 ConsumerRecord<?, ?> last = batch.get(batch.size() - 1);
-                samples.put(partition, new Sample(last.offset(), last.timestamp()));
+                samples.put(partition, new long[] {last.offset(), last.timestamp()});
             }
         }
         if (now() - fedAt < setting(WINDOW) / SAMPLES_IN_A_WINDOW) {
@@ -123,11 +122,11 @@ public final class CooperativeWeighted extends ClassicAssignor implements Config
         Request request = new Request("report").number(setting(WINDOW)).number(samples.size());
         samples.forEach((partition, sample) -> request
             .text(partition.topic()).number(partition.partition())
-            .longNumber(sample.offset).longNumber(sample.timestamp));
+            .longNumber(sample[0]).longNumber(sample[1]));
         samples.clear();
         fedAt = now();
         request.number(setting(CAPACITY)).number(setting(TOLERANCE)).bytes(sent);
-        return library.call(withLastAssignment(request));
+        return library.call(withLastAssignment(request), Deadline.never());
     }
 
     private void keepQuiet() {

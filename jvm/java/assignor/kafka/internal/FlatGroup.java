@@ -22,11 +22,66 @@ public final class FlatGroup<K> {
     public static final int NOBODY = -1;
 
     /** A member without a rack has an empty one. The user data may be null. */
-    public record Member(
-        String id, int subscription, String rack, int generation, ByteBuffer userData) {}
+    public static final class Member {
+        private final String id;
+        private final int subscription;
+        private final String rack;
+        private final int generation;
+        private final ByteBuffer userData;
+
+        public Member(String id, int subscription, String rack, int generation, ByteBuffer userData) {
+            this.id = id;
+            this.subscription = subscription;
+            this.rack = rack;
+            this.generation = generation;
+            this.userData = userData;
+        }
+
+        public String id() {
+            return id;
+        }
+
+        public int subscription() {
+            return subscription;
+        }
+    }
 
     /** A topic, whose slots run from {@code start} up to but excluding {@link #end}. */
-    public record Topic<K>(K key, String name, int number, int start, int size) {
+    public static final class Topic<K> {
+        private final K key;
+        private final String name;
+        private final int number;
+        private final int start;
+        private final int size;
+
+        Topic(K key, String name, int number, int start, int size) {
+            this.key = key;
+            this.name = name;
+            this.number = number;
+            this.start = start;
+            this.size = size;
+        }
+
+        public K key() {
+            return key;
+        }
+
+        public String name() {
+            return name;
+        }
+
+        public int number() {
+            return number;
+        }
+
+        public int start() {
+            return start;
+        }
+
+        public int size() {
+            return size;
+        }
+
         public int end() {
             return start + size;
         }
@@ -37,8 +92,8 @@ public final class FlatGroup<K> {
     private final Map<K, Topic<K>> topicsByKey = new HashMap<>();
     private final List<int[]> subscriptions = new ArrayList<>();
     private final int[] previous;
-    private final IntStream.Builder contestedSlots = IntStream.builder();
-    private final IntStream.Builder rivals = IntStream.builder();
+    private final List<Integer> contestedSlots = new ArrayList<>();
+    private final List<Integer> rivals = new ArrayList<>();
     private final NumberedSets<String> rackSets = new NumberedSets<>();
     private int[] rackSetOfSlot;
 
@@ -109,9 +164,10 @@ public final class FlatGroup<K> {
         }
     }
 
-    /** Whether any member has a rack. If none has, the partitions' racks change nothing. */
+    /** Whether any member with topics has a rack. If none has, the partitions' racks change nothing. */
     public boolean wantsRacks() {
-        return members.stream().anyMatch(member -> !member.rack.isEmpty());
+        return members.stream().anyMatch(
+            member -> !member.rack.isEmpty() && subscriptions.get(member.subscription).length > 0);
     }
 
     /** Sets the racks of a partition's replicas. Those of the other partitions stay unknown. */
@@ -123,7 +179,7 @@ public final class FlatGroup<K> {
         rackSetOfSlot[topic.start + partition] = rackSets.number(racks);
     }
 
-    /** Adds the group to a request, as src/assign.rs reads it. This can be done only once. */
+    /** Adds the group to a request, as src/assign.rs reads it. */
     public Request writeTo(Request request) {
         request.number(rackSets.sets().size());
         for (BitSet set : rackSets.sets()) {
@@ -146,7 +202,10 @@ public final class FlatGroup<K> {
             request.text(member.id).number(member.subscription).text(member.rack);
             request.number(member.generation).bytes(member.userData);
         }
-        request.numbers(previous).numbers(contestedSlots.build().toArray());
-        return request.numbers(rivals.build().toArray());
+        request.numbers(previous).number(contestedSlots.size());
+        contestedSlots.forEach(request::number);
+        request.number(rivals.size());
+        rivals.forEach(request::number);
+        return request;
     }
 }

@@ -15,16 +15,23 @@ import run.endive.wasm.types.DataSegment;
  *
  * <p>The runtime's own memories are lists of pages, so that threads can share them, and every
  * access pays for that. This one serves a module with one thread and no passive data.
+ *
+ * <p>It also keeps the deadline, by looking at the clock every so many writes. The runtime's own way
+ * to stop code is an interrupt, which needs a second thread and would close a broker's open files.
  */
 final class FlatMemory implements Memory {
     private static final VarHandle SHORTS = view(short[].class);
     private static final VarHandle INTS = view(int[].class);
     private static final VarHandle LONGS = view(long[].class);
+    /** This many take well under a millisecond in compiled code. */
+    private static final int WRITES_BETWEEN_CHECKS = 1 << 14;
 
     private final int initialPages;
     private final int limit;
     private byte[] bytes = {};
     private int pages;
+    private Deadline deadline = Deadline.never();
+    private int writesUntilCheck;
 
     FlatMemory(int initialPages, int limit) {
         this.initialPages = initialPages;
@@ -34,6 +41,19 @@ final class FlatMemory implements Memory {
 
     private static VarHandle view(Class<?> array) {
         return MethodHandles.byteArrayViewVarHandle(array, ByteOrder.LITTLE_ENDIAN);
+    }
+
+    /** Makes a write throw a {@link Failure} soon after the deadline. */
+    void stopAt(Deadline deadline) {
+        this.deadline = deadline;
+        writesUntilCheck = WRITES_BETWEEN_CHECKS;
+    }
+
+    private void countWrite() {
+        if (--writesUntilCheck < 0) {
+            writesUntilCheck = WRITES_BETWEEN_CHECKS;
+            deadline.check();
+        }
     }
 
     /** Throws at the limit, since Rust would only abort without a reason if it were refused. */
@@ -141,11 +161,13 @@ final class FlatMemory implements Memory {
 
     @Override
     public void writeI32(int address, int value) {
+        countWrite();
         INTS.set(bytes, address, value);
     }
 
     @Override
     public void writeLong(int address, long value) {
+        countWrite();
         LONGS.set(bytes, address, value);
     }
 

@@ -11,9 +11,6 @@ import run.endive.runtime.TrapException;
  * starts on a new instance, and whatever the old one remembered is gone.
  */
 public final class Library {
-    /** An instance that has grown past this size is not kept for the next call. */
-    private static final int KEPT_BYTES = 16 << 20;
-
     private final int memoryLimit;
     private Instance idle;
 
@@ -21,27 +18,33 @@ public final class Library {
         this.memoryLimit = memoryLimit;
     }
 
-    /** Throws a {@link Failure} if the library refuses, traps or runs out of memory. */
-    public Reply call(Request request) {
+    /** Throws a {@link Failure} if the library refuses, traps, or runs out of memory or time. */
+    public Reply call(Request request, Deadline deadline) {
+        deadline.check();
         Instance instance = idle == null ? newInstance() : idle;
         idle = null;
+        FlatMemory memory = (FlatMemory) instance.memory();
+        memory.stopAt(deadline);
         Reply reply;
         try {
             int address = invoke(instance.export("buffer"), request.length());
-            instance.memory().write(address, request.array(), 0, request.length());
+            memory.write(address, request.array(), 0, request.length());
             reply = read(instance, invoke(instance.export("call")));
         } catch (TrapException trap) {
             int panic = invoke(instance.export("last_panic"));
             String cause = panic == 0 ? trap.getMessage() : read(instance, panic).refusal();
             throw new Failure("the library trapped: " + cause.replace('\n', ' '), trap);
         }
-        if (instance.memory().pages() <= KEPT_BYTES / FlatMemory.PAGE_SIZE) {
-            idle = instance;
-        }
+        idle = instance;
         if (reply.refusal() != null) {
             throw new Failure("the library refused: " + reply.refusal());
         }
         return reply;
+    }
+
+    /** How much memory the instance holds between calls. */
+    long memoryBytes() {
+        return idle == null ? 0 : (long) idle.memory().pages() * FlatMemory.PAGE_SIZE;
     }
 
     private Instance newInstance() {
