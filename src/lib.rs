@@ -35,6 +35,7 @@
 //! The library does no I/O, starts no thread and reads no time for its decisions. The `cli`
 //! feature builds the `assignor` command, and adds nothing to the library.
 
+pub mod balance;
 pub mod churn;
 pub mod conformance;
 pub mod diagnosis;

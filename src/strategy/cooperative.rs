@@ -89,7 +89,7 @@ impl<A: Assignor> Assignor for Cooperative<A> {
 }
 
 /// One cooperative round of `assignor`, towards the target that `decide` finds from what members own.
-pub(super) fn hand_over(
+pub(crate) fn hand_over(
     assignor: &impl Assignor,
     group: &Group,
     previous: &Assignment,

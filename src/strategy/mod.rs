@@ -13,10 +13,12 @@ mod weighted;
 
 pub use assignor::{Assignor, LastAssignment};
 pub use catalog::{strategies, strategy};
+pub(crate) use cooperative::hand_over;
 pub use cooperative::{Cooperative, CooperativeSticky};
 pub use copartitioned::CoPartitioned;
 pub use range::Range;
 pub use round::Rebalance;
 pub use round_robin::RoundRobin;
 pub use sticky::Sticky;
+pub(crate) use weighted::report::informed;
 pub use weighted::{Meter, Weighted};

@@ -115,6 +115,7 @@ pub(crate) fn informed(group: &Group) -> Cow<'_, Group> {
 /// keeps those, since their unit may be another.
 pub(super) fn informed_with<'a>(group: &'a Group, own: Option<RawReport<'_>>) -> Cow<'a, Group> {
     let mut informed = Cow::Borrowed(group);
+    let has_capacities = group.capacities.iter().any(|&capacity| capacity != 1);
     let mut latest: Vec<Option<Reading>> = Vec::new();
     let mut note = |report: &RawReport<'_>| {
         for (topic, partition, new) in report.readings() {
@@ -134,7 +135,7 @@ pub(super) fn informed_with<'a>(group: &'a Group, own: Option<RawReport<'_>>) ->
         if report.promised.topics().next().is_some() {
             informed.to_mut().user_data[member as usize] = None;
         }
-        if report.capacity > 0 {
+        if report.capacity > 0 && !has_capacities {
             informed.to_mut().capacities[member as usize] = report.capacity;
         }
     }

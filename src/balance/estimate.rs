@@ -1,0 +1,258 @@
+//! Costs and speeds, from the lessons of all stretches.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Balancer;
+use super::evidence::Evidence;
+use super::sampler::{Problem, Row, sample};
+use super::shape::{Shape, readers};
+use super::stretch::Lesson;
+use super::workload::{Workload, given_weights, has_given_capacities, identity, mean, translate};
+use crate::history::History;
+use crate::model::{Assignment, Group, MemberView};
+
+/// The most that an explanation pays for breaking an equation of the latest stretch, and of an
+/// earlier one, in log odds. Costs and speeds can change, and then the latest must win.
+const TRUST_NOW: f64 = 60.0;
+const TRUST_EARLIER: f64 = 12.0;
+
+/// A member that was found with few partitions is taken to be about this busy, at least.
+const INHERITED_SHARE: f64 = 0.5;
+
+/// What each partition's records cost, and how fast each member is.
+///
+/// Offsets show a member's limit only while it is never idle. Until one has been,
+/// [`is_measured`](Self::is_measured) is false, and all records and members count alike. Where
+/// several explanations fit, as a slow member and costly records do until something moves, the
+/// figures are their mean.
+#[derive(Clone, Debug)]
+pub struct Estimate {
+    pub(super) shape: Arc<Shape>,
+    pub(super) workload: Workload,
+    /// For each slot, the seconds that a usual member takes for a record.
+    pub(super) costs: Vec<f64>,
+    is_measured: bool,
+}
+
+impl Estimate {
+    /// The estimate that a [`Balancer`] with default settings has after these looks. There is none
+    /// unless the looks show the same owners for a quarter of a minute.
+    pub fn of(history: &History) -> Option<Self> {
+        let mut evidence = Evidence::new(Balancer::WINDOW);
+        for look in history.looks() {
+            evidence.push(look).ok()?;
+        }
+        Self::from_lessons(&evidence.lessons())
+    }
+
+    /// The lessons come newest first.
+    pub(super) fn from_lessons(lessons: &[&Lesson]) -> Option<Self> {
+        let latest = *lessons.first()?;
+        let group = &latest.shape.group;
+        let members = lessons.iter().flat_map(|lesson| &lesson.equations);
+        let is_measured =
+            (members.flat_map(|(_, equations)| equations)).any(|equation| equation.is_full);
+        let model = Model::new(latest);
+        let (mut costs, mut slowness) = (model.costs.clone(), model.slowness.clone());
+        if is_measured {
+            let problem = model.problem(lessons);
+            let (of_partitions, of_members) = sample(&problem);
+            costs
+                .iter_mut()
+                .zip(of_partitions)
+                .for_each(|(cost, factor)| *cost *= factor);
+            slowness
+                .iter_mut()
+                .zip(of_members)
+                .for_each(|(slowness, factor)| *slowness *= factor);
+            calibrate(latest, &problem, &mut costs, &mut slowness);
+        }
+        let loads = (costs.iter().zip(&model.rates)).map(|(cost, rate)| cost * rate);
+        let speeds = group.members().zip(slowness);
+        let speeds = speeds.map(|(member, slowness)| (identity(member).into(), 1.0 / slowness));
+        let workload = Workload {
+            layout: group.layout.clone(),
+            loads: loads.collect(),
+            speeds: speeds.filter(|_| is_measured).collect(),
+        };
+        Some(Self {
+            shape: latest.shape.clone(),
+            workload,
+            costs,
+            is_measured,
+        })
+    }
+
+    /// Whether some member was seen at its limit. If not, only [`group`](Self::group) has figures.
+    pub fn is_measured(&self) -> bool {
+        self.is_measured
+    }
+
+    /// The group with the estimated work as its weights, and the speeds as its capacities. Those
+    /// that the user gave stand. Only their ratios mean anything.
+    pub fn group(&self) -> Group {
+        self.workload.weigh(&self.shape.group)
+    }
+
+    /// The seconds that a member of speed 1 takes for one of a partition's records.
+    pub fn cost(&self, topic: &str, partition: i32) -> Option<f64> {
+        let layout = &self.shape.group.layout;
+        let slot = layout.slot(layout.find(topic)?, partition)?;
+        self.is_measured.then(|| self.costs[slot as usize])
+    }
+
+    /// How fast a member is, where a usual one has 1.
+    pub fn speed(&self, member: &str) -> Option<f64> {
+        let member = self.shape.group.member(member)?;
+        self.is_measured.then(|| self.workload.speed(member))
+    }
+
+    /// The share of a member's time that the records now arriving on its partitions take. Above 1
+    /// it falls behind. For a member that was never at its limit this is a rough figure.
+    pub fn load(&self, member: &str) -> Option<f64> {
+        let slots = &self.shape.owners.slots[self.shape.group.find_member(member)?];
+        let work: f64 = slots
+            .iter()
+            .map(|&slot| self.workload.loads[slot as usize])
+            .sum();
+        Some(work / self.speed(member)?)
+    }
+
+    /// The highest [load](Self::load) that any member would have under an assignment.
+    pub fn peak(&self, assignment: &Assignment) -> Option<f64> {
+        let shares = self.workload.shares(&self.shape.group, assignment);
+        self.is_measured
+            .then(|| shares.into_iter().fold(0.0, f64::max))
+    }
+}
+
+/// The latest group before any factor applies: what the user gave, and otherwise all alike.
+struct Model<'a> {
+    group: &'a Group,
+    given: Vec<Option<f64>>,
+    rates: Vec<f64>,
+    costs: Vec<f64>,
+    slowness: Vec<f64>,
+}
+
+impl<'a> Model<'a> {
+    fn new(latest: &'a Lesson) -> Self {
+        let group = &latest.shape.group;
+        let given = given_weights(group);
+        let pairs = || latest.rates.iter().zip(&given);
+        let given_rate = mean(pairs().filter_map(|(&rate, weight)| weight.map(|_| rate)));
+        let given_rate = given_rate.unwrap_or(1.0);
+        let unit = given_rate / mean(given.iter().flatten().copied()).unwrap_or(1.0);
+        // A given weight stands even while its partition is idle.
+        let (rates, costs) = pairs()
+            .map(|(&rate, weight)| match weight {
+                Some(weight) => {
+                    let rate = rate.max(given_rate / 100.0);
+                    (rate, weight * unit / rate)
+                }
+                None => (rate, 1.0),
+            })
+            .unzip();
+        let capacity = |member: MemberView<'_>| f64::from(member.capacity());
+        let usual = mean(readers(group).map(capacity)).unwrap_or(1.0);
+        Self {
+            slowness: group
+                .members()
+                .map(|member| usual / capacity(member))
+                .collect(),
+            group,
+            given,
+            rates,
+            costs,
+        }
+    }
+
+    fn problem(&self, lessons: &[&Lesson]) -> Problem {
+        // A member that has left keeps its number, since its equations still tell of costs.
+        let mut numbers: BTreeMap<&str, u32> =
+            self.group.members().map(identity).zip(0..).collect();
+        let (mut rows, mut members) = (Vec::new(), self.slowness.len() as u32);
+        for (age, lesson) in lessons.iter().enumerate() {
+            let Shape { group, owners } = &*lesson.shape;
+            let slots = translate(&group.layout, &self.group.layout);
+            let even_count = owners.slots.items().len() / readers(group).count().max(1);
+            let shares = group.members().zip(owners.members());
+            for ((view, share), (_, equations)) in shares.zip(&lesson.equations) {
+                let member = *numbers.entry(identity(view)).or_insert_with(|| {
+                    members += 1;
+                    members - 1
+                });
+                let slowness = self.slowness.get(member as usize).unwrap_or(&1.0);
+                for equation in equations {
+                    let terms = equation.done.iter().map(|&(slot, rate)| {
+                        let slot = slots[slot as usize]?;
+                        Some((slot, f64::from(rate) * self.costs[slot as usize] * slowness))
+                    });
+                    let terms: Option<Vec<_>> = terms.collect();
+                    let Some(terms) = terms.filter(|terms| terms.iter().any(|term| term.1 > 0.0))
+                    else {
+                        continue;
+                    };
+                    // Whoever gave a member so little, before the first look, had a reason.
+                    if age + 1 == lessons.len() && !equation.is_full && share.len() + 1 < even_count
+                    {
+                        rows.push(Row {
+                            member,
+                            terms: terms.clone(),
+                            least: INHERITED_SHARE,
+                            most: f64::MAX,
+                            error: 0.25,
+                            trust: 7.0,
+                        });
+                    }
+                    rows.push(Row {
+                        member,
+                        terms,
+                        least: if equation.is_full { 1.0 } else { 0.0 },
+                        most: 1.0,
+                        error: equation.error,
+                        trust: if age == 0 { TRUST_NOW } else { TRUST_EARLIER },
+                    });
+                }
+            }
+        }
+        // Given weights are in one unit, so their topics share a factor.
+        let layout = &self.group.layout;
+        let first_given = self.given.iter().position(Option::is_some);
+        let topic_of = self.given.iter().zip(0..).map(|(given, slot)| {
+            layout.topic_of(given.and(first_given).map_or(slot, |first| first as u32))
+        });
+        Problem {
+            rows,
+            topic_of: topic_of.collect(),
+            is_free: self.given.iter().map(Option::is_none).collect(),
+            members: members as usize,
+            members_are_free: !has_given_capacities(self.group),
+        }
+    }
+}
+
+/// Makes the latest equations hold for the means. Each explanation fits them, but a product of
+/// means need not.
+fn calibrate(latest: &Lesson, problem: &Problem, costs: &mut [f64], slowness: &mut [f64]) {
+    let members = latest
+        .equations
+        .iter()
+        .zip(latest.shape.owners.slots.iter());
+    for (((_, equations), slots), slowness) in members.zip(slowness) {
+        let Some(equation) = equations.first() else {
+            continue;
+        };
+        let work = |&(slot, rate): &(u32, f32)| f64::from(rate) * costs[slot as usize];
+        let share = *slowness * equation.done.iter().map(work).sum::<f64>();
+        if share == 0.0 || !equation.is_full && share <= 1.0 {
+            continue;
+        }
+        if slots.iter().all(|&slot| problem.is_free[slot as usize]) {
+            slots.iter().for_each(|&slot| costs[slot as usize] /= share);
+        } else if problem.members_are_free {
+            *slowness /= share;
+        }
+    }
+}
