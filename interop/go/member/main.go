@@ -8,6 +8,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -36,8 +37,16 @@ func main() {
 		kgo.OnPartitionsRevoked(logChange("revoked")),
 		kgo.OnPartitionsLost(logChange("lost")),
 	}
+	var workPercent, maxRecords int
 	for _, argument := range os.Args[1:] {
-		options = append(options, option(argument))
+		switch key, value, _ := strings.Cut(argument, "="); key {
+		case "work.percent":
+			workPercent = number(value)
+		case "max.poll.records":
+			maxRecords = number(value)
+		default:
+			options = append(options, option(argument))
+		}
 	}
 	client, err := kgo.NewClient(options...)
 	if err != nil {
@@ -51,7 +60,7 @@ func main() {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 	}()
 	for running.Err() == nil {
-		consume(client, client.PollFetches(running).Records())
+		consume(client, client.PollRecords(running, maxRecords).Records(), workPercent)
 		client.AllowRebalance()
 	}
 }
@@ -95,17 +104,24 @@ func option(argument string) kgo.Opt {
 	return nil
 }
 
-func milliseconds(value string) time.Duration {
-	duration, err := time.ParseDuration(value + "ms")
+func number(value string) int {
+	parsed, err := strconv.Atoi(value)
 	if err != nil {
 		log.Fatal(err)
 	}
-	return duration
+	return parsed
 }
 
-func consume(client *kgo.Client, records []*kgo.Record) {
+func milliseconds(value string) time.Duration {
+	return time.Duration(number(value)) * time.Millisecond
+}
+
+func consume(client *kgo.Client, records []*kgo.Record, workPercent int) {
 	for _, record := range records {
 		logLine(fmt.Sprintf("consumed %d %s:%d", record.Offset, record.Topic, record.Partition))
+		if workPercent > 0 {
+			time.Sleep(milliseconds(string(record.Value)) * time.Duration(workPercent) / 100)
+		}
 	}
 	if err := client.CommitRecords(context.Background(), records...); err != nil {
 		// The next commit covers these records, or their next owner reads them again.

@@ -1,6 +1,7 @@
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -9,7 +10,9 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
@@ -30,13 +33,15 @@ public final class GroupMember implements ConsumerRebalanceListener {
         "cooperative-sticky", "CooperativeStickyAssignor");
 
     private final KafkaConsumer<byte[], byte[]> consumer;
+    private final int workPercent;
 
     private GroupMember(Map<String, Object> settings) {
+        workPercent = Integer.parseInt(Objects.toString(settings.remove("work.percent"), "0"));
         consumer =
             new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
     }
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws InterruptedException {
         Map<String, Object> settings = new HashMap<>(Map.of(
             "group.protocol", "classic",
             "auto.offset.reset", "earliest",
@@ -64,7 +69,7 @@ public final class GroupMember implements ConsumerRebalanceListener {
         return known == null ? name : "org.apache.kafka.clients.consumer." + known;
     }
 
-    private void run(List<String> topics) {
+    private void run(List<String> topics) throws InterruptedException {
         CompletableFuture<Void> inputEnded = CompletableFuture.runAsync(GroupMember::drainInput);
         try (consumer) {
             consumer.subscribe(topics, this);
@@ -82,12 +87,16 @@ public final class GroupMember implements ConsumerRebalanceListener {
         }
     }
 
-    private void consume(ConsumerRecords<byte[], byte[]> records) {
+    private void consume(ConsumerRecords<byte[], byte[]> records) throws InterruptedException {
         if (records.isEmpty()) {
             return;
         }
         for (ConsumerRecord<byte[], byte[]> record : records) {
             log("consumed " + record.offset() + " " + record.topic() + ":" + record.partition());
+            if (workPercent > 0) {
+                long cost = Long.parseLong(new String(record.value(), StandardCharsets.UTF_8));
+                TimeUnit.MILLISECONDS.sleep(cost * workPercent / 100);
+            }
         }
         try {
             consumer.commitSync();

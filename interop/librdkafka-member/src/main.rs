@@ -15,16 +15,18 @@ fn main() -> Result<()> {
         .set("enable.auto.commit", "false")
         .set("enable.metrics.push", "false")
         .set("topic.metadata.refresh.interval.ms", "2000");
-    let mut topics = String::new();
+    let (mut topics, mut work_percent) = (String::new(), None::<u32>);
     for argument in env::args().skip(1) {
         match argument.split_once('=').context("expected KEY=VALUE")? {
             ("topics", names) => topics = names.to_owned(),
+            ("work.percent", percent) => work_percent = Some(percent.parse()?),
             (key @ "partition.assignment.strategy", names) => {
                 config.set(key, names.replace("roundrobin-java", "roundrobin"));
             }
             (key, value) => _ = config.set(key, value),
         }
     }
+    let commits_each = config.get("enable.auto.commit") == Some("false");
     let consumer: BaseConsumer<LogChanges> = config.create_with_context(LogChanges)?;
     consumer.subscribe(&topics.split(',').collect::<Vec<_>>())?;
 
@@ -34,7 +36,13 @@ fn main() -> Result<()> {
             Some(Ok(record)) => {
                 let (topic, partition) = (record.topic(), record.partition());
                 log(&format!("consumed {} {topic}:{partition}", record.offset()));
-                if let Err(error) = consumer.commit_message(&record, CommitMode::Sync) {
+                if let Some(percent) = work_percent {
+                    let cost = str::from_utf8(record.payload().unwrap_or_default())?.parse()?;
+                    thread::sleep(Duration::from_millis(cost) * percent / 100);
+                }
+                if commits_each
+                    && let Err(error) = consumer.commit_message(&record, CommitMode::Sync)
+                {
                     // The next commit covers this record, or its next owner reads it again.
                     eprintln!("not committed: {error}");
                 }
