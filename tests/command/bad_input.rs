@@ -104,7 +104,7 @@ fn bad_options() {
             &["too few", "7 partitions"],
         ),
         (
-            "show samples/group.json LICENSE-MIT",
+            "show samples/group.json samples/billing.txt",
             &["merges with no other file"],
         ),
     ];

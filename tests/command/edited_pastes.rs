@@ -139,7 +139,8 @@ fn through_a_spreadsheet_or_a_wiki() {
 #[test]
 fn stand_ins_that_line_up_by_chance() {
     let clean = paste("hand-edited-sorted.txt");
-    assert_eq!(show(clean.replacen("HOST1", "HOST123", 1)), show(clean));
+    let longer = show(clean.replace("HOST1", "HOST123")).to_string();
+    assert_eq!(longer.replace("HOST123", "HOST1"), show(clean).to_string());
 }
 
 #[test]

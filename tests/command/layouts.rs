@@ -99,7 +99,7 @@ fn members_subscribe_to_the_topics_that_somebody_reads() {
         assert_eq!(member["topics"], json!(["orders"]));
     }
     outcome
-        .says("assumed that every member subscribes to orders")
+        .says("assumed that every member subscribes to each topic that some member reads")
         .says("no member reads legacy");
 }
 
@@ -171,7 +171,7 @@ fn views_that_disagree_are_pointed_out() {
         "show -",
         [cut, paste("v2.1-members-counts-only.txt")].concat(),
     );
-    outcome.says("warning: the views disagree on 1 member");
+    outcome.says("warning: the views disagree on \"consumer-1-");
     let outcome = run(
         "show -",
         [OFFSETS_2_1, &STATE_2_1.replace(" 3", " 1")].concat(),
@@ -180,15 +180,11 @@ fn views_that_disagree_are_pointed_out() {
 }
 
 #[test]
-fn a_partition_with_two_owners_is_a_tie_in_one_view_and_an_error_across_two() {
+fn a_partition_with_two_owners_is_a_tie_in_one_view_and_a_change_across_two() {
     let moved = OFFSETS_2_1.replace("orders          2 ", "orders          1 ");
     run("show -", &moved).says("more than one member owns orders[1]");
     let outcome = run("show -", [OFFSETS_2_1, &moved].concat());
-    outcome.is_refused_with(&[
-        "line 10: partition 1 of \"orders\"",
-        "line 4",
-        "keep only one",
-    ]);
+    outcome.says("owns partition 1 of \"orders\" in the view at standard input, line 8, but not");
 }
 
 #[test]
@@ -231,9 +227,10 @@ orders  0          3               5               2
 orders  1          3               -1              -1                                UNKNOWN_TOPIC_OR_PARTITION: not here
 ";
     let both = [&paste("rpk-25.txt"), older].concat();
-    let archiver = run("show - --group archiver --format json", &both).json();
-    let topics =
-        json!({"orders": {"partitions": 2, "end_offsets": {"0": 5}, "lag": {"0": 2, "1": 0}}});
+    let mut archiver = run("show - --group archiver --format json", &both).json();
+    let looks = archiver.as_object_mut().unwrap().remove("looks").unwrap();
+    assert_eq!(looks[0]["offsets"]["orders"]["commit"], json!([3, 3]));
+    let topics = json!({"orders": {"partitions": 2, "end_offsets": {"0": 5}, "lag": {"0": 2}}});
     assert_eq!(
         archiver,
         json!({"group": "archiver", "state": "empty", "topics": topics, "members": {}})

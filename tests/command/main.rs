@@ -1,6 +1,7 @@
 //! The stored form of a group, and the command's input, `show` and `assign`.
 
 mod group_state;
+mod history;
 
 #[cfg(feature = "cli")]
 mod bad_input;
@@ -20,3 +21,5 @@ mod pastes;
 mod rates;
 #[cfg(feature = "cli")]
 mod run;
+#[cfg(feature = "cli")]
+mod series;

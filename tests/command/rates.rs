@@ -1,10 +1,8 @@
 //! `--apart`, and the weights that `show` and `assign` print.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use serde_json::{Value, json};
 
-use crate::run::{Outcome, command, finish, run};
+use crate::run::{Outcome, run, run_on};
 
 const CAPTURES: &str = "tests/command/captures/lag-t0.txt tests/command/captures/lag-t1.txt";
 
@@ -18,13 +16,10 @@ fn table(offsets: &[(u64, u64)]) -> String {
 }
 
 fn apart(options: &str, first: &str, second: &str) -> Outcome {
-    static FILES: AtomicUsize = AtomicUsize::new(0);
-    let number = FILES.fetch_add(1, Ordering::Relaxed);
-    let path = format!("{}/later-{number}.txt", env!("CARGO_TARGET_TMPDIR"));
-    std::fs::write(&path, second).unwrap();
-    let mut command = command(format!("show - --apart 10s --format json {options}").trim());
-    command.arg(path);
-    finish(command, first.as_bytes())
+    run_on(
+        format!("show --apart 10s --format json {options}").trim(),
+        &[first, second],
+    )
 }
 
 fn topic(outcome: &Outcome) -> (Value, Value) {
@@ -80,11 +75,11 @@ fn an_offset_that_went_backwards_costs_only_its_partition() {
 fn a_partition_in_one_file_has_no_rate() {
     let grown = apart("", &table(&[(0, 10)]), &table(&[(20, 20), (0, 7)]));
     assert_eq!(
-        topic(grown.says("end offset for t[1]")).0,
+        topic(grown.says("no rate is known for t[1]")).0,
         json!([1.0, null])
     );
     let cut = apart("", &table(&[(0, 10), (0, 7)]), &table(&[(20, 20)]));
-    assert_eq!(topic(cut.says("end offset for t[1]")).0, json!([1.0]));
+    assert_eq!(topic(&cut).0, json!([1.0]));
 }
 
 #[test]
@@ -95,14 +90,12 @@ fn a_group_in_one_file_is_pointed_out() {
         &(named("a", 1) + &named("b", 1)),
         &(named("b", 11) + &named("c", 1)),
     );
-    outcome
-        .says("gone at the later time: \"a\"")
-        .says("c: no partition has an end offset at both times");
+    outcome.says("a, c: only one look shows the group");
     assert_eq!(
-        outcome.json()["groups"][0]["topics"]["t"]["rates"],
+        outcome.json()["groups"][1]["topics"]["t"]["rates"],
         json!([1.0])
     );
-    apart("", &named("a", 1), &named("b", 2)).is_refused_with(&["the same partitions"]);
+    apart("--all-groups", &named("a", 1), &named("b", 2)).is_refused_with(&["the same partitions"]);
 }
 
 #[test]
@@ -111,11 +104,8 @@ fn files_that_give_no_rates_are_refused() {
     apart("", &later, &earlier).is_refused_with(&["earlier file first"]);
     apart("", r#"{"topics": {"t": 2}}"#, &later).is_refused_with(&["end offsets"]);
     apart("", &earlier, &earlier).says("every rate is 0");
-    for options in [
-        "samples/billing.txt --apart 1s",
-        "a b --apart 0s",
-        "a b --apart 62",
-    ] {
+    run("show samples/billing.txt --apart 1s", "").is_refused_with(&["at two times"]);
+    for options in ["a b --apart 0s", "a b --apart 62"] {
         assert_eq!(
             run(&format!("show {options}"), "").code,
             Some(2),

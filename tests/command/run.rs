@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::Value;
 
@@ -32,6 +33,18 @@ pub struct Outcome {
 
 pub fn run(arguments: &str, input: impl AsRef<[u8]>) -> Outcome {
     finish(command(arguments), input.as_ref())
+}
+
+/// Runs the command on files with these texts. Their names end in `-0`, `-1` and so on.
+pub fn run_on(arguments: &str, files: &[impl AsRef<[u8]>]) -> Outcome {
+    static RUNS: AtomicUsize = AtomicUsize::new(0);
+    let (number, mut command) = (RUNS.fetch_add(1, Ordering::Relaxed), command(arguments));
+    for (index, text) in files.iter().enumerate() {
+        let path = format!("{}/input{number}-{index}", env!("CARGO_TARGET_TMPDIR"));
+        std::fs::write(&path, text).unwrap();
+        command.arg(path);
+    }
+    finish(command, b"")
 }
 
 pub fn finish(mut command: Command, input: &[u8]) -> Outcome {

@@ -19,7 +19,7 @@ pub struct Args {
     #[command(flatten)]
     input: InputArgs,
     /// Print every group of the input; as JSON, in one file that the subcommands read back
-    #[arg(long, conflicts_with = "group")]
+    #[arg(long)]
     all_groups: bool,
     #[command(flatten)]
     output: FormatArgs,
@@ -28,16 +28,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
-    let inputs = match args.all_groups {
-        true => args.input.read_all()?,
+    let is_list = args.all_groups || args.input.names_several();
+    let inputs = match is_list {
+        true => crate::input::readable(args.input.read_all()?)?,
         false => vec![args.input.read()?],
     };
     match args.output.format {
-        Format::Json if args.all_groups => {
-            let groups = inputs.iter().map(|input| &input.state).collect();
+        Format::Json if is_list => {
+            let groups = inputs.iter().map(|input| &input.history).collect();
             output::json(out, &GroupList { groups })?;
         }
-        Format::Json => output::json(out, &inputs[0].state)?,
+        Format::Json => output::json(out, &inputs[0].history)?,
         Format::Table => {
             for (index, input) in inputs.iter().enumerate() {
                 let gap = if index > 0 { "\n" } else { "" };

@@ -77,7 +77,7 @@ struct Json<'a> {
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
     let options = args.options()?;
-    let inputs = args.input.read_all()?;
+    let inputs = crate::input::readable(args.input.read_all()?)?;
     let diagnoses = diagnose(&inputs, &options)?;
     let mut groups = Vec::from_iter(&diagnoses);
     groups.sort_by(|a, b| a.worst_first(b));
@@ -100,7 +100,9 @@ fn diagnose(inputs: &[Input], options: &Options) -> Result<Vec<Diagnosis>> {
     let progress = output::progress_bar("checking");
     let diagnoses = inputs.iter().enumerate().map(|(done, input)| {
         progress(done as f64 / inputs.len() as f64);
-        let options = options.clone().with_hidden_members(!input.shows_owners);
+        let options = options
+            .clone()
+            .with_hidden_members(input.history.latest().hidden().owners);
         let name = || input.state.name().unwrap_or("the group").to_owned();
         Diagnosis::of(&input.state, &options).with_context(name)
     });

@@ -6,7 +6,7 @@ use pem::Pem;
 
 use super::settings::{Settings, read_file};
 use super::{ClusterArgs, keystore, login};
-use crate::input::note::Note;
+use crate::input::Note;
 
 pub struct Config {
     pub client_id: String,

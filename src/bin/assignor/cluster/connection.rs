@@ -13,7 +13,7 @@ use krafka::{Kafka, KrafkaError};
 use super::config::Config;
 use super::fault::{NEEDS_SECURITY, cause, code, connection_cause};
 use super::sample::{GroupSample, Sample};
-use crate::input::{choice::Choice, note::Note};
+use crate::input::{Choice, Note};
 use crate::output::{progress_bar, some_of};
 
 /// One request to a broker names at most this many groups or topics.
@@ -46,8 +46,8 @@ impl Cluster {
 
     /// Reads the chosen groups, and then their topics once for all of them.
     pub async fn sample(&self, choice: Choice<'_>, notes: &mut Vec<Note>) -> Result<Sample> {
-        let names = match choice {
-            Choice::Named(name) => vec![name.to_owned()],
+        let names = match choice.exact_names() {
+            Some(names) => names.to_vec(),
             _ => self.consumer_groups(choice, notes).await?,
         };
         let (mut groups, progress) = (BTreeMap::new(), progress_bar("reading groups"));

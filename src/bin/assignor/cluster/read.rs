@@ -2,18 +2,18 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::{ClusterArgs, config::Config, connection::Cluster};
-use crate::input::{apart, choice::Choice, note::Note, snapshot::Snapshots};
+use crate::input::{Choice, Groups, Note};
 
 pub fn read(
-    servers: &str,
     args: &ClusterArgs,
     choice: Choice,
     apart: Option<Duration>,
     notes: &mut Vec<Note>,
-) -> Result<Snapshots> {
+) -> Result<Groups> {
+    let servers = args.bootstrap_server.as_deref().unwrap_or_default();
     let config = Config::of(args, notes)?;
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     let runtime = runtime.enable_all().build()?;
@@ -24,7 +24,7 @@ pub fn read(
         // Where there is a second sample, its notes say the same again.
         let Some(apart) = apart.filter(|_| first.as_ref().is_ok_and(|it| it.has_groups())) else {
             notes.append(&mut first_notes);
-            return Ok(first?.into_snapshots());
+            return Ok(first?.into_groups(notes));
         };
         let first = first?;
         // The user is about to wait, so this note cannot.
@@ -34,10 +34,18 @@ pub fn read(
         let second = cluster.sample(choice, notes).await?;
         let elapsed = second.taken_at.duration_since(first.taken_at).as_millis();
         let elapsed = Duration::from_millis(elapsed.max(1) as u64);
-        let (first, second) = (first.into_snapshots(), second.into_snapshots());
-        // Its own errors are about files that were given in the wrong order.
-        let measured = apart::measure(&first, second, elapsed, notes).ok();
-        measured.context("no rate was measured: the end offsets were unknown, or went backwards")
+        let (first, mut groups) = (
+            first.into_groups(&mut Vec::new()),
+            second.into_groups(notes),
+        );
+        for (name, history) in &mut groups {
+            if let (Some(Ok(old)), Ok(history)) = (first.get(name), history) {
+                let latest = history.latest().clone().at(elapsed);
+                *history = assignor::history::History::new(old.latest().clone().at(Duration::ZERO));
+                history.push(latest)?;
+            }
+        }
+        Ok(groups)
     });
     // A name lookup that has timed out may still be running, and is not worth waiting for.
     runtime.shutdown_background();

@@ -9,8 +9,7 @@ use krafka::admin::{ConsumerGroupDescription, ConsumerGroupMember, GroupType};
 use krafka::admin::{TopicDescription, TopicPartition, TopicPartitionAssignment};
 
 use crate::detail::brief;
-use crate::input::note::Note;
-use crate::input::snapshot::{Snapshot, Snapshots, plain_status};
+use crate::input::{Groups, Note, fold};
 use crate::output::{count, some_of};
 use crate::subscriptions::subscribed_topics;
 
@@ -39,16 +38,21 @@ impl Sample {
         self.groups.values().any(Result::is_ok)
     }
 
-    pub fn into_snapshots(mut self) -> Snapshots {
-        let groups = std::mem::take(&mut self.groups).into_iter();
-        let snapshot =
-            |(name, group): (_, Result<_>)| (Some(name), group.and_then(|it| self.snapshot(&it)));
-        groups.map(snapshot).collect()
+    pub fn into_groups(mut self, told: &mut Vec<Note>) -> Groups {
+        let (mut groups, mut all) = (Groups::new(), Vec::new());
+        for (name, group) in std::mem::take(&mut self.groups) {
+            let mut notes = Vec::new();
+            let state = group.and_then(|group| self.state(&group, &mut notes));
+            groups.insert(Some(name.clone()), state.map(Into::into));
+            all.push((name, notes));
+        }
+        told.extend(fold(all));
+        groups
     }
 
-    fn snapshot(&self, group: &GroupSample) -> Result<Snapshot> {
+    fn state(&self, group: &GroupSample, notes: &mut Vec<Note>) -> Result<GroupState> {
         let description = &group.description;
-        let (mut topics, mut hidden, mut notes) = (Vec::new(), BTreeSet::new(), Vec::new());
+        let (mut topics, mut hidden) = (Vec::new(), BTreeSet::new());
         for name in group.topics() {
             match self.topics.get(name) {
                 Some(Ok(topic)) => topics.push(topic),
@@ -65,10 +69,10 @@ impl Sample {
             description.group_id
         );
         let mut state = GroupState::new(topics.iter().map(|it| self.topic(it)), [])?;
-        group.add_members(&mut state, &hidden, &mut notes)?;
-        self.add_offsets(&mut state, &topics, group, &mut notes)?;
+        group.add_members(&mut state, &hidden, notes)?;
+        self.add_offsets(&mut state, &topics, group, notes)?;
         state.set_name(Some(description.group_id.clone()));
-        state.set_status(Some(plain_status(&description.state)));
+        state.set_status(Some(description.state.clone()));
         state.set_strategy(description.assignor.clone().filter(|it| !it.is_empty()));
         state.set_protocol(Some(match description.group_type {
             GroupType::Consumer => GroupProtocol::Consumer,
@@ -88,10 +92,7 @@ impl Sample {
                 "no member subscribes to {unread}: these are leftover offsets, and are not assigned"
             )));
         }
-        Ok(Snapshot {
-            notes,
-            ..Snapshot::whole(state)
-        })
+        Ok(state)
     }
 
     fn topic(&self, description: &TopicDescription) -> Topic {

@@ -71,9 +71,10 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
     let input = args.input.read()?;
     let mut inquiry = Inquiry::default();
     inquiry.round_is_guessed = args.settings.round_is_guessed();
-    inquiry.membership_is_unknown =
-        (!input.shows_static || input.looks_static()) && !options.static_membership;
-    if inquiry.membership_is_unknown && input.looks_static() {
+    let looks_static = input.state.members().any(crate::member_ids::looks_static);
+    inquiry.membership_is_unknown = (input.history.latest().hidden().instance_ids || looks_static)
+        && !options.static_membership;
+    if inquiry.membership_is_unknown && looks_static {
         output::warning(
             "the members are simulated as dynamic, but their ids look static; if they are, add --static",
         );

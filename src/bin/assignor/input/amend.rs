@@ -3,15 +3,43 @@
 use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Result, ensure};
-use assignor::{GroupState, Member, Topic};
+use assignor::history::History;
+use assignor::{GroupState, Member, Topic, limits};
 
-use super::size::check_size;
-use crate::output::count;
+use super::note::Note;
+use crate::output::{count, some_of};
 use crate::subscriptions::{list_address, subscribed_topics};
 use crate::usage::misuse;
 
+/// Applies `--topic` to every look, and `--members` to those with the latest look's members.
+pub fn amend(
+    history: History,
+    topics: &[Topic],
+    members: Option<usize>,
+    notes: &mut Vec<Note>,
+) -> Result<History> {
+    if topics.is_empty() && members.is_none() {
+        return Ok(history);
+    }
+    let (latest, mut added) = (history.latest().state().clone(), None);
+    let history = history.amend(|state, hidden| {
+        set_topics(state, topics)?;
+        let is_current = state
+            .members()
+            .map(Member::id)
+            .eq(latest.members().map(Member::id));
+        if let Some(wanted) = members.filter(|_| is_current) {
+            added = add_idle_members(state, wanted)?;
+            hidden.idle_members = false;
+        }
+        Ok(())
+    });
+    notes.extend(added);
+    history
+}
+
 /// Adds or grows each topic. If nobody subscribes to it, every member now does.
-pub fn set_topics(state: &mut GroupState, topics: &[Topic]) -> Result<()> {
+fn set_topics(state: &mut GroupState, topics: &[Topic]) -> Result<()> {
     let mut named = BTreeSet::new();
     for topic in topics {
         if !named.insert(topic.name()) {
@@ -44,9 +72,9 @@ pub fn set_topics(state: &mut GroupState, topics: &[Topic]) -> Result<()> {
     Ok(())
 }
 
-/// Adds members until there are `wanted`, and returns their ids. They subscribe to what any other
+/// Adds members until there are `wanted`, and says so if it did. They subscribe to what any other
 /// member does or, if there is none, to every topic.
-pub fn add_idle_members(state: &mut GroupState, wanted: usize) -> Result<Vec<String>> {
+pub fn add_idle_members(state: &mut GroupState, wanted: usize) -> Result<Option<Note>> {
     let present = state.members().len();
     ensure!(
         wanted >= present,
@@ -65,7 +93,27 @@ pub fn add_idle_members(state: &mut GroupState, wanted: usize) -> Result<Vec<Str
     for id in &ids {
         state.add_member(subscriber.clone().with_id(id))?;
     }
-    Ok(ids)
+    let (all, added) = (count(wanted, "member"), count(ids.len(), "idle member"));
+    let text = format!(
+        "the group has {all}: added {added}, named {}",
+        some_of(&ids)
+    );
+    Ok((!ids.is_empty()).then_some(Note::Info(text)))
+}
+
+/// Refuses too many `members` that each subscribe to `topics`, before they take up memory.
+pub fn check_size(members: usize, topics: usize) -> Result<()> {
+    let limit = limits::MEMBERS;
+    ensure!(
+        members <= limit,
+        "{members} members go past the limit of {limit} members"
+    );
+    let limit = limits::MEMBER_TOPIC_PAIRS;
+    ensure!(
+        members.saturating_mul(topics) <= limit,
+        "{members} members with {topics} topics each go past the limit of {limit} member-topic pairs"
+    );
+    Ok(())
 }
 
 #[cfg(test)]

@@ -10,12 +10,10 @@ use std::ops::{Range, RangeInclusive};
 
 use anyhow::{Result, anyhow, bail};
 
-use super::cells::{has_space, words};
 use super::header::Header;
-use super::row::{Row, unmet_need};
-use super::shapes::{is_host, is_number, is_real_member_id};
+use super::row::{Row, has_space, is_host, is_number, is_real_member_id, unmet_need, words};
 use super::titles::Column::{self, *};
-use crate::input::ids::id_prefix;
+use crate::member_ids::{before_uuid, id_prefix};
 
 /// A group's name, a member id or a client id has at most this many words in an edited row.
 /// That bounds the search.
@@ -28,6 +26,22 @@ pub fn fit<'a>(header: &'a Header, line: &'a str) -> Result<Row<'a>> {
         Some('\t') => Row::delimited(header, line, '\t')
             .or_else(|fault| spaced(header, line).map_err(|_| fault)),
         Some(delimiter) => Row::delimited(header, line, delimiter),
+    }
+}
+
+/// Kafka 1.0 prints no space between a long member id and the host. This puts one in.
+pub fn with_host_apart<'a>(header: &Header, line: &'a str) -> Cow<'a, str> {
+    let mut words = line
+        .split_whitespace()
+        .filter(|word| word.contains('/') && is_host(word));
+    let id = words.find_map(|word| {
+        (0..word.rfind('/')? + 1)
+            .rev()
+            .find_map(|end| word.get(..end).filter(|id| before_uuid(id).is_some()))
+    });
+    match id.filter(|_| header.has(Host) && header.delimiter.is_none()) {
+        Some(id) => line.replacen(id, &format!("{id} "), 1).into(),
+        None => line.into(),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::cells::{DELIMITERS, delimited, words};
+use super::row::{DELIMITERS, delimited, words};
 use super::titles::{Column, Layout, SHARE_GROUP, placeholder};
 use crate::input::source::ACCEPTED;
 

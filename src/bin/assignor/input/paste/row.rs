@@ -1,13 +1,17 @@
 //! A line's cells, and what may stand in each.
 
 use std::borrow::Cow;
+use std::net::IpAddr;
+use std::ops::Range;
 
 use anyhow::{Result, bail, ensure};
 
-use super::cells::{delimited, has_space};
 use super::header::{Header, Heading};
-use super::shapes::{is_number, is_real_member_id};
 use super::titles::Column::{self, *};
+use crate::member_ids::{before_uuid, is_kip_848_id};
+
+/// A spreadsheet or a Markdown table puts one of these between cells.
+pub const DELIMITERS: [char; 4] = ['\t', ',', ';', '|'];
 
 /// A row has one cell for each of its header's columns.
 #[derive(Clone)]
@@ -71,6 +75,13 @@ impl<'a> Row<'a> {
         (!is_empty).then_some(cell)
     }
 
+    /// Whether the cell in `column` has anything in it, if only a dash.
+    pub fn is_filled(&self, column: Column) -> bool {
+        self.header
+            .position(column)
+            .is_some_and(|index| !self.cells[index].is_empty())
+    }
+
     pub fn checked(self) -> Result<Self> {
         for (heading, cell) in self.header.headings.iter().zip(&self.cells) {
             let title = &heading.title;
@@ -120,9 +131,9 @@ pub fn unmet_need(header: &Header, heading: &Heading, cell: &str) -> Option<&'st
     let (fits, need) = match heading.column {
         Group | Topic | Partition | Assignment | State if cell.is_empty() => (false, "filled"),
         _ if cell.is_empty() => (is_delimited || may_be_blank(heading), "filled"),
-        OtherNumber | EndOffset if is_delimited => return None,
-        OtherNumber | EndOffset | Partition | Lag | PartitionCount | MemberCount | Epoch
-        | TargetEpoch => (
+        OtherNumber | Committed | LogStart | EndOffset if is_delimited => return None,
+        OtherNumber | Committed | LogStart | EndOffset | Partition | Lag | PartitionCount
+        | MemberCount | Epoch | TargetEpoch => (
             is_number(cell) || cell == "-" || cell == heading.placeholder,
             "a whole number",
         ),
@@ -132,4 +143,51 @@ pub fn unmet_need(header: &Header, heading: &Heading, cell: &str) -> Option<&'st
         _ => return None,
     };
     (!fits).then_some(need)
+}
+
+/// Finds each word of `line`.
+pub fn words(line: &str) -> Vec<Range<usize>> {
+    let place = |word: &str| {
+        let start = word.as_ptr().addr() - line.as_ptr().addr();
+        start..start + word.len()
+    };
+    line.split_whitespace().map(place).collect()
+}
+
+/// Gives the cells of a line of CSV or the like.
+pub fn delimited(line: &str, delimiter: char) -> Vec<Cow<'_, str>> {
+    if !line.contains('"') {
+        return line
+            .split(delimiter)
+            .map(|cell| cell.trim().into())
+            .collect();
+    }
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(delimiter as u8)
+        .has_headers(false)
+        .from_reader(line.as_bytes());
+    let record = reader.records().flatten().next().unwrap_or_default();
+    record
+        .iter()
+        .map(|cell| cell.trim().to_owned().into())
+        .collect()
+}
+
+pub fn has_space(text: &str) -> bool {
+    text.contains(char::is_whitespace)
+}
+
+pub fn is_number(word: &str) -> bool {
+    word.parse::<i64>().is_ok()
+}
+
+/// A broker reports an address as `/192.0.2.1`, as `name/192.0.2.1` or, if it is Redpanda, bare.
+pub fn is_host(word: &str) -> bool {
+    let address = word.rsplit('/').next().unwrap_or(word);
+    (word.starts_with('/') && !is_kip_848_id(word)) || address.parse::<IpAddr>().is_ok()
+}
+
+/// Whether a broker or a client made this id, and no person put it in the real one's place.
+pub fn is_real_member_id(id: &str) -> bool {
+    before_uuid(id).is_some() || is_kip_848_id(id)
 }

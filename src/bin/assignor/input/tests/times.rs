@@ -16,13 +16,13 @@ fn a_later_view_without_an_owner_ends_the_ownership() {
         ("Consumer group 'g' has no active members.", &[]),
     ];
     for (after, expected) in cases {
-        let snapshot = read(&[&before, after]).unwrap();
-        assert_eq!(shares(&snapshot), expected, "{after}");
-        let [warning] = warnings(&snapshot)[..] else {
-            panic!("{:?}", snapshot.notes)
+        let reading = read(&[&before, after]).unwrap();
+        assert_eq!(shares(&reading), expected, "{after}");
+        let [warning] = warnings(&reading)[..] else {
+            panic!("{:?}", reading.notes)
         };
         assert!(
-            warning.starts_with("2, line ") && warning.contains(" at 1, line "),
+            warning.contains(" at 2, line ") && warning.contains(" at 1, line "),
             "{warning}"
         );
     }
@@ -35,9 +35,9 @@ fn a_later_view_without_an_owner_ends_the_ownership() {
 #[test]
 fn a_group_that_came_to_life_is_no_longer_empty() {
     let empty = "Consumer group 'g' has no active members.\n".to_owned() + &offsets(&[(9, 1, "-")]);
-    let snapshot = read(&[&empty, &offsets(&[(9, 1, A)])]).unwrap();
+    let reading = read(&[&empty, &offsets(&[(9, 1, A)])]).unwrap();
     assert_eq!(
-        (shares(&snapshot), snapshot.state.status()),
+        (shares(&reading), reading.state.status()),
         (vec!["t[0]".into()], None)
     );
 }
@@ -50,8 +50,8 @@ fn the_newer_offsets_stand_in_either_order() {
         let (in_order, reversed) = (read(&[&old, &new]).unwrap(), read(&[&new, &old]).unwrap());
         assert_eq!(in_order.state.lag("t", 0), Some(lag));
         assert_eq!(reversed.state, in_order.state);
-        assert_eq!(warnings(&in_order), [""; 0]);
-        assert!(warnings(&reversed)[0].contains("2, line 2 is older than the one at 1, line 2"));
+        assert!(warnings(&in_order)[0].contains("1, line 2 are older than those at 2, line 2"));
+        assert!(warnings(&reversed)[0].contains("2, line 2 are older than those at 1, line 2"));
     }
 }
 
@@ -61,8 +61,8 @@ fn a_state_view_is_as_old_as_the_offsets_in_its_file() {
         let state = "GROUP COORDINATOR (ID) ASSIGNMENT-STRATEGY STATE #MEMBERS\ng b:1 (1)";
         format!("{}{state} {strategy} Stable 1", offsets(&[(end, 0, A)]))
     };
-    let snapshot = read(&[&file(20, "sticky"), &file(9, "range")]).unwrap();
-    assert_eq!(snapshot.state.strategy(), Some("sticky"));
+    let reading = read(&[&file(20, "sticky"), &file(9, "range")]).unwrap();
+    assert_eq!(reading.state.strategy(), Some("sticky"));
 }
 
 #[test]
@@ -72,19 +72,18 @@ fn the_higher_epochs_stand_in_either_order() {
             "CONSUMER-ID HOST CLIENT-ID CURRENT-EPOCH CURRENT-ASSIGNMENT\n{A} /192.0.2.1 a {epoch} {list}"
         )
     };
-    let snapshot = read(&[&view(8, "t:1"), &view(7, "t:0,1")]).unwrap();
-    assert_eq!(shares(&snapshot), ["t[1]"]);
-    assert_eq!(snapshot.state.claim(A).unwrap().generation(), 8);
+    let reading = read(&[&view(8, "t:1"), &view(7, "t:0,1")]).unwrap();
+    assert_eq!(shares(&reading), ["t[1]"]);
+    assert_eq!(reading.state.claim(A).unwrap().generation(), 8);
 }
 
 #[test]
-fn a_partition_may_change_hands_only_in_a_group_that_is_rebalancing() {
+fn a_partition_that_changed_hands_goes_to_its_later_owner() {
     let (before, after) = (
         offsets(&[(9, 0, A), (9, 0, A)]),
         offsets(&[(9, 0, A), (9, 0, B)]),
     );
-    let error = read(&[&before, &after]).unwrap_err().to_string();
-    assert!(error.contains("keep only one"), "{error}");
-    let before = format!("Warning: Consumer group 'g' is rebalancing.\n{before}");
-    assert_eq!(shares(&read(&[&before, &after]).unwrap()), ["t[0]", "t[1]"]);
+    let reading = read(&[&before, &after]).unwrap();
+    assert_eq!(shares(&reading), ["t[0]", "t[1]"]);
+    assert!(warnings(&reading)[0].contains("owns partition 1 of \"t\" in the view at 1, line 2"));
 }

@@ -1,3 +1,4 @@
+mod dates;
 mod generated;
 mod names;
 mod support;

@@ -170,9 +170,9 @@ fn every_layout_and_style_reads_back_as_the_same_group() {
         let rng = &mut Rng::with_seed(seed);
         let state = group(rng);
         let text = paste(&state, rng);
-        let snapshot = read(&[&text]).unwrap_or_else(|error| panic!("{error:#}\n{text}"));
-        assert_eq!(snapshot.state, state, "\n{text}");
-        assert_eq!(super::support::warnings(&snapshot), [""; 0], "\n{text}");
+        let reading = read(&[&text]).unwrap_or_else(|error| panic!("{error:#}\n{text}"));
+        assert_eq!(reading.state, state, "\n{text}");
+        assert_eq!(super::support::warnings(&reading), [""; 0], "\n{text}");
     }
 }
 

@@ -13,8 +13,8 @@ fn a_caption_made_of_titles_is_no_header() {
         "Group owner",
         "Topic partitions",
     ] {
-        let snapshot = read(&[&format!("{caption}\n{table}")]).unwrap();
-        assert_eq!(shares(&snapshot), ["t[0]"], "{caption}");
+        let reading = read(&[&format!("{caption}\n{table}")]).unwrap();
+        assert_eq!(shares(&reading), ["t[0]"], "{caption}");
     }
 }
 
@@ -32,8 +32,8 @@ fn a_commented_table_is_read_only_where_there_is_no_other() {
 #[test]
 fn a_quoted_table_is_read_beside_a_plain_one() {
     let quoted = format!("> {HEADER}\n> g t 1 8 9 1 {A} /192.0.2.1 a\n");
-    let snapshot = read(&[&(quoted + &offsets(&[(9, 1, A)]))]).unwrap();
-    assert_eq!(shares(&snapshot), ["t[0,1]"]);
+    let reading = read(&[&(quoted + &offsets(&[(9, 1, A)]))]).unwrap();
+    assert_eq!(shares(&reading), ["t[0,1]"]);
 }
 
 #[test]
@@ -64,9 +64,9 @@ fn old_kafka_has_words_for_what_it_does_not_know() {
     let table = "GROUP, TOPIC, PARTITION, CURRENT OFFSET, LOG END OFFSET, LAG, OWNER
         g, t, 0, unknown, 4, unknown, none
         g, t, 1, 3, 4, 1, reader_/192.0.2.1";
-    let snapshot = read(&[table]).unwrap();
+    let reading = read(&[table]).unwrap();
     assert_eq!(
-        (shares(&snapshot), snapshot.state.lag("t", 0)),
+        (shares(&reading), reading.state.lag("t", 0)),
         (vec!["t[1]".into()], None)
     );
 }
@@ -80,9 +80,9 @@ fn both_of_kcls_tables_belong_to_the_group_above_them() {
              MEMBER-ID CLIENT-ID HOST SUBSCRIBED-TOPICS ASSIGNMENT\n{A} a /192.0.2.1 t,u,v t:0 u:1,2\n"
         )
     };
-    let snapshot = read(&[&group("g")]).unwrap();
-    assert_eq!(shares(&snapshot), ["t[0] u[1,2]"]);
-    let member = snapshot.state.member(A).unwrap();
+    let reading = read(&[&group("g")]).unwrap();
+    assert_eq!(shares(&reading), ["t[0] u[1,2]"]);
+    let member = reading.state.member(A).unwrap();
     assert_eq!((member.rack(), member.topics().len()), (Some("east"), 3));
     let error = read(&[&(group("g") + &group("h"))])
         .unwrap_err()
