@@ -2,19 +2,70 @@
 
 use std::error::Error;
 
+use krafka::__private::protocol::ApiKey;
 use krafka::KrafkaError;
 use krafka::error::ErrorCode;
 
-/// Gives the cause of a failed request about a group, a topic or a partition.
+pub type Answer<T> = Result<T, Fault>;
+
+/// Why something could not be read.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{text}")]
+pub struct Fault {
+    text: String,
+    pub code: Option<ErrorCode>,
+    /// The same request may work in a moment.
+    pub is_passing: bool,
+}
+
+impl Fault {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            code: None,
+            is_passing: false,
+        }
+    }
+
+    pub fn unanswered(address: &str, request: ApiKey, error: &KrafkaError) -> Self {
+        let text = format!("{address} did not answer {request:?}: {}", cause(error));
+        Self {
+            text,
+            code: code(error),
+            is_passing: error.is_retriable(),
+        }
+    }
+
+    /// Turns the error code in an answer into a fault.
+    pub fn check(code: ErrorCode) -> Answer<()> {
+        if code.is_ok() {
+            return Ok(());
+        }
+        let (text, is_passing) = (meaning(code), code.is_retriable());
+        Err(Self {
+            text,
+            code: Some(code),
+            is_passing,
+        })
+    }
+}
+
+/// Gives the cause of a failed request.
 pub fn cause(error: &KrafkaError) -> String {
-    match code(error) {
-        Some(ErrorCode::GroupAuthorizationFailed) => {
+    code(error).map_or_else(|| with_sources(error), meaning)
+}
+
+fn meaning(code: ErrorCode) -> String {
+    match code {
+        ErrorCode::GroupAuthorizationFailed => {
             "this user may not describe the group (GROUP_AUTHORIZATION_FAILED)".into()
         }
-        Some(ErrorCode::TopicAuthorizationFailed) => {
+        ErrorCode::TopicAuthorizationFailed => {
             "this user may not describe a topic (TOPIC_AUTHORIZATION_FAILED)".into()
         }
-        _ => with_sources(error),
+        ErrorCode::GroupIdNotFound => "there is no such group on the cluster".into(),
+        ErrorCode::LeaderNotAvailable => "it has no leader".into(),
+        _ => format!("the broker's error is {code:?}"),
     }
 }
 
@@ -58,11 +109,17 @@ pub fn code(error: &KrafkaError) -> Option<ErrorCode> {
 /// The client library repeats some of its causes in its messages, and not others.
 fn with_sources(error: &KrafkaError) -> String {
     let mut text = error.to_string();
-    for source in std::iter::successors(error.source(), |it| (*it).source()) {
+    for source in std::iter::successors(error.source(), |error| (*error).source()) {
         let source = source.to_string();
         if !text.contains(&source) {
             text = format!("{text}: {source}");
         }
     }
     text
+}
+
+impl From<assignor::Error> for Fault {
+    fn from(error: assignor::Error) -> Self {
+        Self::new(error.to_string())
+    }
 }
