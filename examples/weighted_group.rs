@@ -30,6 +30,7 @@ fn rebalance(members: &mut Members) -> Result<Plan, ProtocolError> {
 
         let mut rejoin = false;
         for (member, (_, bytes)) in members.values_mut().zip(plan.encoded_assignments()) {
+            member.joined(generation);
             rejoin |= member.sync(STRATEGY, generation, bytes)?.rejoin();
         }
         if !rejoin {

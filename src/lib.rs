@@ -6,20 +6,21 @@
 //! [`CoPartitioned`], which keeps joined topics together.
 //!
 //! ```
-//! use assignor::{Assignment, Assignor, Group, Member, Sticky, Topic};
+//! use assignor::{Assignment, Assignor, CooperativeSticky, Group, Member, Topic};
 //!
 //! let topics = [Topic::new("orders", 4), Topic::new("refunds", 2)];
 //! let members = [Member::new("C0", ["orders", "refunds"]), Member::new("C1", ["orders"])];
 //! let group = Group::new(topics, members)?;
 //!
-//! let assignment = Sticky::new().assign(&group, &Assignment::default())?;
-//! assert_eq!(assignment.member("C0").unwrap().len(), 3);
-//! assert_eq!(assignment.owner("refunds", 1), Some("C0"));
+//! let rebalance = CooperativeSticky::new().rebalance(&group, &Assignment::default())?;
+//! assert_eq!(rebalance.assignment().member("C0").unwrap().len(), 3);
+//! assert_eq!(rebalance.assignment().owner("refunds", 1), Some("C0"));
 //! # Ok::<(), assignor::Error>(())
 //! ```
 //!
 //! | To | See |
 //! |---|---|
+//! | Look a strategy up by its name or Java class | [`catalog`] |
 //! | Settle what members say they own | [`Assignment::from_claims`] |
 //! | Measure the traffic that [`Weighted`] needs | [`Meter`] |
 //! | Check or measure a result | [`verify`], [`Diff`], [`Quality`] |
@@ -32,17 +33,38 @@
 //! | Compare strategies on joins, crashes and deploys | [`churn`] |
 //! | Choose a record's partition in a producer | [`partitioner`] |
 //!
-//! The library does no I/O, starts no thread and reads no time for its decisions. The `cli`
-//! feature builds the `assignor` command, and adds nothing to the library.
+//! The library does no I/O, starts no thread and reads no time for its decisions.
+//!
+//! # Features
+//!
+//! `churn`, `conformance`, `diagnosis`, `partitioner` and `reconcile` each build the module of that
+//! name, and are on by default. A classic consumer client needs none of them. `cli` and `live` build
+//! the `assignor` command, and add nothing to the library.
+
+// The optional modules use helpers in the others, so only the whole crate shows what is unused.
+#![cfg_attr(
+    not(all(
+        feature = "churn",
+        feature = "conformance",
+        feature = "diagnosis",
+        feature = "partitioner"
+    )),
+    allow(dead_code, unused_imports)
+)]
 
 pub mod balance;
+#[cfg(feature = "churn")]
 pub mod churn;
+#[cfg(feature = "conformance")]
 pub mod conformance;
+#[cfg(feature = "diagnosis")]
 pub mod diagnosis;
 pub mod history;
+#[cfg(feature = "partitioner")]
 pub mod partitioner;
 pub mod protocol;
 pub mod rack_weights;
+#[cfg(feature = "reconcile")]
 pub mod reconcile;
 
 mod model;
@@ -53,8 +75,7 @@ mod words;
 
 pub use model::{
     Assignment, AssignmentBuilder, Claim, Diff, Error, Group, Member, MemberDiff, MemberView,
-    Partitions, PartitionsIter, Quality, RebalanceProtocol, Share, ShareIter, Topic, TopicView,
-    limits, numbered, verify,
+    Partitions, Quality, RebalanceProtocol, Share, Topic, TopicView, limits, numbered, verify,
 };
 pub use state::{GroupProtocol, GroupState};
 pub use strategy::{

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::{Claim, Member, Partitions, Topic};
+use crate::{Claim, GroupState, Member, Partitions, Topic};
 
 const RACKS: [&str; 3] = ["a", "b", "c"];
 const MOST: u32 = 8;
@@ -52,6 +52,39 @@ impl Case {
                 (member, claim)
             });
         let members = members.collect();
+        Self { topics, members }
+    }
+
+    pub fn state(&self) -> GroupState {
+        let members = self.members.iter().map(|(member, _)| member.clone());
+        let mut state = GroupState::new(self.topics.clone(), members).expect("a case is valid");
+        for (member, claim) in &self.members {
+            (state.set_claim(member.id(), claim.clone())).expect("the group has this member");
+        }
+        state
+    }
+
+    pub fn json(&self) -> String {
+        let topics = (self.topics.iter()).map(|topic| (topic.name(), topic_json(topic)));
+        let members = self.members.iter();
+        let members = members.map(|(member, claim)| (member.id(), member_json(member, claim)));
+        object([("topics", object(topics)), ("members", object(members))])
+    }
+
+    /// The same case with a letter in front of each topic's name and each member's id.
+    pub fn renamed(&self) -> Self {
+        let rename = |name: &str| format!("x{name}");
+        let topics = self.topics.iter().cloned().map(|mut topic| {
+            topic.name = rename(&topic.name);
+            topic
+        });
+        let members = self.members.iter().map(|(member, claim)| {
+            let renamed = member.clone().with_id(rename(member.id()));
+            let owned = (claim.partitions().iter()).map(|(topic, number)| (rename(topic), number));
+            let claim = Claim::new(owned.collect(), claim.generation());
+            (renamed.with_topics(member.topics().map(rename)), claim)
+        });
+        let (topics, members) = (topics.collect(), members.collect());
         Self { topics, members }
     }
 
@@ -114,4 +147,47 @@ fn draw_claims(rng: &mut Rng, topics: &[Topic], members: u32) -> Vec<Claim> {
         false => Claim::new(owned, rng.i32(4..=5)),
     };
     owned.into_iter().map(claim).collect()
+}
+
+/// The library has no JSON writer. A case's names need no escapes, so `Debug` writes them as JSON.
+fn object<'a>(entries: impl IntoIterator<Item = (&'a str, String)>) -> String {
+    let entries = entries
+        .into_iter()
+        .map(|(key, value)| format!("{key:?}: {value}"));
+    format!("{{{}}}", Vec::from_iter(entries).join(", "))
+}
+
+fn list(items: impl Iterator<Item: std::fmt::Debug>) -> String {
+    format!("{:?}", Vec::from_iter(items))
+}
+
+fn topic_json(topic: &Topic) -> String {
+    let numbers = 0..topic.partition_count();
+    let racks = list(
+        numbers
+            .clone()
+            .map(|number| Vec::from_iter(topic.racks(number))),
+    );
+    let weights = list(numbers.filter_map(|number| topic.weight(number)));
+    let entries = [
+        Some(("partitions", topic.partition_count().to_string())),
+        topic.has_racks().then_some(("racks", racks)),
+        topic.has_weights().then_some(("weights", weights)),
+    ];
+    object(entries.into_iter().flatten())
+}
+
+fn member_json(member: &Member, claim: &Claim) -> String {
+    let owned =
+        object((claim.partitions().topics()).map(|(name, numbers)| (name, list(numbers.iter()))));
+    let entries = [
+        Some(("topics", list(member.topics()))),
+        Some(("owned", owned)),
+        (claim.generation() >= 0).then(|| ("generation", claim.generation().to_string())),
+        member
+            .instance_id()
+            .map(|id| ("instance_id", format!("{id:?}"))),
+        member.rack().map(|rack| ("rack", format!("{rack:?}"))),
+    ];
+    object(entries.into_iter().flatten())
 }

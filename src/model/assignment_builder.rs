@@ -4,17 +4,6 @@ use super::assignment::unknown_partition;
 use super::{Assignment, Error, Group, Lists, NONE};
 
 /// Builds an [`Assignment`] for a group. Every member is in the result, idle or not.
-///
-/// ```
-/// use assignor::{Assignment, Group, Member, Topic};
-///
-/// let members = ["C0", "C1"].map(|id| Member::new(id, ["orders"]));
-/// let group = Group::new([Topic::new("orders", 1)], members)?;
-/// let mut builder = Assignment::builder(&group);
-/// builder.assign("C1", "orders", 0)?;
-/// assert_eq!(builder.build().to_string(), "C0: -\nC1: orders[0]");
-/// # Ok::<(), assignor::Error>(())
-/// ```
 #[derive(Clone, Debug)]
 pub struct AssignmentBuilder<'a> {
     group: &'a Group,

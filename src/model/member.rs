@@ -5,12 +5,6 @@ use std::sync::Arc;
 use super::sorted_set;
 
 /// A consumer: its id, the topics that it subscribes to, and what else it told the leader.
-///
-/// ```
-/// # use assignor::Member;
-/// let member = Member::new("C0", ["orders", "refunds"]).with_instance_id("pod-0").with_rack("a");
-/// assert_eq!(member.rack(), Some("a"));
-/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Member {
     pub(crate) id: String,

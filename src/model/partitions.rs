@@ -116,13 +116,6 @@ impl Partitions {
             .all(|(topic, number)| other.contains(topic, number))
     }
 
-    /// Whether the sets have no partition in common.
-    pub fn is_disjoint(&self, other: &Self) -> bool {
-        !self
-            .iter()
-            .any(|(topic, number)| other.contains(topic, number))
-    }
-
     /// Collects whole lists, which may be unsorted, empty or for a topic that came before.
     pub(crate) fn from_topics(lists: impl IntoIterator<Item = (String, Vec<i32>)>) -> Self {
         let mut set = Self::new();

@@ -120,6 +120,12 @@ impl Quality {
         self.idle_members
     }
 
+    /// Whether any assigned partition and its member both have a rack. If not,
+    /// [`local`](Self::local) and [`cross_rack`](Self::cross_rack) are 0 and say nothing.
+    pub fn knows_racks(&self) -> bool {
+        self.local + self.cross_rack > 0
+    }
+
     /// The partitions that have a replica in their member's rack.
     pub fn local(&self) -> usize {
         self.local

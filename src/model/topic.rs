@@ -16,7 +16,7 @@ use super::{Names, Numbered, intern, limits};
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Topic {
-    name: String,
+    pub(crate) name: String,
     partitions: i32,
     pub(crate) racks: Option<TopicRacks>,
     pub(crate) traffic: Traffic,

@@ -37,16 +37,6 @@ pub enum RebalanceProtocol {
 ///   still holds it in `previous`.
 /// - A cooperative round grants nothing that another member still holds in `previous`.
 ///
-/// ```
-/// use assignor::{Assignment, Group, Member, RebalanceProtocol, Topic, verify};
-///
-/// let group = Group::new([Topic::new("orders", 1)], [Member::new("C0", ["orders"])])?;
-/// let nothing = Assignment::builder(&group).build();
-/// let fault = verify(&group, &Assignment::default(), &nothing, RebalanceProtocol::Eager);
-/// assert_eq!(fault.unwrap_err().to_string(), r#"partition 0 of "orders" is given to nobody"#);
-/// # Ok::<(), assignor::Error>(())
-/// ```
-///
 /// # Errors
 ///
 /// The first broken rule, with the member and partition that break it.

@@ -90,14 +90,8 @@ impl<'a> TopicView<'a> {
     /// The records a second that are produced to a partition.
     pub fn rate(self, partition: i32) -> Option<f64> {
         self.group.layout.slot(self.topic, partition)?;
-        Some(
-            self.group
-                .weights
-                .given(self.topic)?
-                .rates
-                .get(partition as usize)?
-                .0,
-        )
+        let given = self.group.weights.given(self.topic)?;
+        Some(given.rates.get(partition as usize)?.0)
     }
 
     /// The weight that a partition counts as, to a thousandth: its weight or, if the topic has

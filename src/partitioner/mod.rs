@@ -40,29 +40,16 @@
 //! its picks on every platform, but a later release may pick differently. Where a key goes never
 //! depends on a seed or a release.
 
-mod error;
-mod hash;
 mod keyed;
-mod per_topic;
+mod keyless;
 mod pick;
-mod preset;
-mod random;
 mod record;
-mod round_robin;
-mod sticky_batch;
-mod sticky_bytes;
 
 use std::sync::Arc;
 
-pub use error::PartitionerError;
-pub use hash::{crc32, fnv1a, murmur2};
-pub use keyed::Keyed;
-pub use preset::Preset;
-pub use random::Random;
+pub use keyed::{Keyed, Preset};
+pub use keyless::{Random, RoundRobin, StickyBatch, StickyBytes};
 pub use record::Record;
-pub use round_robin::RoundRobin;
-pub use sticky_batch::StickyBatch;
-pub use sticky_bytes::StickyBytes;
 
 /// Decides which partition a record goes to.
 ///
@@ -153,6 +140,45 @@ forward_partitioner!(&P, Box<P>, Arc<P>);
 impl std::fmt::Debug for dyn Partitioner + '_ {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Partitioner").finish_non_exhaustive()
+    }
+}
+
+/// Why a record got no partition, or a name no [`Preset`].
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message explains its fields")]
+pub enum PartitionerError {
+    /// The partition count is zero or negative.
+    #[error("a topic needs at least one partition, but the count is {count}")]
+    #[non_exhaustive]
+    NoPartitions { count: i32 },
+    /// The record names a partition that its topic does not have.
+    #[error("the record names partition {partition}, but its topic has {count}, numbered from 0")]
+    #[non_exhaustive]
+    PartitionOutOfRange { partition: i32, count: i32 },
+    /// A custom partitioner chose a partition that the topic does not have.
+    #[error(
+        "the partitioner chose partition {partition}, but the topic has {count}, numbered from 0"
+    )]
+    #[non_exhaustive]
+    ChoiceOutOfRange { partition: i32, count: i32 },
+    /// No preset has this name.
+    #[error("no partitioner is named {name:?}; the names are {known}")]
+    #[non_exhaustive]
+    UnknownPreset { name: String, known: String },
+    /// A custom partitioner refused the record. Make one with [`PartitionerError::custom`].
+    #[error(transparent)]
+    #[non_exhaustive]
+    Custom {
+        cause: Box<dyn std::error::Error + Send + Sync>,
+    },
+}
+
+impl PartitionerError {
+    /// Wraps the error, or the message, with which a custom partitioner refuses a record.
+    pub fn custom(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        let cause = error.into();
+        Self::Custom { cause }
     }
 }
 

@@ -61,8 +61,9 @@ impl<'a> Record<'a> {
 
     /// Names the partition, which then outranks the key and every rule.
     #[inline]
-    pub fn with_partition(self, partition: i32) -> Self {
-        self.with_optional_partition(Some(partition))
+    pub fn with_partition(mut self, partition: i32) -> Self {
+        self.partition = Some(partition);
+        self
     }
 
     /// Sets the serialized key. An empty key is still a key.
@@ -73,14 +74,8 @@ impl<'a> Record<'a> {
 
     /// Sets the serialized value.
     #[inline]
-    pub fn with_value(self, value: &'a [u8]) -> Self {
-        self.with_optional_value(Some(value))
-    }
-
-    /// Sets or clears the explicit partition.
-    #[inline]
-    pub fn with_optional_partition(mut self, partition: Option<i32>) -> Self {
-        self.partition = partition;
+    pub fn with_value(mut self, value: &'a [u8]) -> Self {
+        self.value = Some(value);
         self
     }
 
@@ -88,13 +83,6 @@ impl<'a> Record<'a> {
     #[inline]
     pub fn with_optional_key(mut self, key: Option<&'a [u8]>) -> Self {
         self.key = key;
-        self
-    }
-
-    /// Sets or clears the value.
-    #[inline]
-    pub fn with_optional_value(mut self, value: Option<&'a [u8]>) -> Self {
-        self.value = value;
         self
     }
 

@@ -8,12 +8,12 @@ use crate::wire::{DecodeError, TooLong};
 /// [`source`](std::error::Error::source) does not give it again.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message explains its fields")]
 pub enum ProtocolError {
     /// Bytes could not be read.
     #[error(transparent)]
     #[non_exhaustive]
     Decode {
-        /// What is wrong with them.
         #[from]
         cause: DecodeError,
     },
@@ -21,22 +21,14 @@ pub enum ProtocolError {
     /// The leader could not read a member's subscription.
     #[error("cannot read the subscription of member {member:?}: {cause}")]
     #[non_exhaustive]
-    UnreadableMember {
-        /// The member's id.
-        member: String,
-        /// What is wrong with its bytes.
-        cause: DecodeError,
-    },
+    UnreadableMember { member: String, cause: DecodeError },
 
     /// A value is longer than its length prefix can say.
     #[error("cannot write the {field}: its length is {length}, and the protocol allows {limit}")]
     #[non_exhaustive]
     TooLong {
-        /// The field, such as `topic name`.
         field: &'static str,
-        /// Its length, in bytes or items.
         length: usize,
-        /// The greatest length allowed.
         limit: usize,
     },
 
@@ -47,20 +39,32 @@ pub enum ProtocolError {
     /// Two strategies in one list have the same name on the wire.
     #[error("two of the strategies are both called {name:?} in JoinGroup; keep one")]
     #[non_exhaustive]
-    RepeatedStrategy {
-        /// The name that they share.
+    RepeatedStrategy { name: String },
+
+    /// A strategy has a name that other members know, but does not do what they expect of it.
+    #[error(
+        "other members expect a strategy called {name:?} to {expected}; if this one wraps another, \
+         forward `protocol` and `wants_history`, and otherwise give it a name of its own"
+    )]
+    #[non_exhaustive]
+    MisleadingName {
         name: String,
+        expected: &'static str,
     },
+
+    /// [`sync`](super::Membership::sync) was called for a generation that was never
+    /// [`joined`](super::Membership::joined).
+    #[error(
+        "the member is in generation {current}, not {generation}; \
+         call `joined` after each JoinGroup response, before SyncGroup"
+    )]
+    #[non_exhaustive]
+    NotJoined { generation: i32, current: i32 },
 
     /// The group chose a strategy that this member did not offer.
     #[error("strategy {name:?} is not one that this member offers: {offered:?}")]
     #[non_exhaustive]
-    NotOffered {
-        /// The name asked for.
-        name: String,
-        /// The names that the member offers.
-        offered: Vec<String>,
-    },
+    NotOffered { name: String, offered: Vec<String> },
 
     /// A vote had no members.
     #[error("a group without members cannot choose a strategy")]
@@ -73,11 +77,8 @@ pub enum ProtocolError {
     )]
     #[non_exhaustive]
     NoCommonStrategy {
-        /// The first member that does not fit in.
         member: String,
-        /// The names that it offers.
         offered: Vec<String>,
-        /// The names that all the members before it offer.
         shared: Vec<String>,
     },
 
@@ -85,9 +86,7 @@ pub enum ProtocolError {
     #[error("strategy {strategy:?} returned an invalid assignment: {cause}")]
     #[non_exhaustive]
     InvalidAssignment {
-        /// The strategy's label.
         strategy: String,
-        /// The rule that the assignment breaks.
         cause: crate::Error,
     },
 
@@ -95,27 +94,19 @@ pub enum ProtocolError {
     #[error("strategy {strategy:?} failed: {cause}")]
     #[non_exhaustive]
     Assignor {
-        /// The strategy's label.
         strategy: String,
-        /// Its error.
         cause: crate::Error,
     },
 
     /// The members and topics make no valid [`Group`](crate::Group).
     #[error(transparent)]
     #[non_exhaustive]
-    Group {
-        /// What is wrong with them.
-        cause: crate::Error,
-    },
+    Group { cause: crate::Error },
 
     /// A list names a strategy that is not built in.
     #[error(transparent)]
     #[non_exhaustive]
-    UnknownStrategy {
-        /// The error of [`strategy`](crate::strategy()), which lists the known names.
-        cause: crate::Error,
-    },
+    UnknownStrategy { cause: crate::Error },
 }
 
 impl From<TooLong> for ProtocolError {

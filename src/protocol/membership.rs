@@ -79,7 +79,8 @@ impl Membership {
     }
 
     /// The generation that SyncGroup, heartbeats and offset commits carry: that of the last
-    /// [`joined`](Self::joined) or [`sync`](Self::sync). It is -1 before the first, and after [`lose`](Self::lose) or [`leave`](Self::leave).
+    /// [`joined`](Self::joined). It is -1 before the first, and after [`lose`](Self::lose) or
+    /// [`leave`](Self::leave).
     pub fn generation(&self) -> i32 {
         self.generation
     }
@@ -136,8 +137,8 @@ impl Membership {
     ///
     /// # Errors
     ///
-    /// If the member did not offer `strategy`, or the bytes cannot be read. The member is then
-    /// unchanged.
+    /// If the member did not offer `strategy`, was not told of `generation` with
+    /// [`joined`](Self::joined), or cannot read the bytes. The member is then unchanged.
     pub fn sync(
         &mut self,
         strategy: &str,
@@ -145,10 +146,17 @@ impl Membership {
         assignment: &[u8],
     ) -> Result<Change, ProtocolError> {
         self.strategies.get(strategy)?;
+        if generation != self.generation {
+            let current = self.generation;
+            return Err(ProtocolError::NotJoined {
+                generation,
+                current,
+            });
+        }
         let assignment = MemberAssignment::decode(assignment)?;
-        // The generation advances even if the assignment is ignored, because the coordinator starts
-        // a rebalance only for bytes that differ from the last ones.
-        (self.generation, self.owned_since) = (generation, generation);
+        // This advances even if the assignment is ignored, because the coordinator starts a
+        // rebalance only for bytes that differ from the last ones.
+        self.owned_since = generation;
         let assigned = assignment.partitions();
         if !assigned.topics().all(|(name, _)| self.subscribes_to(name)) {
             let (revoke, add) = Default::default();

@@ -38,29 +38,22 @@
 
 mod dialect;
 mod error;
-mod member_assignment;
 mod membership;
 mod messages;
 mod plan;
 mod round;
 mod steering;
 mod strategies;
-mod subscription;
 mod topic_table;
-mod version;
-mod vote;
 
 pub use crate::wire::DecodeError;
 pub use error::ProtocolError;
-pub use member_assignment::MemberAssignment;
 pub use membership::{Change, Join, Membership};
+pub use messages::{MemberAssignment, Subscription, Version};
 pub use plan::Plan;
 pub use round::{JoinedMember, Round};
 pub use steering::{BALANCER_ID, is_balancer};
-pub use strategies::Strategies;
-pub use subscription::Subscription;
-pub use version::Version;
-pub use vote::vote;
+pub use strategies::{Strategies, vote};
 
 /// The `protocol_type` of a consumer's JoinGroup and SyncGroup requests.
 pub const PROTOCOL_TYPE: &str = "consumer";

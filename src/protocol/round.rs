@@ -7,8 +7,8 @@ use std::borrow::Borrow;
 use std::fmt;
 
 use super::dialect::{Dialect, History};
-use super::messages::Messages;
-use super::subscription::RawSubscription;
+use super::messages::RawSubscription;
+use super::plan::Messages;
 use super::topic_table::{Cursor, TopicTable};
 use super::{DecodeError, Plan, ProtocolError};
 use crate::model::{ClaimResolver, GroupBuilder, MemberEntry};
@@ -38,24 +38,7 @@ impl<'a> JoinedMember<'a> {
 /// The leader's work between JoinGroup and SyncGroup.
 ///
 /// Make one from the JoinGroup response, fetch metadata for its [`topics`](Self::topics), and
-/// [`assign`](Self::assign).
-///
-/// ```
-/// use assignor::protocol::{JoinedMember, Round, Subscription, Version};
-/// use assignor::{Range, Topic};
-///
-/// let orders = Subscription::new(["orders"]).encode(Version::V3)?;
-/// let both = Subscription::new(["orders", "refunds"]).encode(Version::V0)?;
-/// let members = [JoinedMember::new("C0", None, &orders), JoinedMember::new("C1", None, &both)];
-///
-/// let range = Range::new();
-/// let round = Round::new(&range, 1, members)?;
-/// assert!(round.topics().eq(["orders", "refunds"]));
-///
-/// let plan = round.assign([Topic::new("orders", 3), Topic::new("refunds", 1)])?;
-/// assert_eq!(plan.assignment().to_string(), "C0: orders[0,1]\nC1: orders[2] refunds[0]");
-/// # Ok::<(), assignor::protocol::ProtocolError>(())
-/// ```
+/// [`assign`](Self::assign). The [module's documentation](super) has an example.
 pub struct Round<'a> {
     strategy: &'a dyn Assignor,
     generation: i32,

@@ -62,14 +62,6 @@ impl TryFrom<String> for TopicId {
 pub(super) type PartitionId = (TopicId, i32);
 
 /// A set of partitions by topic id, as heartbeats and their responses carry them.
-///
-/// ```
-/// use assignor::reconcile::{PartitionIds, TopicId};
-///
-/// let orders = TopicId::from_u128(7);
-/// let owned = PartitionIds::from_iter([(orders, 3), (orders, 0), (orders, 3)]);
-/// assert!(owned.iter().eq([(orders, 0), (orders, 3)]));
-/// ```
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct PartitionIds {
     /// Sorted and free of repeats.

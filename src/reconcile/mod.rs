@@ -44,3 +44,7 @@ pub use ids::{PartitionIds, TopicId};
 pub use member::{Action, Membership, RequestId, Revocation};
 pub use messages::{ErrorCode, Heartbeat, Refusal, Response};
 pub use topics::Topics;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/kip848.md")]
+struct ManualExamples;

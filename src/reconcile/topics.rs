@@ -8,17 +8,6 @@ use super::ids::TopicId;
 use crate::model::{Error, GroupBuilder, Topic};
 
 /// The topics that exist, each with its id. Clones share one copy, so one value serves every group.
-///
-/// ```
-/// use assignor::Topic;
-/// use assignor::reconcile::{TopicId, Topics};
-///
-/// let id = TopicId::from_u128(1);
-/// let topics = Topics::new([(id, Topic::new("orders", 4))])?;
-/// assert_eq!(topics.id("orders"), Some(id));
-/// assert_eq!(topics.get(id).unwrap().partition_count(), 4);
-/// # Ok::<(), assignor::Error>(())
-/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Topics(Arc<Tables>);
 

@@ -193,14 +193,6 @@ impl GroupState {
     /// Replaces the member that has this one's id, to change its subscription, rack, instance id
     /// or user data. Its claim and its target stay.
     ///
-    /// ```
-    /// # use assignor::{GroupState, Member, Topic};
-    /// let mut state = GroupState::new([Topic::new("orders", 4)], [Member::new("C0", ["orders"])])?;
-    /// let member = state.member("C0").unwrap().clone();
-    /// state.set_member(member.with_rack("b").with_topics(["orders", "refunds"]))?;
-    /// # Ok::<(), assignor::Error>(())
-    /// ```
-    ///
     /// # Errors
     ///
     /// The group has no such member, or another member has that instance id.

@@ -3,8 +3,7 @@
 //! A large group sends a million names, nearly all of them repeats. So names stay bytes, known
 //! to be UTF-8, until somebody needs one as text.
 
-use super::error::DecodeError;
-use super::reader::Reader;
+use super::{DecodeError, Reader};
 use crate::model::Partitions;
 
 const COUNT_SIZE: usize = size_of::<i32>();

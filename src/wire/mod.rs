@@ -1,15 +1,13 @@
 //! Reading and writing Kafka's primitive types, and the user data of the sticky strategies.
 
-mod error;
 mod lists;
 mod reader;
 pub(crate) mod sticky;
 mod writer;
 
-pub use error::DecodeError;
-pub(crate) use error::Problem;
 pub(crate) use lists::{PartitionList, TopicList, text};
-pub(crate) use reader::Reader;
+pub use reader::DecodeError;
+pub(crate) use reader::{Problem, Reader};
 pub(crate) use writer::{TooLong, Writer};
 
 /// The generation of a member that has none, or does not say.

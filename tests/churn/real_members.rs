@@ -106,6 +106,7 @@ impl RealGroup {
         let mut real = Membership::new(strategies, TOPICS).with_rack(member.rack().unwrap());
         if !owned.is_empty() {
             let bytes = MemberAssignment::new(owned.clone()).encode(Version::V3);
+            real.joined(0);
             let change = real.sync(self.assignor.name(), 0, &bytes.unwrap()).unwrap();
             self.count_moves(member.id(), change.add());
         }
@@ -135,6 +136,7 @@ impl RealGroup {
             let round = Round::new(&assignor, self.generation, joined).unwrap();
             for (id, bytes) in round.assign(&self.topics).unwrap().encoded_assignments() {
                 let real = self.members.get_mut(id).unwrap();
+                real.joined(self.generation);
                 let change = real.sync(assignor.name(), self.generation, bytes).unwrap();
                 rejoin |= change.rejoin();
                 counts.1 += self.count_moves(id, change.add());

@@ -69,3 +69,56 @@ fn uniform_has_a_stand_in_that_claims_no_more_than_it_knows() {
 fn a_clients_strategy_on_a_kip_848_group_is_marked_as_such() {
     assign("consumer", "uniform", "--strategy roundrobin").says("a classic group's leader");
 }
+
+#[test]
+fn the_jars_classes_are_known() {
+    for (class, expected) in [
+        (
+            "assignor.kafka.consumer.CooperativeWeighted",
+            "cooperative-weighted",
+        ),
+        (
+            "assignor.kafka.consumer.CooperativeSticky",
+            "cooperative-sticky",
+        ),
+        ("assignor.kafka.broker.StickyAsUniform", "kip848-sticky"),
+        ("assignor.kafka.broker.Weighted", "kip848-weighted"),
+    ] {
+        let outcome = assign(
+            "classic",
+            "range",
+            &format!("--strategy {class} --format json"),
+        );
+        assert_eq!(outcome.json()["strategy"], expected);
+    }
+}
+
+#[test]
+fn cross_rack_is_null_where_racks_are_unknown() {
+    let unknown = run(
+        "assign --topic a=4 --members 2 --strategy range --format json",
+        "",
+    );
+    assert_eq!(unknown.json()["cross_rack"], Value::Null);
+    assert_eq!(
+        assign("classic", "range", "--format json").json()["cross_rack"],
+        0
+    );
+    assert_eq!(
+        assign("consumer", "range", "--format json").json()["cross_rack"],
+        4
+    );
+}
+
+#[test]
+fn a_cooperative_strategy_gives_its_first_round_and_the_settled_result() {
+    let report = assign("classic", "cooperative-sticky", "--format json").json();
+    assert_eq!(report["assignment"], json!({"C0": {"t": [2]}, "C1": {}}));
+    assert_eq!(report["withheld"], json!({"t": [0, 1, 3]}));
+    let settled = &report["settled"];
+    assert_eq!(
+        settled["assignment"],
+        json!({"C0": {"t": [2, 3]}, "C1": {"t": [0, 1]}})
+    );
+    assert_eq!(json!([report["moved"], settled["moved"]]), json!([0, 3]));
+}

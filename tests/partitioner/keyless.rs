@@ -124,7 +124,7 @@ fn the_java_preset_stays_for_sixteen_kibibytes() {
 }
 
 #[test]
-fn queue_lengths_weigh_partitions_unless_switched_off() {
+fn queue_lengths_weigh_partitions() {
     // The longest queue is on an unavailable partition, and must not flatten the others' weights.
     let record = orders(4)
         .with_size(16 * 1024)
@@ -132,8 +132,6 @@ fn queue_lengths_weigh_partitions_unless_switched_off() {
         .with_queue_lengths(&|partition| [2, 7, 5, 1000][partition as usize]);
     let counts = |partitioner: &dyn Partitioner| tally(picks(partitioner, &record, 20_000), 4);
     assert_in_proportion(&counts(&Keyed::seeded(Preset::Java, 1)), &[6, 1, 3, 0]);
-    let uniform = StickyBytes::seeded(1).with_adaptive(false);
-    assert_in_proportion(&counts(&uniform), &[1, 1, 1, 0]);
 }
 
 #[test]

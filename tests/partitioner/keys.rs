@@ -1,6 +1,6 @@
 //! Keys go where the other clients put them.
 
-use assignor::partitioner::{Keyed, Partitioner, PartitionerError, Preset, crc32, fnv1a, murmur2};
+use assignor::partitioner::{Keyed, Partitioner, PartitionerError, Preset};
 
 use crate::orders;
 
@@ -18,19 +18,25 @@ fn hashes_have_their_known_values() {
         (b"foobar", 0xd0e4_7bbe, 0x9ef6_1f95, 0xbf9c_f968),
     ];
     for (key, murmur, crc, fnv) in known {
-        assert_eq!((murmur2(key), crc32(key), fnv1a(key)), (murmur, crc, fnv));
+        for (preset, hash) in [
+            (Preset::Java, murmur & 0x7fff_ffff),
+            (Preset::SaramaCrc32, crc),
+            (Preset::SaramaReference, fnv & 0x7fff_ffff),
+        ] {
+            let partition = preset.partition_for_key(Some(key), i32::MAX).unwrap();
+            assert_eq!(partition, Some((hash % 0x7fff_ffff) as i32));
+        }
     }
 }
 
 #[test]
 fn librdkafka_reads_its_crc_as_unsigned() {
-    assert!(crc32(b"order-1").cast_signed() < 0);
+    // This key's CRC has its top bit set.
     assert_eq!(of_seven(Preset::Librdkafka, b"order-1"), Some(6));
 }
 
 #[test]
 fn java_drops_the_sign_bit_of_a_negative_hash() {
-    assert!(murmur2(b"order-3").cast_signed() < 0);
     // Read as unsigned it would give 6, and its absolute value 5.
     assert_eq!(of_seven(Preset::Java, b"order-3"), Some(4));
 }
@@ -42,7 +48,7 @@ fn trailing_bytes_above_127_are_not_sign_extended() {
 
 #[test]
 fn the_hash_without_a_positive_counterpart_does_not_overflow() {
-    assert_eq!(fnv1a(b"1468509572224"), 0x8000_0000);
+    // This key's FNV-1a is 0x8000_0000.
     assert_eq!(of_seven(Preset::Sarama, b"1468509572224"), Some(2));
 }
 

@@ -81,7 +81,6 @@ fn rules(seed: u64) -> Vec<Box<dyn Partitioner>> {
         Box::new(Random::seeded(seed)),
         Box::new(StickyBatch::seeded(seed)),
         Box::new(StickyBytes::seeded(seed)),
-        Box::new(StickyBytes::seeded(seed).with_adaptive(false)),
         Box::new(StickyBytes::seeded(seed).with_batch_size(0)),
     ]
 }
@@ -197,13 +196,13 @@ proptest! {
     }
 
     #[test]
-    fn sticky_bytes_is_even_in_the_long_run(seed: u64, adaptive: bool, flags in availability()) {
+    fn sticky_bytes_is_even_in_the_long_run(seed: u64, flags in availability()) {
         let is_available = |partition: i32| flags[partition as usize];
         let record = orders(flags.len() as i32)
             .with_size(50)
             .with_availability(&is_available)
             .with_queue_lengths(&|_| 2);
-        let partitioner = StickyBytes::seeded(seed).with_batch_size(100).with_adaptive(adaptive);
+        let partitioner = StickyBytes::seeded(seed).with_batch_size(100);
         let records = tally(picks(&partitioner, &record, 10_000), record.partition_count());
         let batches: Vec<_> = records.iter().map(|records| records / 2).collect();
         let weights: Vec<_> = flags.iter().map(|&flag| flag.into()).collect();

@@ -1,10 +1,13 @@
 //! `assignor::conformance` passes every built-in strategy, and catches a broken one for each rule.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, RandomState};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, Mutex};
 
-use assignor::conformance::{Failure, Rule, check, check_seeds};
+use assignor::conformance::{Failure, Rule, check, check_pinned, check_seeds};
 use assignor::{
-    Assignment, Assignor, Error, Group, GroupState, Range, RebalanceProtocol, Sticky, strategies,
+    Assignment, Assignor, CooperativeSticky, Error, Group, GroupState, LastAssignment, Range,
+    RebalanceProtocol, Sticky, strategies,
 };
 
 #[test]
@@ -27,7 +30,7 @@ impl<F: Fn(&Group, &Assignment) -> Result<Assignment, Error> + Send + Sync> Assi
         true
     }
 
-    fn user_data(&self, _last: Option<&assignor::LastAssignment>) -> Option<Vec<u8>> {
+    fn user_data(&self, _last: Option<&LastAssignment>) -> Option<Vec<u8>> {
         None
     }
 
@@ -60,7 +63,9 @@ fn deal(group: &Group, pick: impl Fn(&str, i32, &[&str]) -> usize) -> Result<Ass
 fn caught(assignor: impl Assignor + 'static, rule: Rule, members: usize) -> Failure {
     let failure = check(assignor).unwrap_err();
     assert_eq!(failure.rule(), rule, "{failure}");
-    let read: GroupState = serde_json::from_str(failure.json()).unwrap();
+    let message = failure.to_string();
+    let (_, json) = message.split_once("The group was ").unwrap();
+    let read: GroupState = serde_json::from_str(json).unwrap();
     assert_eq!(&read, failure.group());
     assert_eq!(
         (read.members().len(), read.topics().len()),
@@ -145,4 +150,116 @@ fn rounds_that_never_end_are_caught() {
     assert_eq!(group.members().len(), 2);
     let error = group.rebalance(&restless()).unwrap_err();
     assert!(matches!(error, Error::Unsettled { .. }), "{error}");
+}
+
+/// Runs a built-in strategy, but says of itself that it is eager and needs no history.
+struct Careless<A>(&'static str, A);
+
+impl<A: Assignor> Assignor for Careless<A> {
+    fn name(&self) -> &str {
+        self.0
+    }
+
+    fn protocol(&self) -> RebalanceProtocol {
+        RebalanceProtocol::Eager
+    }
+
+    fn wants_history(&self) -> bool {
+        false
+    }
+
+    fn user_data(&self, _last: Option<&LastAssignment>) -> Option<Vec<u8>> {
+        None
+    }
+
+    fn assign(&self, group: &Group, previous: &Assignment) -> Result<Assignment, Error> {
+        self.1.assign(group, previous)
+    }
+}
+
+#[test]
+fn a_wrapper_that_turns_eager_under_a_cooperative_name_is_caught() {
+    let failure = check(Careless("cooperative-sticky", CooperativeSticky::new())).unwrap_err();
+    assert_eq!(failure.rule(), Rule::Valid);
+    assert!(
+        failure.to_string().contains("to be cooperative"),
+        "{failure}"
+    );
+    let failure = check(Careless("sticky", Sticky::new())).unwrap_err();
+    assert!(
+        failure.to_string().contains("to carry its history"),
+        "{failure}"
+    );
+}
+
+#[test]
+fn a_sticky_assignor_that_does_not_ask_for_its_history_is_caught() {
+    caught(Careless("mine", Sticky::new()), Rule::HistoryIsDeclared, 2);
+    caught(
+        Careless("mine", CooperativeSticky::new()),
+        Rule::HistoryIsDeclared,
+        2,
+    );
+}
+
+#[test]
+fn history_that_is_kept_in_a_mutex_is_caught() {
+    let last = Mutex::new(Assignment::default());
+    let assignor = eager(move |group, _| {
+        let mut last = last.lock().unwrap();
+        *last = Sticky::new().assign(group, &last)?;
+        Ok(last.clone())
+    });
+    caught(assignor, Rule::NoHiddenState, 2);
+}
+
+#[test]
+fn dividing_by_zero_on_a_topic_without_subscribers_is_caught() {
+    let assignor = eager(|group, previous| {
+        for topic in group.topics() {
+            let each = (topic.partition_count() as usize).checked_div(topic.subscribers().len());
+            each.unwrap_or_else(|| std::panic::resume_unwind(Box::new(())));
+        }
+        Range::new().assign(group, previous)
+    });
+    let failure = caught(assignor, Rule::Valid, 1);
+    assert!(
+        failure
+            .group()
+            .members()
+            .all(|member| member.topics().len() == 0)
+    );
+}
+
+/// Gives each partition to the subscriber whose hash with it is highest.
+fn rendezvous(hasher: impl BuildHasher + Send + Sync) -> impl Assignor {
+    eager(move |group, _| {
+        deal(group, |topic, partition, ids| {
+            let score = |&index: &usize| hasher.hash_one((topic, partition, ids[index]));
+            (0..ids.len()).max_by_key(score).unwrap()
+        })
+    })
+}
+
+/// The digest that a failure says to pin.
+fn digest_in(failure: &Failure) -> u32 {
+    assert_eq!(failure.rule(), Rule::SameInEveryProcess, "{failure}");
+    let message = failure.to_string();
+    let (_, rest) = message.split_once("check_pinned with 0x").unwrap();
+    u32::from_str_radix(&rest[..8], 16).unwrap()
+}
+
+#[test]
+fn a_hash_with_a_seed_for_each_process_is_caught_even_if_pinned() {
+    static THIS_PROCESS: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+    let digest = digest_in(&check(rendezvous(THIS_PROCESS.clone())).unwrap_err());
+    let next_process = RandomState::new();
+    let failure = check_pinned(rendezvous(next_process), digest).unwrap_err();
+    assert_eq!(failure.rule(), Rule::SameInEveryProcess);
+}
+
+#[test]
+fn a_hash_with_a_fixed_seed_passes_once_pinned() -> Result<(), Failure> {
+    let fixed = || rendezvous(BuildHasherDefault::<DefaultHasher>::new());
+    check_pinned(fixed(), digest_in(&check(fixed()).unwrap_err()))
 }

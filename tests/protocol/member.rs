@@ -1,6 +1,8 @@
 //! A member's side, alone and in groups.
 
-use assignor::protocol::{Change, MemberAssignment, Membership, Strategies, Subscription, Version};
+use assignor::protocol::{
+    Change, MemberAssignment, Membership, ProtocolError, Strategies, Subscription, Version,
+};
 use assignor::{Assignment, Assignor, Error, Group, LastAssignment, Partitions, Topic};
 
 use crate::support::{Coordinator, Outcome, hex, member, orders};
@@ -11,6 +13,7 @@ fn give(member: &mut Membership, partitions: Partitions) -> Change {
     let bytes = MemberAssignment::new(partitions)
         .encode(Version::V3)
         .unwrap();
+    member.joined(7);
     member.sync(&strategy, 7, &bytes).unwrap()
 }
 
@@ -164,6 +167,7 @@ fn an_assignment_outside_the_subscription_is_ignored() {
 #[test]
 fn a_member_that_the_leader_left_out_revokes_everything() {
     let mut member = holding("cooperative-sticky", orders([0]));
+    member.joined(8);
     let change = member.sync("cooperative-sticky", 8, &[]).unwrap();
     assert_eq!((change.revoke(), change.rejoin()), (&orders([0]), true));
 }
@@ -171,6 +175,7 @@ fn a_member_that_the_leader_left_out_revokes_everything() {
 #[test]
 fn an_error_leaves_the_member_unchanged() {
     let mut member = holding("range", orders([0]));
+    member.joined(8);
     let error = member.sync("sticky", 8, &[]).unwrap_err().to_string();
     assert_eq!(
         error,
@@ -316,4 +321,23 @@ fn the_generation_advances_with_the_join_and_the_claim_only_with_the_sync() {
     assert_eq!(again, first);
     assert_eq!(member.lose(), orders([0, 1]));
     assert_eq!(member.generation(), -1);
+}
+
+#[test]
+fn a_client_that_skips_joined_is_told_so() {
+    let mut member = holding("cooperative-sticky", orders([0]));
+    join(&mut member);
+    let error = member.sync("cooperative-sticky", 8, &[]).unwrap_err();
+    assert!(
+        matches!(
+            error,
+            ProtocolError::NotJoined {
+                generation: 8,
+                current: 7,
+                ..
+            }
+        ),
+        "{error}"
+    );
+    assert_eq!(member.owned(), &orders([0]));
 }

@@ -155,6 +155,7 @@ proptest! {
     ) {
         let mut member = Membership::new(strategy.parse().unwrap(), NAMES).with_version(version);
         let bytes = MemberAssignment::new(partitions.clone()).encode(version).unwrap();
+        member.joined(generation);
         let _ = member.sync(strategy, generation, &bytes).unwrap();
         let join = member.join().unwrap();
         let sent = Subscription::decode(join.protocols().next().unwrap().1).unwrap();

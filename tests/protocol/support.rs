@@ -79,6 +79,7 @@ impl Coordinator {
         let mut changes = BTreeMap::new();
         for (id, bytes) in plan.encoded_assignments() {
             let member = self.members.get_mut(id).unwrap();
+            member.joined(self.generation);
             let change = member.sync(strategy, self.generation, bytes).unwrap();
             assert_eq!(
                 &change.add().difference(&held),

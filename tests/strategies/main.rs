@@ -1,6 +1,7 @@
 //! The model and the strategies, through the public API.
 
 mod cases;
+mod catalog;
 mod copartitioned;
 mod documented;
 mod generate;
@@ -9,6 +10,7 @@ mod model;
 mod numbered;
 mod optimum;
 mod properties;
+mod rebalance;
 mod released;
 mod spread;
 mod stability;

@@ -47,7 +47,6 @@ fn set_operations() {
     assert_eq!(left.union(&right), set("a[0-3] b[0] c[1]"));
     assert_eq!(left.intersection(&right), set("a[2]"));
     assert!(set("a[2]").is_subset(&right) && !left.is_subset(&right));
-    assert!(set("a[0] b[1]").is_disjoint(&right) && !left.is_disjoint(&right));
     assert!(left.remove("b", 0) && !left.remove("b", 0) && left.remove("a", 1));
     assert_eq!(left, set("a[0,2]"));
 }

@@ -21,6 +21,7 @@ fn check_member(strategy: &str, input: &[u8]) {
     let mut member = Membership::new(strategy.parse().unwrap(), ["", "\0", "\0\0", "a"]);
     let mut held = member.owned().clone();
     for (bytes, generation) in pieces(input).into_iter().zip(1..) {
+        member.joined(generation);
         match in_proportion(input, || member.sync(strategy, generation, bytes)) {
             Ok(change) => {
                 assert!(change.revoke().difference(&held).is_empty());

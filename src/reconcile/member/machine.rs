@@ -10,8 +10,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::action::{Action, RequestId, Revocation};
 use super::ownership::Ownership;
+use super::{Action, RequestId, Revocation};
 use crate::model::{Member, Partitions, sorted_set};
 use crate::reconcile::ids::{PartitionIds, TopicId};
 use crate::reconcile::messages::{ErrorCode, Heartbeat, Response};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::mem;
 
-use super::action::{Action, Revocation};
+use super::{Action, Revocation};
 use crate::model::Partitions;
 use crate::reconcile::ids::{PartitionIds, TopicId};
 

@@ -159,6 +159,7 @@ impl Fields {
             let member = Membership::new(strategy.parse().unwrap(), &self.topics);
             let mut member = member.with_version(Version::V1);
             let bytes = assignment.encode(Version::V3).unwrap();
+            member.joined(self.generation);
             let change = member.sync(strategy, self.generation, &bytes).unwrap();
             assert_eq!(change.add(), &self.owned);
             Hex(member.join().unwrap().protocols().next().unwrap().1.into())

@@ -9,8 +9,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use serde::Serialize;
 
-use super::key::Notation;
-use super::question::Placement;
+use super::Placement;
+use super::keys::Notation;
 
 const COUNTERS: usize = 1000;
 const SHOWN: usize = 5;
@@ -58,7 +58,8 @@ impl HotKeys {
             self.counters.insert(hash, counter);
         } else {
             self.steps += 1;
-            (self.counters).retain(|_, it| it.records + it.earlier_steps > self.steps);
+            (self.counters)
+                .retain(|_, counter| counter.records + counter.earlier_steps > self.steps);
         }
     }
 
@@ -67,7 +68,7 @@ impl HotKeys {
         let sure = self
             .counters
             .into_iter()
-            .filter(|(_, it)| it.records > self.steps);
+            .filter(|(_, counter)| counter.records > self.steps);
         let mut keys = Vec::from_iter(sure.filter_map(|(hash, counter)| {
             let (key, partitions) = counter.key?;
             let (records, records_at_most) =

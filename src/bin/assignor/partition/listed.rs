@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::key::{Notation, quoted};
-use super::question::{Placement, Question};
+use super::keys::{Notation, quoted};
+use super::{Placement, Question};
 use crate::output::{self, Format};
 use crate::table::Table;
 

@@ -6,10 +6,9 @@ use anyhow::{Result, ensure};
 use assignor::partitioner::Preset;
 use serde::{Serialize, Serializer};
 
+use super::Question;
 use super::hot_keys::{HotKey, HotKeys};
-use super::key::Notation;
-use super::key_file::for_each_key;
-use super::question::Question;
+use super::keys::{Notation, for_each_key};
 use crate::output;
 
 /// A counter takes 8 bytes, so this is 8 MB for each client.
@@ -63,7 +62,10 @@ impl Load {
                 .map(|count| question.place(key, count))
                 .transpose()?;
             for (index, client) in load.clients.iter_mut().enumerate() {
-                client.add(now.of(index), grown.as_ref().and_then(|it| it.of(index)));
+                client.add(
+                    now.of(index),
+                    grown.as_ref().and_then(|grown| grown.of(index)),
+                );
             }
             load.keys += 1;
             load.disagreements += u64::from(question.disagree(&now));
@@ -114,7 +116,8 @@ impl ClientLoad {
         if let Some(moved) = &mut self.moved {
             *moved += u64::from(grown != now);
         }
-        if let Some(keys) = grown.and_then(|it| self.grown_load.get_mut(it as usize)) {
+        if let Some(keys) = grown.and_then(|partition| self.grown_load.get_mut(partition as usize))
+        {
             *keys += 1;
         }
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use super::key::quoted;
+use super::keys::quoted;
 use super::load::{ClientLoad, Load};
 use crate::output::count;
 use crate::table::Table;
@@ -85,7 +85,8 @@ fn hottest(load: &Load) -> Table {
         };
         let records = format!("{bound}{}", share(hot.records, load.keys));
         let partitions = (0..load.clients.len()).map(|client| hot.partitions.of(client));
-        let cells = partitions.map(|it| it.map_or("random".into(), |it| format!("on {it}")));
+        let cells =
+            partitions.map(|place| place.map_or("random".into(), |number| format!("on {number}")));
         table.row([quoted(&hot.key), records].into_iter().chain(cells));
     }
     table

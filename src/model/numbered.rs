@@ -1,11 +1,40 @@
-//! Collects a group in the caller's numbers, and checks it when it is complete.
+//! Groups that are described, and results that are read, in the caller's own numbers.
+//!
+//! A broker already holds its groups as arrays. Here it names each topic, member and set of racks
+//! once, and from then on refers to it by number, so nothing is looked up by name for a partition
+//! or for a member-topic pair. The result is the same as from [`Group::new`](crate::Group::new).
+//!
+//! Topics, sets of racks, subscriptions and members are each numbered from 0, in the order they
+//! are added. Partitions are numbered end to end, in the order of their topics.
+//!
+//! ```
+//! use assignor::numbered::{MemberSpec, NumberedGroup};
+//! use assignor::{Assignor, Sticky};
+//!
+//! let mut builder = NumberedGroup::builder();
+//! let (east, west) = (builder.rack_set(["east"]), builder.rack_set(["west"]));
+//! let orders = builder.topic_with_racks("orders", [west, east]); // Partitions 0 and 1.
+//! let refunds = builder.topic("refunds", 2); // Partitions 2 and 3.
+//! let both = builder.subscription([orders, refunds]);
+//! let first = builder.member(MemberSpec::new("C0", both).with_rack("east"));
+//! let second = builder.member(MemberSpec::new("C1", both).with_rack("west"));
+//! let numbered = builder.build()?;
+//!
+//! let previous = numbered.previous([(3, first)])?;
+//! let result = Sticky::new().assign(numbered.group(), &previous)?;
+//! assert_eq!(numbered.owners(&result)?, [second, first, second, first].map(Some));
+//! # Ok::<(), assignor::Error>(())
+//! ```
 
+use std::fmt;
 use std::ops::Range;
 
-use super::group::{NumberedGroup, look_up};
-use crate::model::group::Racks;
-use crate::model::rack_sets::RackSets;
-use crate::model::{Error, GroupBuilder, Lists, MemberEntry, NONE, Topic, intern, limits};
+use super::group::Racks;
+use super::group_builder::RackSets;
+use super::{
+    Assignment, ClaimResolver, Error, Group, GroupBuilder, Holdings, Lists, MemberEntry, NONE,
+    Topic, intern, limits,
+};
 
 /// A member for [`NumberedGroupBuilder::member`].
 #[derive(Clone, Copy, Debug)]
@@ -213,5 +242,100 @@ impl<'a> NumberedGroupBuilder<'a> {
         }
         (racks.sets, racks.sets_by_name) = distinct.finish();
         Ok(())
+    }
+}
+
+/// A [`Group`] that remembers the numbers by which its caller knows its members and partitions.
+/// The [module's documentation](self) has an example.
+#[derive(Clone)]
+pub struct NumberedGroup {
+    group: Group,
+    /// Each topic's first partition, and then the number of partitions.
+    starts: Vec<u32>,
+    /// The slot of each of the caller's partitions.
+    slots: Vec<u32>,
+    /// The group's number for each of the caller's members.
+    members: Vec<u32>,
+    /// The generation of each member, in the group's order.
+    generations: Vec<i32>,
+}
+
+impl NumberedGroup {
+    /// The group, for [`Assignor::assign`](crate::Assignor::assign).
+    pub fn group(&self) -> &Group {
+        &self.group
+    }
+
+    /// The numbers of a topic's partitions, or `None` if no topic has this number.
+    pub fn partitions(&self, topic: u32) -> Option<Range<u32>> {
+        let bounds = self.starts.get(topic as usize..)?.first_chunk::<2>()?;
+        Some(bounds[0]..bounds[1])
+    }
+
+    /// The `previous` assignment, from pairs of a partition and a member that has or claims it.
+    ///
+    /// Several claims on one partition are settled as [`Assignment::from_claims`] settles them, by
+    /// the members' [generations](MemberSpec::with_generation). The pairs may come in any
+    /// order. They are read fastest in the order of their topics' names and their partitions.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::UnknownNumber`] for a partition or a member that the group does not have.
+    pub fn previous(
+        &self,
+        claims: impl IntoIterator<Item = (u32, u32)>,
+    ) -> Result<Assignment, Error> {
+        let claims = claims.into_iter();
+        let mut pairs = Vec::with_capacity(claims.size_hint().0.min(self.slots.len()));
+        for (partition, member) in claims {
+            let slot = *look_up(&self.slots, partition, "partition")?;
+            pairs.push((*look_up(&self.members, member, "member")?, slot));
+        }
+        let claimed = Lists::grouped(self.group.member_count(), pairs.iter().copied());
+        let mut resolver = ClaimResolver::new(&self.group);
+        for (slots, &generation) in claimed.iter().zip(&self.generations) {
+            slots.iter().for_each(|&slot| resolver.claim(slot));
+            resolver.end_member(generation);
+        }
+        Ok(resolver.finish())
+    }
+
+    /// For each partition, the member that has it in `assignment`.
+    ///
+    /// As in [`Assignment::owner`], it is `None` if nobody has the partition or several members
+    /// claim it.
+    ///
+    /// # Errors
+    ///
+    /// If `assignment` has other members than the group, or a partition that the group lacks.
+    pub fn owners(&self, assignment: &Assignment) -> Result<Vec<Option<u32>>, Error> {
+        assignment.check_names(&self.group)?;
+        let holdings = Holdings::new(&self.group, assignment);
+        let mut owners = vec![None; self.slots.len()];
+        for (&member, number) in self.members.iter().zip(0..) {
+            for &slot in holdings.owned(member) {
+                owners[slot as usize] = Some(number);
+            }
+        }
+        if self.slots.is_sorted() {
+            return Ok(owners);
+        }
+        let in_callers_order = self.slots.iter().map(|&slot| owners[slot as usize]);
+        Ok(in_callers_order.collect())
+    }
+}
+
+impl fmt::Debug for NumberedGroup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("NumberedGroup").field(&self.group).finish()
+    }
+}
+
+/// The item with this number. `what` says what kind of item it is.
+#[inline]
+fn look_up<'a, T>(items: &'a [T], number: u32, what: &'static str) -> Result<&'a T, Error> {
+    match items.get(number as usize) {
+        Some(item) => Ok(item),
+        None => Err(Error::UnknownNumber { what, number }),
     }
 }
