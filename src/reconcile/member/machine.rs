@@ -1,7 +1,8 @@
 //! A member's heartbeats: what to send, when, and what to make of the answer.
 //!
 //! A heartbeat is *bare*, with only the ids and the epoch, or *full*, with everything. The answer
-//! to a full one always has the assignment, so it mends whatever a lost message left unsaid.
+//! to a full one always has the assignment, so it makes up for any lost message. Unlike Java's
+//! member, this one sends a full heartbeat with each acknowledgement and once in a session timeout.
 //!
 //! The member holds its partitions on a *lease*, which ends at the earliest time that the
 //! coordinator could have removed it. Both of the coordinator's timers start when a heartbeat
