@@ -1,6 +1,7 @@
 //! The virtual clock, and the timers that run on it.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::time::Duration;
 
 /// A time since the start of an event, or a length of time, in milliseconds.
@@ -30,16 +31,15 @@ pub(super) fn staggered(members: usize, interval: Millis) -> impl Iterator<Item 
 #[derive(Default)]
 pub(super) struct Clock {
     pub now: Millis,
-    queue: BTreeSet<(Millis, usize)>,
+    /// Many timers share each time. A cancelled one stays until it is first, and is dropped then.
+    queue: BTreeMap<Millis, BinaryHeap<Reverse<usize>>>,
     timers: Vec<Option<Millis>>,
 }
 
 impl Clock {
     /// Cancels every timer, and sets the time to 0.
     pub fn restart(&mut self) {
-        self.now = Millis::MAX;
-        while self.take_due().is_some() {}
-        self.now = 0;
+        *self = Self::default();
     }
 
     /// Sets a timer to fire after `delay`, in place of any earlier setting.
@@ -47,23 +47,32 @@ impl Clock {
         self.cancel(timer);
         self.timers.resize(self.timers.len().max(timer + 1), None);
         self.timers[timer] = Some(self.now + delay);
-        self.queue.insert((self.now + delay, timer));
+        let timers = self.queue.entry(self.now + delay).or_default();
+        timers.push(Reverse(timer));
     }
 
     pub fn cancel(&mut self, timer: usize) {
-        if let Some(at) = self.timers.get_mut(timer).and_then(Option::take) {
-            self.queue.remove(&(at, timer));
+        if self.timers.get_mut(timer).and_then(Option::take).is_none() {
+            return;
+        }
+        while let Some(mut first) = self.queue.first_entry() {
+            match first.get().peek() {
+                Some(&Reverse(timer)) if self.timers[timer] == Some(*first.key()) => break,
+                Some(_) => drop(first.get_mut().pop()),
+                None => drop(first.remove()),
+            }
         }
     }
 
     /// Returns the time at which the next timer fires.
     pub fn next(&self) -> Option<Millis> {
-        self.queue.first().map(|&(at, _)| at)
+        self.queue.first_key_value().map(|(&at, _)| at)
     }
 
     /// Takes the first timer whose time has come.
     pub fn take_due(&mut self) -> Option<usize> {
-        let &(_, timer) = self.queue.first().filter(|(at, _)| *at <= self.now)?;
+        let first = self.queue.first_key_value();
+        let &Reverse(timer) = first.filter(|(at, _)| **at <= self.now)?.1.peek()?;
         self.cancel(timer);
         Some(timer)
     }

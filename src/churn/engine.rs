@@ -83,7 +83,7 @@ impl<'a> Engine<'a> {
             self.settle(protocol, step, progress)?;
         }
         protocol.end_event(self)?;
-        let is_known = !(self.row.is_stand_in && self.has_placed);
+        let is_known = !self.has_placed || self.row.entry.is_none_or(|entry| entry.is_exact());
         Ok(Figures::new(&mut self.ledger, &self.result, is_known))
     }
 

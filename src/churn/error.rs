@@ -50,6 +50,13 @@ pub enum Error {
     )]
     #[non_exhaustive]
     TooLarge,
+    /// Two rows of a comparison have one label, so its results could not tell them apart.
+    #[error("two strategies are labelled {label:?}; give one of them another label")]
+    #[non_exhaustive]
+    RepeatedLabel {
+        /// The label. [`Row::with_label`](super::Row::with_label) sets another.
+        label: String,
+    },
     /// The group is not valid.
     #[error("{cause}")]
     #[non_exhaustive]

@@ -25,27 +25,31 @@
 //! ```
 
 // A scenario turns the events into timed actions. The engine plays those against a protocol, which
-// tells the ledger in `measure` who reads what. A simulation repeats that for each run.
-mod advice;
+// tells the ledger in `measure` who reads what. A simulation repeats that for each run, and a
+// comparison for each row, which `ranking` and `trials` then judge.
 mod classic;
 mod clock;
+mod comparison;
 mod engine;
 mod error;
 mod event;
-mod event_text;
 mod kip848;
 mod measure;
 mod options;
+mod ranking;
 mod row;
 mod scenario;
 mod simulation;
 mod traffic;
+mod trials;
 
-pub use advice::{Advice, AdviceKind, Comparison, Inquiry};
+pub use comparison::{Comparison, Inquiry};
 pub use error::Error;
 pub use event::Event;
 pub use measure::{Backlog, Figures, Outcome, Timeline, Track};
 pub use options::{Allowance, Kip848Timings, Options, Rollout, Shutdown};
+pub use ranking::{Standing, Verdict};
 pub use row::Row;
 pub use simulation::Simulation;
 pub use traffic::Traffic;
+pub use trials::{Advice, Change, Setting};

@@ -55,6 +55,8 @@ pub struct Options {
     /// Of how many runs each figure is the median, from 1 to 99. By default 9, and fewer for
     /// simulations so long that chance evens out within a run.
     pub runs: Option<u32>,
+    /// A one-by-one rollout ends after this many members, which makes it a sample of itself.
+    pub(super) most_restarts: usize,
 }
 
 impl Default for Options {
@@ -73,6 +75,7 @@ impl Default for Options {
             traffic: None,
             seed: 0,
             runs: None,
+            most_restarts: usize::MAX,
         }
     }
 }

@@ -2,45 +2,46 @@
 
 use std::sync::Arc;
 
-use crate::{Assignor, GroupProtocol, Range, Sticky};
+use crate::catalog::{self, Entry};
+use crate::{Assignor, GroupProtocol, RebalanceProtocol};
 
-/// One row of a comparison: an assignor, and the group protocol under which it runs.
+/// One row of a comparison: an assignor, and the group protocol under which it runs. Every entry
+/// of the [`catalog`] converts to one.
 ///
 /// ```
 /// use assignor::churn::{Event, Options, Row, Simulation};
-/// use assignor::{CooperativeSticky, GroupState, Member, Topic};
+/// use assignor::{CooperativeSticky, GroupState, Member, Topic, catalog};
 ///
 /// let members = ["C0", "C1", "C2"].map(|id| Member::new(id, ["orders"]));
 /// let group = GroupState::new([Topic::new("orders", 12)], members)?;
 /// let simulation = Simulation::new(&group, [Event::Join], Options::default())?;
 ///
 /// let classic = simulation.run_row(&Row::classic(CooperativeSticky::new()))?;
-/// let new = simulation.run_row(&Row::kip848_uniform())?;
+/// let new = simulation.run_row(&catalog::KIP848_UNIFORM.into())?;
 /// assert_eq!((classic.total().moved(), new.total().moved()), (3, 3));
 /// # Ok::<(), assignor::churn::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Row<'a> {
     label: String,
-    /// The name by which a group asks for the assignor.
-    pub(super) name: String,
     protocol: GroupProtocol,
     pub(super) assignor: Arc<dyn Assignor + 'a>,
-    pub(super) sees_racks: bool,
-    /// Whether the assignor stands for another, which would choose other partitions.
-    pub(super) is_stand_in: bool,
+    /// What is known of the strategy, if it is built in.
+    pub(super) entry: Option<&'static Entry>,
+    /// Whether the assignor is the entry's own, and not one that only has its label.
+    pub(super) is_built_in: bool,
 }
 
 impl<'a> Row<'a> {
     /// The leader of a classic group runs `assignor`. The row has the assignor's label.
     pub fn classic(assignor: impl Assignor + 'a) -> Self {
+        let entry = catalog::find(assignor.label()).ok();
         Self {
             label: assignor.label().to_owned(),
-            name: assignor.name().to_owned(),
             protocol: GroupProtocol::Classic,
+            entry: entry.filter(|entry| entry.group_protocol() == GroupProtocol::Classic),
             assignor: Arc::new(assignor),
-            sees_racks: true,
-            is_stand_in: false,
+            is_built_in: false,
         }
     }
 
@@ -49,34 +50,17 @@ impl<'a> Row<'a> {
         Self {
             label: label.into(),
             protocol: GroupProtocol::Consumer,
-            ..Self::classic(assignor)
+            assignor: Arc::new(assignor),
+            is_built_in: false,
+            entry: None,
         }
     }
 
-    /// `kip848-uniform`, the broker's default. [`Sticky`] with racks hidden stands for it.
-    ///
-    /// On identical subscriptions the two balance and move alike, but they choose other partitions:
-    /// see [`Figures::is_placement_known`](super::Figures::is_placement_known).
-    pub fn kip848_uniform() -> Self {
-        Self {
-            name: "uniform".to_owned(),
-            sees_racks: false,
-            is_stand_in: true,
-            ..Self::kip848("kip848-uniform", Sticky::new())
-        }
-    }
-
-    /// `kip848-range`, the broker's `range`, which reads no racks.
-    pub fn kip848_range() -> Self {
-        Self {
-            sees_racks: false,
-            ..Self::kip848("kip848-range", Range::new())
-        }
-    }
-
-    /// `kip848-sticky`, which is [`Sticky`] as a plug-in of the broker.
-    pub fn kip848_sticky() -> Self {
-        Self::kip848("kip848-sticky", Sticky::new())
+    /// Sets another label, as it takes to compare one strategy under two settings.
+    #[must_use]
+    pub fn with_label(mut self, label: impl Into<String>) -> Self {
+        self.label = label.into();
+        self
     }
 
     /// The row's name in a comparison.
@@ -87,5 +71,40 @@ impl<'a> Row<'a> {
     /// Who runs the assignor.
     pub fn protocol(&self) -> GroupProtocol {
         self.protocol
+    }
+
+    /// Under KIP-848 every member reads on through a rebalance, whatever the assignor.
+    pub(super) fn is_cooperative(&self) -> bool {
+        self.protocol == GroupProtocol::Consumer
+            || self.assignor.protocol() == RebalanceProtocol::Cooperative
+    }
+
+    /// Whether Kafka lacks this built-in strategy, so that using it takes new code.
+    pub(super) fn needs_new_code(&self) -> bool {
+        self.entry.is_some_and(|entry| !entry.is_stock())
+    }
+
+    pub(super) fn is_weighted(&self) -> bool {
+        self.entry.is_some_and(Entry::is_weighted)
+    }
+
+    pub(super) fn keeps_joins(&self) -> bool {
+        self.entry.is_some_and(Entry::keeps_joins)
+    }
+
+    pub(super) fn reads_racks(&self) -> bool {
+        self.entry.is_none_or(Entry::reads_racks)
+    }
+}
+
+impl From<&'static Entry> for Row<'_> {
+    fn from(entry: &'static Entry) -> Self {
+        Self {
+            label: entry.name().to_owned(),
+            protocol: entry.group_protocol(),
+            assignor: entry.build().into(),
+            entry: Some(entry),
+            is_built_in: true,
+        }
     }
 }

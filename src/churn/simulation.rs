@@ -7,10 +7,11 @@ use fastrand::Rng;
 use super::classic::Classic;
 use super::engine::{Engine, Protocol};
 use super::error::MAX_WORK;
+use super::event::complete_ids;
 use super::kip848::{Kip848, estimate_work};
 use super::measure::{Lag, Recorder};
 use super::scenario::{Action, InitialGroup, Scenario, check_work};
-use super::{Error, Event, Figures, Options, Outcome, Row, Shutdown, Timeline, Traffic};
+use super::{Error, Event, Figures, Options, Outcome, Row, Timeline, Traffic};
 use crate::{Assignor, GroupProtocol, GroupState, Range};
 
 /// The default numbers of runs, each with the most work for one run at which it is used.
@@ -44,7 +45,8 @@ impl Simulation {
         options: Options,
     ) -> Result<Self, Error> {
         options.check()?;
-        let events: Vec<Event> = events.into_iter().collect();
+        let mut events: Vec<Event> = events.into_iter().collect();
+        complete_ids(&mut events, state)?;
         let initial = InitialGroup::new(state, &events)?;
         let scenario = Scenario::new(&initial, &events, &options, Rng::with_seed(options.seed))?;
         let affordable = DEFAULT_RUNS
@@ -66,7 +68,7 @@ impl Simulation {
         })
     }
 
-    /// The events.
+    /// The events, with each member named by its whole id.
     pub fn events(&self) -> &[Event] {
         &self.events
     }
@@ -102,7 +104,26 @@ impl Simulation {
     ///
     /// As for [`run`](Self::run) and [`check_row`](Self::check_row).
     pub fn run_row(&self, row: &Row<'_>) -> Result<Outcome, Error> {
-        self.run_row_counting(row, &mut || {})
+        self.run_with_progress(row, |_| {})
+    }
+
+    /// Like [`run_row`](Self::run_row), and tells `progress` the share that is done, from 0 to 1.
+    ///
+    /// # Errors
+    ///
+    /// As for [`run_row`](Self::run_row).
+    pub fn run_with_progress(
+        &self,
+        row: &Row<'_>,
+        mut progress: impl FnMut(f64),
+    ) -> Result<Outcome, Error> {
+        self.check_row(row)?;
+        let (mut done, total) = (0.0, (self.actions + 1) as f64 * f64::from(self.runs));
+        let runs = self.each_run(row, &mut || {
+            done += 1.0;
+            progress(done / total);
+        })?;
+        Ok(Outcome::new(row, &self.events, &runs))
     }
 
     /// Says at once whether a row is within the limit on work. A classic row always is. Under
@@ -134,22 +155,9 @@ impl Simulation {
     ///
     /// # Errors
     ///
-    /// As for [`run`](Self::run), or [`Error::TooLarge`] if the example load is too much work.
+    /// As for [`run_row`](Self::run_row), or [`Error::TooLarge`] if the example load is too much
+    /// work.
     pub fn timelines(
-        &self,
-        assignor: &dyn Assignor,
-        most_partitions: usize,
-        example_load: Option<Traffic>,
-    ) -> Result<Vec<Timeline>, Error> {
-        self.row_timelines(&Row::classic(assignor), most_partitions, example_load)
-    }
-
-    /// Like [`timelines`](Self::timelines), under the row's protocol.
-    ///
-    /// # Errors
-    ///
-    /// As for [`timelines`](Self::timelines) and [`check_row`](Self::check_row).
-    pub fn row_timelines(
         &self,
         row: &Row<'_>,
         most_partitions: usize,
@@ -192,37 +200,9 @@ impl Simulation {
         &self.state
     }
 
-    /// How often [`run_row_counting`](Self::run_row_counting) counts.
-    pub(super) fn steps(&self) -> usize {
-        (self.actions + 1) * self.runs as usize
-    }
-
-    /// The same group, events and number of runs under other options, which may be more work.
-    pub(super) fn with_options(&self, mut options: Options) -> Result<Self, Error> {
-        options.runs = Some(self.runs);
-        Self::new(&self.state, self.events.clone(), options)
-    }
-
-    /// Each event in which a static member stops in some run, with the way in which it stops.
-    pub(super) fn static_stops(&self) -> Result<Vec<(&Event, Shutdown)>, Error> {
-        let mut stops = Vec::new();
-        for run in 0..self.runs {
-            let (scenario, _) = self.scenario(run)?;
-            for (index, event) in self.events.iter().enumerate() {
-                stops.extend(scenario.static_stops(index).map(|how| (event, how)));
-            }
-        }
-        Ok(stops)
-    }
-
-    pub(super) fn run_row_counting(
-        &self,
-        row: &Row<'_>,
-        count: &mut dyn FnMut(),
-    ) -> Result<Outcome, Error> {
-        self.check_row(row)?;
-        let runs = self.each_run(row, count)?;
-        Ok(Outcome::new(row, &self.events, &runs))
+    /// The cost of one round with this many members, as the limit on work counts it.
+    pub(super) fn size(&self, members: usize) -> u64 {
+        self.initial.size(members)
     }
 
     /// For each run, the figures of the switch and then those of each event.

@@ -34,7 +34,6 @@ pub(crate) mod end_offsets;
 pub(crate) mod joins;
 pub(crate) mod sizing;
 
-pub(crate) use case::STREAMS;
 pub use finding::{Finding, FindingKind};
 pub use options::{Error, Options};
 pub use racks::{CrossRack, RackReads};

@@ -33,6 +33,10 @@ pub struct Diagnosis {
     cross_rack_from_leaders: Option<RackReads>,
     cross_rack_from_nearest_replica: Option<RackReads>,
     readings: Vec<Reading>,
+    #[serde(skip)]
+    joined: Option<[String; 2]>,
+    #[serde(skip)]
+    looks_uneven: bool,
 }
 
 impl Diagnosis {
@@ -95,6 +99,9 @@ impl Diagnosis {
             findings,
             cross_rack_from_leaders: leaders,
             cross_rack_from_nearest_replica: nearest,
+            joined: super::joins::joined(&case.group, &case.owned)
+                .map(|pair| pair.map(str::to_owned)),
+            looks_uneven: super::end_offsets::busy_partitions(state, &case.group).is_some(),
             readings: case.readings,
         })
     }
@@ -172,6 +179,16 @@ impl Diagnosis {
     /// their own rack.
     pub fn cross_rack_from_nearest_replica(&self) -> Option<RackReads> {
         self.cross_rack_from_nearest_replica
+    }
+
+    /// Two topics whose join would work today.
+    pub fn joined(&self) -> Option<[&str; 2]> {
+        Some(self.joined.as_ref()?.each_ref().map(String::as_str))
+    }
+
+    /// Whether the end offsets show that some partitions get far more traffic than the rest.
+    pub fn looks_uneven(&self) -> bool {
+        self.looks_uneven
     }
 
     /// The figures of each member, in the order of their ids.

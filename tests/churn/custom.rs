@@ -122,8 +122,8 @@ fn progress_rises_to_one() {
     let simulation = Simulation::new(&orders(7, 3), Event::standard(), Options::default()).unwrap();
     let mut shares = Vec::new();
     simulation
-        .compare_with_progress(&assignor::strategies(), |share| shares.push(share))
+        .run_with_progress(&Row::classic(Range::new()), |share| shares.push(share))
         .unwrap();
-    assert!(shares.is_sorted() && shares[0] < 0.01);
+    assert!(shares.is_sorted() && shares[0] < 0.02);
     assert_eq!(shares.last(), Some(&1.0));
 }

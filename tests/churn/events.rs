@@ -230,7 +230,7 @@ fn racks_are_kept_through_restarts_and_growth() {
     let group = GroupState::new([topic], members).unwrap();
     assert_eq!(
         total(&group, "partitions:orders=8", "roundrobin-java", instant()).cross_rack(),
-        8
+        Some(8)
     );
     assert_eq!(
         total(
@@ -240,8 +240,31 @@ fn racks_are_kept_through_restarts_and_growth() {
             instant()
         )
         .cross_rack(),
-        0
+        Some(0)
     );
+}
+
+#[test]
+fn reads_across_racks_are_unknown_where_there_are_no_racks() {
+    let figures = total(&orders(4, 2), "join", "range", instant());
+    assert_eq!(figures.cross_rack(), None);
+}
+
+#[test]
+fn a_member_may_be_named_by_a_part_of_its_id() {
+    let ids = ["pod-abc-1", "pod-abd-2", "C30"];
+    let members = ids.map(|id| Member::new(id, ["orders"]));
+    let group = GroupState::new([Topic::new("orders", 6)], members).unwrap();
+    let named = |text| {
+        let simulation = Simulation::new(&group, events(text), instant());
+        simulation.map(|simulation| simulation.events().last().unwrap().to_string())
+    };
+    assert_eq!(named("leave:abc").unwrap(), "leave:pod-abc-1");
+    assert_eq!(named("crash:pod…2").unwrap(), "crash:pod-abd-2");
+    assert_eq!(named("leave:C3").unwrap(), "leave:C30");
+    assert_eq!(named("join leave:new-1").unwrap(), "leave:new-1");
+    let error = named("leave:ab").unwrap_err().to_string();
+    assert!(error.contains("fits more than one member"), "{error}");
 }
 
 #[test]
@@ -276,7 +299,7 @@ fn a_timeline_tells_who_reads_when() {
     let simulation =
         Simulation::new(&orders(3, 3), events("leave:C0"), Options::default()).unwrap();
     let [timeline] = &simulation
-        .timelines(&CooperativeSticky::new(), 10, None)
+        .timelines(&Row::classic(CooperativeSticky::new()), 10, None)
         .unwrap()[..]
     else {
         panic!("one event has one timeline");
@@ -291,7 +314,9 @@ fn a_timeline_tells_who_reads_when() {
     assert_eq!(readers(0), [(0, Some("C0")), (0, None), (3, Some("C1"))]);
     assert_eq!(readers(2), [(0, Some("C2"))]);
     assert_eq!(timeline.rebalances(), [Duration::from_secs(3)]);
-    let sample = simulation.timelines(&Range::new(), 2, None).unwrap();
+    let sample = simulation
+        .timelines(&Row::classic(Range::new()), 2, None)
+        .unwrap();
     assert!(
         sample[0]
             .tracks()
@@ -310,7 +335,9 @@ fn a_timeline_is_of_a_typical_run() {
     for seed in 0..40 {
         let options = options(|options| (options.seed, options.runs) = (seed, Some(15)));
         let simulation = Simulation::new(&group, events("leave"), options).unwrap();
-        let timelines = simulation.timelines(&Range::new(), 8, None).unwrap();
+        let timelines = simulation
+            .timelines(&Row::classic(Range::new()), 8, None)
+            .unwrap();
         assert!(timelines[0].duration() < Duration::from_secs(4), "{seed}");
     }
 }

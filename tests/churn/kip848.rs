@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use assignor::catalog;
 use assignor::churn::{Error, Row, Shutdown, Traffic};
 use assignor::{Assignment, Assignor, Claim, Group, GroupProtocol};
 
@@ -20,7 +21,7 @@ fn run(group: &GroupState, text: &str, row: &Row<'_>, options: Options) -> Outco
 }
 
 fn uniform(group: &GroupState, text: &str, options: Options) -> Figures {
-    run(group, text, &Row::kip848_uniform(), options)
+    run(group, text, &Row::from(catalog::KIP848_UNIFORM), options)
         .total()
         .clone()
 }
@@ -64,7 +65,12 @@ fn a_leave_is_made_up_for_at_the_next_heartbeat_and_a_crash_after_the_session() 
 #[test]
 fn range_revokes_only_what_moves() {
     // From 0-2, 3-4, 5-6 to 0-3, 4-6: C1 gives up partition 4, and C2 gives up nothing.
-    let outcome = run(&orders(7, 3), "leave:C0", &Row::kip848_range(), timings());
+    let outcome = run(
+        &orders(7, 3),
+        "leave:C0",
+        &Row::from(catalog::KIP848_RANGE),
+        timings(),
+    );
     assert_eq!(counts(outcome.total()), (1, 4, 1));
     assert_eq!(
         (outcome.strategy(), outcome.protocol()),
@@ -119,14 +125,14 @@ fn only_the_plug_in_reads_racks() {
             .unwrap();
     }
     let rows = [
-        Row::kip848_uniform(),
-        Row::kip848_range(),
-        Row::kip848_sticky(),
+        Row::from(catalog::KIP848_UNIFORM),
+        Row::from(catalog::KIP848_RANGE),
+        Row::from(catalog::KIP848_STICKY),
     ];
     let switch = |row| run(&group, "", &row, timings()).switch().clone();
     assert_eq!(
         rows.map(switch).map(|it| (it.moved(), it.cross_rack())),
-        [(0, 4), (0, 4), (4, 0)]
+        [(0, Some(4)), (0, Some(4)), (4, Some(0))]
     );
 }
 
@@ -141,7 +147,7 @@ fn the_switch_mends_an_input_that_no_broker_would_have() {
             .unwrap();
     }
     for options in [timings(), all_static(timings())] {
-        let outcome = run(&group, "", &Row::kip848_sticky(), options);
+        let outcome = run(&group, "", &Row::from(catalog::KIP848_STICKY), options);
         assert_eq!(
             (counts(outcome.switch()), outcome.switch().unread()),
             ((1, 1, 1), 0)
@@ -161,9 +167,14 @@ fn what_depends_on_the_stand_ins_choice_is_left_out() {
     assert_eq!(as_it_is.backlog().unwrap().growth_per_second(), 10.0);
 
     let chosen = uniform(&group, "restart", options.clone());
-    assert!(!chosen.is_placement_known() && chosen.peak().is_none() && chosen.backlog().is_none());
+    assert!(chosen.clumping().is_none() && chosen.peak().is_none() && chosen.backlog().is_none());
     assert!(serde_json::to_value(&chosen).unwrap()["clumping"].is_null());
-    let plug_in = run(&group, "restart", &Row::kip848_sticky(), options.clone());
+    let plug_in = run(
+        &group,
+        "restart",
+        &Row::from(catalog::KIP848_STICKY),
+        options.clone(),
+    );
     assert_eq!(plug_in.total().peak(), Some(30.0));
     // With even traffic, it does not matter who has which.
     assert!(
@@ -215,7 +226,7 @@ fn too_many_heartbeats_are_refused_for_these_rows_alone() {
     let simulation = Simulation::new(&orders(4, 2), events("restart"), options.clone()).unwrap();
     assert!(simulation.run(&assignor::Range::new()).is_ok());
     assert!(matches!(
-        simulation.run_row(&Row::kip848_range()),
+        simulation.run_row(&Row::from(catalog::KIP848_RANGE)),
         Err(Error::TooLarge { .. })
     ));
 

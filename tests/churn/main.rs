@@ -1,6 +1,5 @@
 //! The churn simulator, and `assignor compare`.
 
-mod advice;
 mod backlog;
 #[cfg(feature = "cli")]
 mod command;
@@ -8,13 +7,14 @@ mod custom;
 mod events;
 mod kip848;
 mod properties;
+mod ranking;
 mod real_members;
 mod refusals;
 mod rollouts;
 
 use std::time::Duration;
 
-use assignor::churn::{Allowance, Event, Figures, Options, Outcome, Rollout, Simulation};
+use assignor::churn::{Allowance, Event, Figures, Options, Outcome, Rollout, Row, Simulation};
 use assignor::{GroupState, Member, Topic, strategy};
 
 const STRATEGIES: [&str; 5] = [

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use assignor::catalog;
 use assignor::churn::{Allowance, Rollout, Row, Shutdown, Timeline, Traffic};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -70,9 +71,9 @@ fn recount(timeline: &Timeline) -> f64 {
 fn rows() -> Vec<Row<'static>> {
     let classic = STRATEGIES.map(|name| Row::classic(strategy(name).unwrap()));
     let new = [
-        Row::kip848_uniform(),
-        Row::kip848_range(),
-        Row::kip848_sticky(),
+        Row::from(catalog::KIP848_UNIFORM),
+        Row::from(catalog::KIP848_RANGE),
+        Row::from(catalog::KIP848_STICKY),
     ];
     classic.into_iter().chain(new).collect()
 }
@@ -131,7 +132,7 @@ proptest! {
 
         let outcome = simulation.run_row(&row).unwrap();
         prop_assert_eq!(&outcome, &simulation.run_row(&row).unwrap());
-        let timelines = simulation.row_timelines(&row, 100, None).unwrap();
+        let timelines = simulation.timelines(&row, 100, None).unwrap();
         // A timeline gives an old pod and its replacement one name, so it cannot tell their lag apart.
         if chosen[0] != "rolling-restart" || simulation.options().rollout == Rollout::OneByOne {
             let peak = outcome.events().next().unwrap().1.backlog().unwrap().peak_lag();

@@ -22,6 +22,7 @@ mod table;
 mod text;
 mod units;
 mod usage;
+mod wording;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;

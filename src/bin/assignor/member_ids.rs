@@ -1,14 +1,11 @@
-//! Member ids: what their form tells, short forms to print, and finding the one that a user means.
+//! Member ids: what their form tells, and short forms to print.
 //!
-//! Real ids are a client id and a UUID, 70 characters or so. Every short form printed here is
-//! accepted back by [`find_member`].
+//! Real ids are a client id and a UUID, 70 characters or so. An event can name a member by the
+//! short form that is printed here.
 
 use std::collections::HashMap;
 
-use anyhow::{Result, bail};
 use assignor::Member;
-
-use crate::output::some_of;
 
 /// This stands for the part of an id that was left out.
 const GAP: char = '…';
@@ -100,30 +97,6 @@ fn shorten(id: &str) -> String {
     start.iter().chain(&[GAP]).chain(end).collect()
 }
 
-/// The id that is `wanted`, or else the only one that contains it.
-pub fn find_member<'a>(ids: impl IntoIterator<Item = &'a str>, wanted: &str) -> Result<&'a str> {
-    let ids: Vec<&str> = ids.into_iter().collect();
-    if let Some(id) = ids.iter().find(|id| **id == wanted) {
-        return Ok(id);
-    }
-    let short = ShortIds::new(ids.iter().copied());
-    if let Some(id) = ids.iter().find(|id| short.get(id) == wanted) {
-        return Ok(id);
-    }
-    let list = |ids: &[&str]| some_of(ids.iter().map(|id| short.get(id)));
-    let part = wanted.trim_matches(GAP);
-    let fitting: Vec<&str> = ids.iter().copied().filter(|id| id.contains(part)).collect();
-    match fitting[..] {
-        _ if ids.is_empty() => bail!("there is no member {wanted:?}: the group is empty"),
-        [id] => Ok(id),
-        [] => bail!(
-            "there is no member {wanted:?}; the members are {}",
-            list(&ids)
-        ),
-        _ => bail!("{wanted:?} fits more than one member: {}", list(&fitting)),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -137,26 +110,15 @@ mod tests {
     ];
 
     #[test]
-    fn short_forms_lead_back_to_their_members() {
+    fn short_forms_keep_the_client_and_the_start_of_the_uuid() {
         let short = ShortIds::new(IDS);
         assert_eq!(short.get(IDS[2]), "consumer-billing-1-6b4cb242…");
         assert_eq!(short.get(IDS[4]), "shipper@pod-a (gi…afka-go)-2a3af4d4…");
-        for id in IDS {
-            assert_eq!(find_member(IDS, short.get(id)).unwrap(), id);
-        }
     }
 
     #[test]
     fn ids_that_would_look_alike_stay_whole() {
         let twin = "consumer-billing-1-6b4cb242-0000-4596-a217-beaddbc496cb";
         assert_eq!(ShortIds::new([IDS[2], twin]).get(twin), twin);
-    }
-
-    #[test]
-    fn a_part_must_fit_one_member() {
-        assert_eq!(find_member(IDS, "de6a4").unwrap(), IDS[3]);
-        let error = |wanted| find_member(IDS, wanted).unwrap_err().to_string();
-        assert!(error("billing").starts_with("\"billing\" fits more than one member: consumer-"));
-        assert!(error("C7").starts_with("there is no member \"C7\"; the members are C1, C10, "));
     }
 }

@@ -43,6 +43,8 @@ pub struct Classic {
     processes: Vec<Process>,
     /// The consumers that the coordinator knows.
     members: BTreeSet<ConsumerId>,
+    /// The same consumers, in the order of their member ids.
+    by_id: Vec<ConsumerId>,
     /// The member that leads: the first, and after it any, as a broker takes its hash order.
     elected: Option<ConsumerId>,
     /// The members that stopped while their join waited for its answer, and whether each has a
@@ -105,6 +107,7 @@ impl Classic {
             this.processes
                 .push(Process::running(share.clone(), unsubscribed));
             this.members.insert(consumer);
+            this.by_id.push(consumer);
         }
         this.processes
             .resize(engine.roster.ids().len(), Process::default());
@@ -115,6 +118,13 @@ impl Classic {
     fn start(&mut self, consumer: ConsumerId, engine: &mut Engine) {
         let was_empty = self.members.is_empty();
         let is_new = self.members.insert(consumer);
+        if is_new {
+            let id = |consumer: ConsumerId| engine.roster[consumer].member.id();
+            let place = self
+                .by_id
+                .partition_point(|&other| id(other) < id(consumer));
+            self.by_id.insert(place, consumer);
+        }
         self.elected.get_or_insert(consumer);
         engine.clock.cancel(consumer.index());
         let process = &mut self.processes[consumer.index()];
@@ -160,6 +170,7 @@ impl Classic {
         engine.clock.cancel(consumer.index());
         self.processes[consumer.index()] = Process::default();
         self.members.remove(&consumer);
+        self.by_id.retain(|&other| other != consumer);
         if self.elected == Some(consumer) {
             let index = below(self.members.len().max(1), &mut engine.random);
             self.elected = self.members.iter().nth(index).copied();
@@ -196,7 +207,7 @@ impl Classic {
         self.phase = Phase::Gathering;
         let interval = millis(engine.options.heartbeat);
         let mut drifted = Vec::new();
-        for consumer in Vec::from_iter(self.members.iter().copied()) {
+        for consumer in self.members.iter().copied() {
             let process = &self.processes[consumer.index()];
             match (process.status, process.last_synced) {
                 (Status::Running, Some(synced)) => {
@@ -264,12 +275,12 @@ impl Classic {
         }
         self.rounds_in_a_row += 1;
         let claim = |&consumer: &ConsumerId| (consumer, self.processes[consumer.index()].claim());
-        let claims = self.members.iter().map(claim).collect();
-        let shares = leader::assign(engine, self.generation, claims)?;
+        let claims = Vec::from_iter(self.by_id.iter().map(claim));
+        let shares = leader::assign(engine, self.generation, &claims)?;
         self.generation += 1;
         engine.ledger.count_rebalance();
         let mut again = false;
-        for (consumer, share) in shares {
+        for (&consumer, share) in self.by_id.iter().zip(shares.iter()) {
             again |= self.processes[consumer.index()].deliver(consumer, share, engine);
         }
         self.phase = Phase::Stable;

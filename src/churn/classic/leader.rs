@@ -7,28 +7,30 @@ use crate::model::Lists;
 use crate::strategy::round;
 use crate::{Assignment, Group, LastAssignment};
 
-/// Returns each member's new share. `members` have their last one, if they know of one, which
-/// they got in `generation`. The input's ownership is generation 0.
+/// Returns each member's new share. `members` come in the order of their ids, as a group numbers
+/// them. Each has its last share, if it knows of one, which it got in `generation`. The input's
+/// ownership is generation 0.
 pub fn assign(
     engine: &mut Engine,
     generation: i32,
-    mut members: Vec<(ConsumerId, Option<&[Slot]>)>,
-) -> Result<Vec<(ConsumerId, Vec<Slot>)>, Error> {
+    members: &[(ConsumerId, Option<&[Slot]>)],
+) -> Result<Lists, Error> {
     let (initial, roster) = (engine.initial, engine.roster);
-    // A group numbers its members in the order of their ids.
-    members.sort_unstable_by_key(|&(consumer, _)| roster[consumer].member.id());
-    let consumers = members.iter().map(|&(consumer, _)| consumer);
-    let joined = consumers.clone().map(|consumer| &roster[consumer].member);
+    let joined = members
+        .iter()
+        .map(|&(consumer, _)| &roster[consumer].member);
     let mut group = Group::new(&engine.topics, joined)?;
 
     let mut slots = Lists::with_capacity(members.len(), initial.layout.slot_count() as usize);
-    for (_, share) in &members {
+    for (_, share) in members {
         slots.push(share.unwrap_or_default().iter().copied());
     }
     let mut held = Assignment::from_slots(&group, slots);
     held.layout = initial.layout.clone();
+    // Of the built-in strategies, only the weighted ones read what members say of the last round.
+    let reads_last = !engine.row.is_built_in || engine.row.is_weighted();
     let last = members.iter().map(|&(consumer, share)| {
-        let share = share.filter(|share| generation > 0 || !share.is_empty())?;
+        let share = share.filter(|share| reads_last && (generation > 0 || !share.is_empty()))?;
         let last = LastAssignment::new(initial.layout.partitions(share), generation);
         let id = roster[consumer].member.id();
         let sent = (engine.result.as_ref()).and_then(|(_, it)| it.member(id)?.user_data());
@@ -40,8 +42,7 @@ pub fn assign(
         strategy: assignor.label().to_owned(),
         cause: failure.into(),
     })?;
-    let shares = result.slots_in(&initial.layout);
-    let shares = consumers.zip(shares.iter().map(Vec::from)).collect();
+    let shares = result.slots_in(&initial.layout).into_owned();
     engine.result = Some((group, result));
     Ok(shares)
 }

@@ -80,30 +80,31 @@ impl Process {
 
     /// A static member that is back in time is handed its old share.
     pub fn resume(&mut self, me: ConsumerId, engine: &mut Engine) {
-        self.sync(me, self.share.clone(), engine);
+        self.sync(me, &self.share.clone(), engine);
     }
 
     /// Takes a round's result, and says whether that calls for another round.
-    pub fn deliver(&mut self, me: ConsumerId, share: Vec<Slot>, engine: &mut Engine) -> bool {
+    pub fn deliver(&mut self, me: ConsumerId, share: &[Slot], engine: &mut Engine) -> bool {
         if self.status == Status::Joined {
             return self.sync(me, share, engine);
         }
         // It has stopped, but what was withheld for its sake still needs an owner.
-        let old = std::mem::replace(&mut self.share, share);
+        let old = std::mem::replace(&mut self.share, share.to_vec());
         engine.row.assignor.protocol() == RebalanceProtocol::Cooperative
             && difference(&old, &self.share).next().is_some()
     }
 
-    fn sync(&mut self, me: ConsumerId, share: Vec<Slot>, engine: &mut Engine) -> bool {
-        let old = std::mem::replace(&mut self.share, share);
-        let owned = if self.is_reading { old } else { Vec::new() };
-        let revoke = Vec::from_iter(difference(&owned, &self.share));
-        engine.ledger.revoke(me, &revoke);
-        let gained = match owned.is_empty() {
-            true => &self.share,
-            false => &Vec::from_iter(difference(&self.share, &owned)),
-        };
-        engine.ledger.resume(me, gained);
+    fn sync(&mut self, me: ConsumerId, share: &[Slot], engine: &mut Engine) -> bool {
+        let mut revoke = Vec::new();
+        if !self.is_reading {
+            engine.ledger.resume(me, share);
+        } else if self.share != share {
+            revoke.extend(difference(&self.share, share));
+            engine.ledger.revoke(me, &revoke);
+            let gained = Vec::from_iter(difference(share, &self.share));
+            engine.ledger.resume(me, &gained);
+        }
+        share.clone_into(&mut self.share);
         (self.is_reading, self.remembers) = (true, true);
         self.last_synced = Some(engine.clock.now);
         self.status = match revoke.is_empty() {

@@ -48,7 +48,7 @@ impl Process {
         // A broker refuses a blank rack.
         member
             .rack
-            .take_if(|rack| !engine.row.sees_racks || rack.trim().is_empty());
+            .take_if(|rack| !engine.row.reads_racks() || rack.trim().is_empty());
         Self::new(member)
     }
 

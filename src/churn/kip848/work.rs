@@ -26,7 +26,7 @@ pub fn estimate_work(scenario: &Scenario<'_>, options: &Options, row: &Row<'_>) 
     let beats = beats.saturating_mul(scenario.most_members as u64 * HEARTBEAT_WEIGHT);
     let rack_work = scenario.roster.initial.rack_work;
     let target =
-        TARGET_WEIGHT * (scenario.size - rack_work) + u64::from(row.sees_racks) * rack_work;
+        TARGET_WEIGHT * (scenario.size - rack_work) + u64::from(row.reads_racks()) * rack_work;
     beats.saturating_add(targets.saturating_mul(target))
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::median::median;
+use super::figures::median;
 
 /// What an event does to the group's lag, under the [`Traffic`](crate::churn::Traffic) in the options.
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -2,13 +2,11 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::backlog::Backlog;
-use super::cost::Cost;
 use super::ledger::Ledger;
-use super::median::{median, median_if_known};
-use crate::churn::clock::seconds;
+use crate::churn::clock::{Millis, seconds};
 use crate::{Assignment, Group, Quality};
 
 /// The cost of one event or of several, and the state that the group is left in.
@@ -24,7 +22,7 @@ pub struct Figures {
     max_load: usize,
     clumping: Option<f64>,
     idle_members: usize,
-    cross_rack: usize,
+    cross_rack: Option<usize>,
     unread: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     least_utilization: Option<f64>,
@@ -86,18 +84,13 @@ impl Figures {
         self.max_load
     }
 
-    /// [`Quality::clumping`] afterwards, or NaN unless the [placement is known](Self::is_placement_known).
-    pub fn clumping(&self) -> f64 {
-        self.clumping.unwrap_or(f64::NAN)
-    }
-
-    /// Whether a real group would have the same partitions on each member.
+    /// [`Quality::clumping`] afterwards, if it is known which partitions each member has.
     ///
-    /// That ends for [`kip848-uniform`](crate::churn::Row::kip848_uniform) once its stand-in has
-    /// placed a partition. Clumping and utilization are then left out, and so is the backlog of a
-    /// group with weights, rates or capacities.
-    pub fn is_placement_known(&self) -> bool {
-        self.clumping.is_some()
+    /// That ends for `kip848-uniform` once its stand-in has placed a partition. Racks and
+    /// utilization are then unknown too, and so is the backlog of a group with weights, rates or
+    /// capacities.
+    pub fn clumping(&self) -> Option<f64> {
+        self.clumping
     }
 
     /// [`Quality::idle_members`] afterwards.
@@ -105,8 +98,8 @@ impl Figures {
         self.idle_members
     }
 
-    /// [`Quality::cross_rack`] afterwards.
-    pub fn cross_rack(&self) -> usize {
+    /// [`Quality::cross_rack`] afterwards, if the placement and the racks are known.
+    pub fn cross_rack(&self) -> Option<usize> {
         self.cross_rack
     }
 
@@ -144,6 +137,7 @@ impl Figures {
         let quality = quality.as_ref();
         let is_weighted = result.is_some_and(|(group, _)| group.is_weighted());
         let weighted = quality.filter(|_| is_weighted && is_placement_known);
+        let racked = quality.filter(|q| is_placement_known && q.local() + q.cross_rack() > 0);
         let backlog = backlog.filter(|_| is_placement_known || !is_weighted);
         Self {
             cost,
@@ -153,7 +147,7 @@ impl Figures {
             max_load: quality.map_or(0, Quality::max_load),
             clumping: is_placement_known.then(|| quality.map_or(0.0, Quality::clumping)),
             idle_members: quality.map_or(0, Quality::idle_members),
-            cross_rack: quality.map_or(0, Quality::cross_rack),
+            cross_rack: racked.map(Quality::cross_rack),
             unread,
             least_utilization: weighted.map(Quality::least_utilization),
             peak: weighted.map(Quality::peak),
@@ -192,11 +186,76 @@ impl Figures {
             max_load: median(runs, |run| run.max_load),
             clumping: median_if_known(runs, |run| run.clumping),
             idle_members: median(runs, |run| run.idle_members),
-            cross_rack: median(runs, |run| run.cross_rack),
+            cross_rack: median_if_known(runs, |run| run.cross_rack),
             unread: median(runs, |run| run.unread),
             least_utilization: median_if_known(runs, |run| run.least_utilization),
             peak: median_if_known(runs, |run| run.peak),
             backlog: backlogs.as_deref().map(Backlog::median),
         }
     }
+}
+
+/// The running counts of an event.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Cost {
+    pub rebalances: u64,
+    pub moved: u64,
+    pub revoked: u64,
+    #[serde(rename = "paused_partition_seconds", serialize_with = "in_seconds")]
+    pub paused: Millis,
+    #[serde(rename = "longest_pause_seconds", serialize_with = "in_seconds")]
+    pub longest_pause: Millis,
+    /// During the event, this is the time now.
+    #[serde(rename = "duration_seconds", serialize_with = "in_seconds")]
+    pub duration: Millis,
+}
+
+fn in_seconds<S: Serializer>(time: &Millis, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64(seconds(*time))
+}
+
+impl Cost {
+    pub fn end_pause(&mut self, since: Millis) {
+        let length = self.duration - since;
+        self.paused += length;
+        self.longest_pause = self.longest_pause.max(length);
+    }
+
+    pub fn then(self, next: Self) -> Self {
+        Self {
+            rebalances: self.rebalances + next.rebalances,
+            moved: self.moved + next.moved,
+            revoked: self.revoked + next.revoked,
+            paused: self.paused + next.paused,
+            longest_pause: self.longest_pause.max(next.longest_pause),
+            duration: self.duration + next.duration,
+        }
+    }
+
+    pub fn median(runs: &[Self]) -> Self {
+        Self {
+            rebalances: median(runs, |run| run.rebalances),
+            moved: median(runs, |run| run.moved),
+            revoked: median(runs, |run| run.revoked),
+            paused: median(runs, |run| run.paused),
+            longest_pause: median(runs, |run| run.longest_pause),
+            duration: median(runs, |run| run.duration),
+        }
+    }
+}
+
+/// Of an even number of runs it takes the higher of the middle two, a figure that some run had.
+pub(super) fn median<R, T: PartialOrd>(runs: &[R], figure: impl Fn(&R) -> T) -> T {
+    let mut values: Vec<T> = runs.iter().map(figure).collect();
+    values.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
+    values.swap_remove(runs.len() / 2)
+}
+
+/// Gives `None` unless every run has the figure.
+fn median_if_known<R, T: PartialOrd + Copy>(
+    runs: &[R],
+    figure: impl Fn(&R) -> Option<T>,
+) -> Option<T> {
+    let values: Vec<T> = runs.iter().map(figure).collect::<Option<_>>()?;
+    Some(median(&values, |&value| value))
 }

@@ -10,7 +10,7 @@
 use indexmap::IndexMap;
 
 use super::backlog::Backlog;
-use super::reading::Reading;
+use super::ledger::Reading;
 use crate::churn::Traffic;
 use crate::churn::clock::{Millis, seconds};
 use crate::churn::scenario::{ConsumerId, InitialGroup, Roster, Slot};
@@ -18,7 +18,7 @@ use crate::churn::traffic::proportions;
 use crate::{GroupState, Topic};
 
 /// Rates that differ by less than this share are equal, but for rounding.
-pub const TOLERANCE: f64 = 1e-9;
+const TOLERANCE: f64 = 1e-9;
 /// Between two changes, a curve has a point for at most this many members that catch up.
 const CURVE_BENDS: usize = 12;
 

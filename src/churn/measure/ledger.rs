@@ -5,13 +5,25 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::backlog::Backlog;
-use super::cost::Cost;
+use super::figures::Cost;
 use super::lag::Lag;
-use super::reading::Reading;
 use super::timeline::Recorder;
 use crate::Topic;
 use crate::churn::clock::Millis;
 use crate::churn::scenario::{ConsumerId, InitialGroup, Slot};
+
+/// The state of one partition during a run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reading {
+    /// A later event will create the partition.
+    NotYet,
+    By(ConsumerId),
+    Paused {
+        since: Millis,
+        /// This consumer read it last.
+        owner: Option<ConsumerId>,
+    },
+}
 
 pub struct Ledger {
     slots: Vec<Reading>,

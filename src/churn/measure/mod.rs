@@ -1,13 +1,10 @@
 //! What a run costs: the ledger that follows each partition, and the figures that come of it.
 
 mod backlog;
-mod cost;
 mod figures;
 mod lag;
 mod ledger;
-mod median;
 mod outcome;
-mod reading;
 mod timeline;
 
 pub use backlog::Backlog;
@@ -15,6 +12,6 @@ pub use figures::Figures;
 pub use outcome::Outcome;
 pub use timeline::{Timeline, Track};
 
-pub(super) use lag::{Lag, TOLERANCE};
+pub(super) use lag::Lag;
 pub(super) use ledger::Ledger;
 pub(super) use timeline::Recorder;

@@ -10,9 +10,6 @@ use crate::churn::{Event, Row};
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Outcome {
     strategy: String,
-    /// The assignor's name on the wire.
-    #[serde(skip)]
-    pub(in crate::churn) name: String,
     #[serde(skip)]
     protocol: GroupProtocol,
     #[serde(flatten)]
@@ -41,7 +38,6 @@ impl Outcome {
         let events: Vec<_> = events.collect();
         Self {
             strategy: row.label().to_owned(),
-            name: row.name.clone(),
             protocol: row.protocol(),
             total: events
                 .iter()

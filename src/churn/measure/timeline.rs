@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::reading::Reading;
+use super::ledger::Reading;
 use crate::churn::Event;
 use crate::churn::clock::Millis;
 use crate::churn::scenario::{ConsumerId, InitialGroup, Roster, Slot};

@@ -95,15 +95,6 @@ impl<'a> Scenario<'a> {
             most_members,
         })
     }
-
-    /// Tells how static members stop in the event at `index`, for each time that one does.
-    pub fn static_stops(&self, index: usize) -> impl Iterator<Item = Shutdown> {
-        let actions = self.events[index].iter().flatten();
-        actions.filter_map(|&(_, action)| match action {
-            Action::Stop(consumer, shutdown) if self.roster.is_static(consumer) => Some(shutdown),
-            _ => None,
-        })
-    }
 }
 
 pub fn check_work(rebalances: u64, size: u64) -> Result<(), Error> {
@@ -234,7 +225,9 @@ impl Planner<'_, '_> {
         }
         let at_most_all = |count: u64| count.min(members as u64) as usize;
         match self.options.rollout {
-            Rollout::OneByOne => (0..members).map(|index| self.restart(index)).collect(),
+            Rollout::OneByOne => (0..members.min(self.options.most_restarts))
+                .map(|index| self.restart(index))
+                .collect(),
             Rollout::Deployment { .. } if is_stateful_set => vec![self.deploy(0, 1)],
             Rollout::Deployment {
                 max_surge,

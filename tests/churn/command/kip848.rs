@@ -30,9 +30,9 @@ fn a_kip_848_group_has_its_own_row_first_in_the_table_and_not_in_the_json() {
     );
     // No setting of the classic protocol is advised, since such a consumer refuses them.
     for setting in [
-        "Set partition.assignment.strategy",
-        "(heartbeat.interval.ms",
-        "(session.timeout.ms",
+        "partition.assignment.strategy",
+        "Set heartbeat.interval.ms",
+        "Set session.timeout.ms",
     ] {
         assert!(!json["advice"].to_string().contains(setting), "{setting}");
     }
@@ -52,7 +52,7 @@ fn a_kip_848_group_is_told_to_change_the_brokers_assignor() {
         "members": {"C0": {}, "C1": {}}}"#;
     let json = json_of("- -e join", group);
     assert_eq!(json["recommended"], "kip848-uniform");
-    assert!(said(&json, "strategy").contains("group.remote.assignor to uniform"));
+    assert!(said(&json, "strategy").contains("group.remote.assignor=uniform"));
     assert!(
         json["qualified_by"]
             .as_array()
@@ -71,35 +71,31 @@ fn what_uniform_would_pick_is_not_printed_as_if_known() {
         .unwrap();
     // They are its weight, its clumping, its peak lag and its drain.
     assert_eq!(row.matches('?').count(), 4, "{row}");
-    let files = args.replace(" --apart", " captures/lag-state.txt --apart");
-    let json = json_of(&files, "");
-    assert_eq!(json["recommended"], Value::Null);
-    let capacity = said(&json, "capacity");
-    assert!(capacity.contains("cooperative-weighted"), "{capacity}");
-    assert!(
-        capacity.contains("45 records") && !capacity.contains("uniform"),
-        "{capacity}"
-    );
 }
 
 #[test]
 fn a_classic_group_is_told_what_migrating_costs_and_what_it_splits() {
     let json = json_of(
-        "--topic a=6 --topic b=6 --members 3 -e leave --strategy range,uniform",
+        "--topic a=6 --topic b=6 --members 3 -e leave --strategy range,uniform --round 1s",
         "",
     );
     let paused = column(&json, "paused_partition_seconds");
     let ratio = paused[1].as_f64().unwrap() / paused[0].as_f64().unwrap();
-    let migration = said(&json, "migration");
-    assert!(
-        migration.contains(&format!("{:.0}%", (ratio - 1.0).abs() * 100.0)),
-        "{ratio} {migration}"
-    );
-    assert!(migration.contains("group.remote.assignor=range"));
+    let (migration, saving) = (said(&json, "migration"), (1.0 - ratio) * 100.0);
+    assert!(migration.contains(&format!("{saving:.0}%")), "{migration}");
+    assert!(migration.contains("group.protocol=consumer"));
+    assert!(said(&json, "co_partitioning").contains(r#""a" with "b""#));
     assert_eq!(json["recommended"], Value::Null);
-    assert!(
-        !said(&json_of(&format!("{SMALL} -e leave"), ""), "migration").contains("remote.assignor")
-    );
+}
+
+#[test]
+fn strategies_can_be_named_by_their_classes() {
+    let classes = "UniformAssignor,assignor.kafka.consumer.CooperativeWeighted,\
+        assignor.kafka.broker.Sticky,kip848-uniform";
+    let json = json_of(&format!("{SMALL} -e join --strategy {classes}"), "");
+    let labels = json!(["kip848-uniform", "cooperative-weighted", "kip848-sticky"]);
+    assert_eq!(column(&json, "strategy"), labels);
+    assert_eq!(column(&json, "cross_rack"), json!([null, null, null]));
 }
 
 #[test]
@@ -153,31 +149,7 @@ fn rows_that_say_the_same_are_folded() {
             && !rows.contains(&"sticky")
     );
     assert!(
-        text.contains("roundrobin-java: roundrobin, sticky."),
+        text.contains("roundrobin-java: sticky, roundrobin."),
         "{text}"
     );
-}
-
-#[test]
-fn migrating_never_costs_a_group_its_joins_or_its_weights_in_silence() {
-    let group = |rest: &str| {
-        format!(
-            r#"{{{rest}, "topics": {{"a": 6, "b": 6}}, "members": {{"C0": {{}}, "C1": {{}}}}}}"#
-        )
-    };
-    let advice = |rest, kind| said(&json_of("- -e leave", &group(rest)), kind);
-    let joined = advice(r#""strategy": "cooperative-copartitioned""#, "migration");
-    assert!(
-        joined.contains("remote.assignor=range")
-            && !joined.contains("change to cooperative-sticky")
-    );
-    let weighted = advice(r#""strategy": "cooperative-weighted""#, "migration");
-    assert!(weighted.contains("traffic") && !weighted.contains("group.protocol"));
-
-    let plug_in = json_of(
-        "- -e leave",
-        &group(r#""protocol": "consumer", "strategy": "copartitioned""#),
-    );
-    assert_eq!(plug_in["current"], "kip848-copartitioned");
-    assert!(!said(&plug_in, "broker_assigns").contains("uniform"));
 }

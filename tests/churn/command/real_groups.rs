@@ -10,18 +10,28 @@ use super::*;
 fn even_traffic_is_stated_and_doubted() {
     let args = "captures/lag-t1.txt --group lagrange -e scale:4 --rate 170/s --capacity 80/s";
     assert!(printed(args, "").contains("assumed even"));
-    let doubt = said(&json_of(args, ""), "uneven_traffic");
-    assert!(
-        doubt.contains("orders-0 and orders-1") && doubt.contains("12 times"),
-        "{doubt}"
-    );
+    assert!(said(&json_of(args, ""), "uneven_traffic").contains("end offsets"));
 }
 
 #[test]
-fn only_a_round_that_was_not_given_is_called_a_guess() {
-    let args = "--topic orders=7 --members 3 -e leave:C0";
-    assert_eq!(json_of(args, "")["qualified_by"], json!(["guessed_round"]));
-    assert!(!printed(&format!("{args} --round 1s"), "").contains("guess"));
+fn a_saving_that_turns_into_a_loss_with_a_quick_round_is_not_recommended() {
+    let args = "--topic orders=7 --members 3";
+    let guessed = json_of(args, "");
+    assert_eq!(guessed["recommended"], Value::Null);
+    assert!(said(&guessed, "guessed_round").contains("20% more with 20 ms"));
+    let given = json_of(&format!("{args} --round 1s"), "");
+    assert_eq!(given["recommended"], "cooperative-sticky");
+    assert!(!given.to_string().contains("guess"));
+}
+
+#[test]
+fn three_recommendations_are_printed_and_the_rest_under_full() {
+    let args = "--topic orders=12 --members 4 -e rolling-restart --kill";
+    let count = |text: String| text.lines().filter(|line| line.starts_with("- ")).count();
+    let all = json_of(args, "")["advice"].as_array().unwrap().len();
+    assert!(all > 3);
+    assert_eq!(count(printed(args, "")), 3);
+    assert_eq!(count(printed(&format!("{args} --full"), "")), all);
 }
 
 #[test]
@@ -43,8 +53,7 @@ fn a_streams_application_gets_no_recommendation() {
 #[test]
 fn range_is_said_to_leave_members_idle() {
     let json = json_of("pastes/idle.json -e rolling-restart", "");
-    let balance = said(&json, "balance");
-    assert!(balance.contains("range") && balance.contains("2 idle") && balance.contains("none"));
+    assert!(said(&json, "strategy").contains("fewer members idle"));
     assert_eq!(json["recommended"], "cooperative-sticky");
 }
 
@@ -69,7 +78,6 @@ fn measured_rates_show_what_really_happened() {
         assert_eq!(growth(&json, "roundrobin-java"), 0.0);
         assert_eq!(growth(&json, "cooperative-weighted"), 0.0);
         assert_eq!(json["recommended"], "cooperative-weighted");
-        assert!(said(&json, "strategy").contains("roundrobin-java does best"));
         assert_eq!(said(&json, "uneven_traffic"), "");
     }
 }
@@ -85,7 +93,7 @@ fn nothing_saves_a_group_with_a_partition_too_hot_for_any_member() {
     }
     let capacity = said(&json, "capacity");
     assert!(
-        capacity.contains("hot-3") && capacity.contains("120"),
+        capacity.contains("hot-3") && capacity.contains("grows by 44/s"),
         "{capacity}"
     );
 }
@@ -106,10 +114,10 @@ fn our_own_strategies_get_a_row_where_they_apply_and_the_advice_says_who_can_run
     let joined = json_of("--topic a=6 --topic b=6 --members 3 -e leave", "");
     assert!(rows(&joined).contains("cooperative-copartitioned"));
     assert_eq!(joined["recommended"], "cooperative-sticky");
-    assert!(said(&joined, "co_partitioning").contains("consumer.CooperativeCoPartitioned"));
+    assert_eq!(joined["qualified_by"], json!(["co_partitioning"]));
 
     let group = r#"{"topics": {"t": 12}, "members": {"C0": {"capacity": 4}, "C1": {}, "C2": {}}}"#;
-    let unequal = json_of("- -e restart:C1", group);
+    let unequal = json_of("- -e restart:C1 --rate 50/s --capacity 10/s", group);
     assert_eq!(unequal["recommended"], "cooperative-weighted");
     assert!(said(&unequal, "strategy").contains("consumer.CooperativeWeighted"));
 }

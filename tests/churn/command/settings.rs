@@ -66,8 +66,8 @@ fn only_the_few_settings_that_help_are_advised() {
     assert!(said(&crash, "setting").contains("session.timeout.ms=10000"));
 
     let killed = json_of(&format!("{small} -e rolling-restart --kill"), "");
-    assert_eq!(killed["trials"].as_array().unwrap().len(), 4);
-    assert!((1..=3).contains(&advised(&killed)));
+    assert_eq!(killed["trials"].as_array().unwrap().len(), 5);
+    assert!(said(&killed, "setting").starts_with("Close the consumer"));
     // A static member must outlast its restart, and cannot run twice.
     let fixed = json_of(
         &format!("{small} -e crash,rolling-restart --static --heartbeat 1s"),
@@ -99,11 +99,12 @@ fn a_group_that_reads_across_racks_is_told_so_even_if_the_pauses_are_alike() {
         "topics": {"t": {"partitions": 2, "racks": [["b"], ["a"]]}},
         "members": {"C0": {"rack": "a", "owned": {"t": [0]}}, "C1": {"rack": "b", "owned": {"t": [1]}}}}"#;
     let args = "- -e restart --static";
-    assert!(printed(args, group).contains("2 of 2 partitions cross racks"));
-    let advice = said(&json_of(args, group), "cross_rack");
-    assert!(
-        advice.contains("leaves 0") && advice.contains("cooperative-sticky"),
-        "{advice}"
+    let json = json_of(args, group);
+    assert!(said(&json, "cross_rack").contains("across racks"));
+    // The third row is the group's round-robin, and the fourth is sticky.
+    assert_eq!(
+        column(&json, "cross_rack").as_array().unwrap()[2..4],
+        [2, 0]
     );
 }
 
@@ -112,6 +113,9 @@ fn a_long_simulation_is_not_repeated_and_says_so() {
     // It has 200 rebalances of 30,000 partitions.
     let args = "--topic t=30000 --members 100 -e rolling-restart --strategy range --runs 1";
     let json = json_of(args, "");
-    assert_eq!(json["trials"], json!([]));
-    assert!(said(&json, "setting").contains("heartbeat"));
+    let [only] = &json["trials"].as_array().unwrap()[..] else {
+        panic!("{json}");
+    };
+    assert_eq!(only["setting"], "static_membership");
+    assert!(said(&json, "setting").contains("too long"));
 }

@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
+use assignor::catalog;
 use assignor::churn::{Event, Options, Row, Simulation};
 use assignor::{Assignment, Assignor, Error, GroupProtocol, GroupState, Range, strategy};
 use harness::{Action, Broker, Client, Group, Member, Owners, PATIENCE, now, wait_for};
@@ -44,12 +45,12 @@ fn cooperative_sticky_with_our_members() {
 
 #[test]
 fn kip848_uniform_with_java_members() {
-    play(&Row::kip848_uniform(), Client::Java);
+    play(&Row::from(catalog::KIP848_UNIFORM), Client::Java);
 }
 
 #[test]
 fn kip848_range_with_java_members() {
-    play(&Row::kip848_range(), Client::Java);
+    play(&Row::from(catalog::KIP848_RANGE), Client::Java);
 }
 
 fn play(row: &Row<'_>, client: Client) {

@@ -3,6 +3,7 @@
 
 use std::time::Duration;
 
+use assignor::catalog;
 use assignor::churn::{Allowance, Options, Rollout, Row, Shutdown};
 use assignor::strategy;
 
@@ -38,7 +39,7 @@ fn forty_pods_under_cooperative_sticky() {
 #[test]
 fn forty_pods_under_kip848() {
     let settings = [SURGE, HEARTBEAT, ASSIGNMENT_INTERVAL];
-    try_settings(&Row::kip848_uniform(), &settings);
+    try_settings(&Row::from(catalog::KIP848_UNIFORM), &settings);
 }
 
 /// Requires that each setting shortens the real pause, and that the predictions are close.

@@ -4,8 +4,6 @@ use std::time::Duration;
 
 use assignor::churn::{Backlog, Comparison, Event, Figures, Outcome, Simulation};
 
-use super::facts::has_racks;
-use crate::input::Input;
 use crate::numbers::{decimal, period, whole};
 use crate::units::figure;
 
@@ -27,16 +25,18 @@ pub struct Columns {
 }
 
 impl Columns {
-    pub fn new(input: &Input, simulation: &Simulation, comparison: &Comparison) -> Self {
+    pub fn new(simulation: &Simulation, comparison: &Comparison) -> Self {
         let events = comparison.outcomes().iter().flat_map(Outcome::events);
         let mut figures = events.map(|(_, figures)| figures);
         Self {
-            racks: has_racks(&input.state),
-            weights: input.group.is_weighted(),
+            racks: figures
+                .clone()
+                .any(|figures| figures.cross_rack().is_some()),
+            weights: figures.clone().any(|figures| figures.peak().is_some()),
             traffic: simulation.options().traffic.is_some(),
             unread: figures.clone().any(|figures| figures.unread() > 0),
             rollout: simulation.events().contains(&Event::RollingRestart),
-            unknowns: figures.any(|figures| !figures.is_placement_known()),
+            unknowns: figures.any(|figures| figures.clumping().is_none()),
         }
     }
 
@@ -59,11 +59,12 @@ impl Columns {
 
     fn cells(&self, figures: &Figures, rollout: Option<Duration>) -> Vec<(&'static str, String)> {
         let count = |number: usize| Some(whole(number as f64));
-        let is_known = figures.is_placement_known();
         let weights = figures.least_utilization().zip(figures.peak());
         let weight = weights.map(|(least, most)| format!("{}-{}", figure(least), figure(most)));
         let load = format!("{}-{}", figures.min_load(), figures.max_load());
-        let clumping = is_known.then(|| format!("{:.0}%", figures.clumping() * 100.0));
+        let clumping = figures
+            .clumping()
+            .map(|share| format!("{:.0}%", share * 100.0));
         let cells = [
             ("REBALANCES", true, Some(whole(figures.rebalances() as f64))),
             ("MOVED", true, Some(whole(figures.moved() as f64))),
@@ -86,7 +87,7 @@ impl Columns {
             (
                 "CROSS-RACK",
                 self.racks,
-                count(figures.cross_rack()).filter(|_| is_known),
+                figures.cross_rack().and_then(count),
             ),
             ("UNREAD", self.unread, count(figures.unread())),
             ("PEAK-LAG", self.traffic, figures.backlog().map(peak_lag)),
@@ -119,7 +120,8 @@ impl Columns {
                 "?: depends on which partitions the broker's uniform picks.",
             ),
         ];
-        Vec::from_iter(parts.iter().filter(|it| it.0).map(|it| it.1)).join(" ")
+        let parts = parts.iter().filter(|(applies, _)| *applies);
+        Vec::from_iter(parts.map(|(_, part)| *part)).join(" ")
     }
 }
 

@@ -1,13 +1,13 @@
-//! What was simulated, as the labelled lines above the tables.
+//! What was simulated, as the labelled lines above the tables and as JSON.
 
-use assignor::churn::{Event, Inquiry, Simulation};
-use assignor::{GroupProtocol, GroupState, Member, Quality, Topic};
+use assignor::churn::{Options, Rollout, Shutdown, Simulation};
+use assignor::{GroupProtocol, GroupState, Member, Topic};
+use serde::Serialize;
 
-use super::settings::Settings;
-use crate::input::Input;
 use crate::numbers::{rate, whole};
 use crate::output::count;
 use crate::subscriptions::subscribed_topics;
+use crate::wording::compare::Facts;
 
 /// The topics that are simulated: those with a subscriber, or all if there are no members yet.
 pub fn read_topics(state: &GroupState) -> Vec<&Topic> {
@@ -21,54 +21,67 @@ pub fn partitions<'a>(topics: &[&'a Topic]) -> impl Iterator<Item = (&'a str, i3
     topics.flat_map(|topic| (0..topic.partition_count()).map(|number| (topic.name(), number)))
 }
 
-pub fn has_racks(state: &GroupState) -> bool {
-    read_topics(state).into_iter().any(Topic::has_racks)
-        && state.members().any(|member| member.rack().is_some())
-}
-
-/// `protocols` are those of the rows, and `event` names an event.
-pub fn facts(
-    input: &Input,
-    simulation: &Simulation,
-    inquiry: &Inquiry,
-    protocols: &[GroupProtocol],
-    event: impl Fn(&Event) -> String,
-) -> Vec<(&'static str, String)> {
-    let (settings, state) = (Settings::new(simulation), &input.state);
-    let static_members = match simulation.options().static_membership {
+pub fn labelled(state: &GroupState, facts: &Facts) -> Vec<(&'static str, String)> {
+    let (simulation, options) = (facts.simulation, facts.simulation.options());
+    let static_members = match options.static_membership {
         // An empty group counts one, since those that join it will be static.
         true => state.members().len().max(1),
         false => state.members().filter_map(Member::instance_id).count(),
     };
-    let events = Vec::from_iter(simulation.events().iter().map(event));
-    let shows = |protocol| protocols.contains(&protocol);
-    let facts = [
-        ("Group", Some(group(state, static_members, inquiry))),
-        ("Racks", racks(input)),
+    let events = Vec::from_iter(simulation.events().iter().map(facts.event_name));
+    let guess = if facts.inquiry.round_is_guessed {
+        " (a guess)"
+    } else {
+        ""
+    };
+    let timings = format!(
+        "round {:?}{guess}, restart {:?}",
+        options.round, options.restart
+    );
+    let classic = format!(
+        "session timeout {:?}, heartbeat {:?}, initial delay {:?}",
+        options.session_timeout, options.heartbeat, options.initial_delay
+    );
+    let kip848 = format!(
+        "session timeout {:?}, heartbeat {:?}, assignment interval {:?}",
+        options.kip848.session_timeout,
+        options.kip848.heartbeat,
+        options.kip848.assignment_interval
+    );
+    let chance = match simulation.runs() {
+        1 => format!("one run, seed {}", options.seed),
+        runs => format!("the median of {runs} runs, seed {}", options.seed),
+    };
+    let shows = |protocol| {
+        facts
+            .comparison
+            .outcomes()
+            .iter()
+            .any(|row| row.protocol() == protocol)
+    };
+    let lines = [
+        (
+            "Group",
+            Some(group(state, static_members, facts.hides_static)),
+        ),
         ("Events", Some(events.join(", "))),
-        ("Timings", Some(settings.timings(inquiry.round_is_guessed))),
-        (
-            "Classic",
-            shows(GroupProtocol::Classic).then(|| settings.classic()),
-        ),
-        (
-            "KIP-848",
-            shows(GroupProtocol::Consumer).then(|| settings.kip848()),
-        ),
-        ("Restarts", Some(settings.restarts(static_members > 0))),
+        ("Timings", Some(timings)),
+        ("Classic", shows(GroupProtocol::Classic).then_some(classic)),
+        ("KIP-848", shows(GroupProtocol::Consumer).then_some(kip848)),
+        ("Restarts", Some(restarts(options, static_members > 0))),
         ("Records", records(state, simulation)),
-        ("Figures", Some(settings.chance())),
+        ("Figures", Some(chance)),
     ];
-    facts
-        .into_iter()
+    let lines = lines.into_iter();
+    lines
         .filter_map(|(label, fact)| Some((label, fact?)))
         .collect()
 }
 
-fn group(state: &GroupState, static_members: usize, inquiry: &Inquiry) -> String {
+fn group(state: &GroupState, static_members: usize, hides_static: bool) -> String {
     let members = state.members().len();
     let membership = match static_members {
-        0 if inquiry.membership_is_unknown => "static or not, the input cannot tell".to_owned(),
+        0 if hides_static => "static or not, the input cannot tell".to_owned(),
         0 => "dynamic".to_owned(),
         all if all >= members => "static".to_owned(),
         some => format!("{some} static"),
@@ -88,10 +101,25 @@ fn group(state: &GroupState, static_members: usize, inquiry: &Inquiry) -> String
     )
 }
 
-fn racks(input: &Input) -> Option<String> {
-    let now = Quality::of(&input.group, &input.previous);
-    let (across, known) = (now.cross_rack(), now.cross_rack() + now.local());
-    (known > 0).then(|| format!("{across} of {} cross racks now", count(known, "partition")))
+fn restarts(options: &Options, has_static_members: bool) -> String {
+    let order = match options.rollout {
+        Rollout::Deployment { .. } if has_static_members => {
+            "as a StatefulSet, one at a time, since members are static".to_owned()
+        }
+        Rollout::Deployment {
+            max_surge,
+            max_unavailable,
+            ..
+        } => format!(
+            "as a Deployment (max surge {max_surge}, max unavailable {max_unavailable}, jitter {:?})",
+            options.jitter
+        ),
+        _ => "one by one".to_owned(),
+    };
+    match options.shutdown {
+        Shutdown::Kill => format!("{order}, killed"),
+        _ => format!("{order}, closed cleanly"),
+    }
 }
 
 fn records(state: &GroupState, simulation: &Simulation) -> Option<String> {
@@ -108,4 +136,67 @@ fn records(state: &GroupState, simulation: &Simulation) -> Option<String> {
         rate(traffic.capacity()),
         whole(lags.fold(0.0, |sum, lag| sum + lag as f64))
     ))
+}
+
+/// The values that a simulation used.
+#[derive(Serialize)]
+pub struct Settings {
+    session_timeout_seconds: f64,
+    heartbeat_seconds: f64,
+    round_seconds: f64,
+    restart_seconds: f64,
+    jitter_seconds: f64,
+    initial_delay_seconds: f64,
+    kip848_session_timeout_seconds: f64,
+    kip848_heartbeat_seconds: f64,
+    kip848_assignment_interval_seconds: f64,
+    deployment: Option<Deployment>,
+    kill: bool,
+    #[serde(rename = "static")]
+    static_membership: bool,
+    rate_per_second: Option<f64>,
+    capacity_per_second: Option<f64>,
+    seed: u64,
+    runs: u32,
+}
+
+#[derive(Serialize)]
+struct Deployment {
+    max_surge: String,
+    max_unavailable: String,
+}
+
+impl Settings {
+    pub fn new(simulation: &Simulation) -> Self {
+        let options = simulation.options();
+        let deployment = match options.rollout {
+            Rollout::Deployment {
+                max_surge,
+                max_unavailable,
+                ..
+            } => Some(Deployment {
+                max_surge: max_surge.to_string(),
+                max_unavailable: max_unavailable.to_string(),
+            }),
+            _ => None,
+        };
+        Self {
+            session_timeout_seconds: options.session_timeout.as_secs_f64(),
+            heartbeat_seconds: options.heartbeat.as_secs_f64(),
+            round_seconds: options.round.as_secs_f64(),
+            restart_seconds: options.restart.as_secs_f64(),
+            jitter_seconds: options.jitter.as_secs_f64(),
+            initial_delay_seconds: options.initial_delay.as_secs_f64(),
+            kip848_session_timeout_seconds: options.kip848.session_timeout.as_secs_f64(),
+            kip848_heartbeat_seconds: options.kip848.heartbeat.as_secs_f64(),
+            kip848_assignment_interval_seconds: options.kip848.assignment_interval.as_secs_f64(),
+            deployment,
+            kill: options.shutdown == Shutdown::Kill,
+            static_membership: options.static_membership,
+            rate_per_second: options.traffic.map(|traffic| traffic.rate()),
+            capacity_per_second: options.traffic.map(|traffic| traffic.capacity()),
+            seed: options.seed,
+            runs: simulation.runs(),
+        }
+    }
 }

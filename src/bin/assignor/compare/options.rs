@@ -7,6 +7,7 @@ use assignor::churn::{Allowance, Kip848Timings, Options, Rollout, Shutdown, Traf
 use assignor::diagnosis::{self, Diagnosis};
 use assignor::{GroupState, Topic};
 
+use crate::input::Input;
 use crate::numbers::{self, parse_rate};
 use crate::output::note;
 use crate::units::time;
@@ -130,36 +131,38 @@ impl SettingsArgs {
         timings.assignment_interval = interval.unwrap_or(timings.assignment_interval);
     }
 
-    /// The traffic that was measured, for use where no `--rate` is given.
-    pub fn measured_traffic(&self, state: &GroupState) -> Result<Option<Traffic>> {
-        let capacity = match self.capacity {
-            Some(given) => Some(given),
-            None => observed_capacity(state)?,
-        };
-        let traffic = capacity.map(|capacity| Traffic::measured(state, capacity));
-        traffic
-            .transpose()
-            .map_err(|error| match state.topics().any(Topic::has_rates) {
-                true => error.into(),
-                false => misuse(
-                    "--capacity needs --rate, or rates that --apart measures from two describes",
-                ),
-            })
+    /// What `check` says of the group, given the same capacity.
+    pub fn diagnose(&self, input: &Input) -> Result<Diagnosis> {
+        let mut options = diagnosis::Options::new();
+        if let Some(capacity) = self.capacity {
+            options = options.with_capacity(capacity).map_err(misuse)?;
+        }
+        Ok(Diagnosis::of(&input.state, &options)?)
     }
-}
 
-fn observed_capacity(state: &GroupState) -> Result<Option<f64>> {
-    if state.apart().is_none() {
-        return Ok(None);
+    /// The traffic that was measured, for use where no `--rate` is given.
+    pub fn measured_traffic(
+        &self,
+        state: &GroupState,
+        diagnosis: &Diagnosis,
+    ) -> Result<Option<Traffic>> {
+        if !state.topics().any(Topic::has_rates) {
+            let message = "--capacity needs --rate, or rates measured from two describes";
+            return self.capacity.map_or(Ok(None), |_| Err(misuse(message)));
+        }
+        match (self.capacity, diagnosis.capacity()) {
+            (Some(_), _) => {}
+            (None, Some(seen)) => note(format!(
+                "a member is seen to handle {}, which is taken as every member's capacity; --capacity sets another",
+                numbers::rate(seen.round().max(1.0))
+            )),
+            (None, None) => note(
+                "no member falls behind and so shows its capacity; give --capacity to see the lag",
+            ),
+        }
+        let capacity = self.capacity.or(diagnosis.capacity());
+        Ok(capacity
+            .map(|capacity| Traffic::measured(state, capacity))
+            .transpose()?)
     }
-    let capacity = Diagnosis::of(state, &diagnosis::Options::new())?.capacity();
-    note(match capacity {
-        Some(capacity) => format!(
-            "a member is seen to handle {}, which is taken as every member's capacity; --capacity sets another",
-            numbers::rate(capacity.round().max(1.0))
-        ),
-        None => "no member falls behind and so shows its capacity; give --capacity to see the lag"
-            .into(),
-    });
-    Ok(capacity)
 }

@@ -2,20 +2,22 @@
 
 use std::io::{self, Write};
 
-use assignor::GroupProtocol;
-use assignor::churn::{AdviceKind, Comparison, Event, Inquiry, Outcome, Simulation};
+use assignor::churn::{Comparison, Event, Outcome, Simulation};
+use assignor::{GroupProtocol, catalog};
 
 use super::columns::{Columns, Grid, grid};
-use super::facts::facts;
+use super::facts::labelled;
 use crate::input::Input;
 use crate::member_ids::ShortIds;
 use crate::numbers::{decimal, whole};
 use crate::output::safe;
 use crate::paragraph::paragraph;
 use crate::table::Table;
+use crate::wording::compare::{Facts, Piece};
 
 /// With more events than this, a column for each would not fit on a line.
 const MOST_EVENT_COLUMNS: usize = 6;
+const MOST_RECOMMENDATIONS: usize = 3;
 
 /// A row of the tables, which stands for all strategies that have its figures in every event.
 pub struct Fold<'a> {
@@ -29,52 +31,44 @@ pub struct Presentation<'a> {
     pub input: &'a Input,
     pub simulation: &'a Simulation,
     pub comparison: &'a Comparison,
-    pub ids: ShortIds,
+    pub ids: &'a ShortIds,
     pub columns: Columns,
     pub facts: Vec<(&'static str, String)>,
     pub rows: Vec<Fold<'a>>,
+    pub advice: Vec<Piece>,
 }
 
 impl<'a> Presentation<'a> {
-    pub fn new(
-        input: &'a Input,
-        simulation: &'a Simulation,
-        inquiry: &Inquiry,
-        comparison: &'a Comparison,
-    ) -> Self {
-        let ids = ShortIds::new(input.state.members().map(|member| member.id()));
-        let columns = Columns::new(input, simulation, comparison);
-        let protocols = Vec::from_iter(comparison.outcomes().iter().map(Outcome::protocol));
+    pub fn new(input: &'a Input, ids: &'a ShortIds, facts: &Facts<'a>) -> Self {
+        let columns = Columns::new(facts.simulation, facts.comparison);
         Self {
-            facts: facts(input, simulation, inquiry, &protocols, |event| {
-                name(event, &ids)
-            }),
-            rows: fold(comparison, &columns),
+            facts: labelled(&input.state, facts),
+            rows: fold(facts.comparison, &columns),
+            advice: facts.advice(),
+            simulation: facts.simulation,
+            comparison: facts.comparison,
             input,
-            simulation,
-            comparison,
             ids,
             columns,
         }
     }
 
     pub fn event(&self, event: &Event) -> String {
-        name(event, &self.ids)
+        event_name(event, self.ids)
     }
 
-    /// The advice, with the ids of the events' members shortened.
-    pub fn advice(&self) -> Vec<String> {
-        let shorten =
-            |text: String, event: &Event| text.replace(&event.to_string(), &self.event(event));
-        let events = self
-            .simulation
-            .events()
-            .iter()
-            .filter(|it| it.member().is_some());
-        let advice = self.comparison.advice().iter();
-        advice
-            .map(|advice| events.clone().fold(advice.to_string(), shorten))
-            .collect()
+    /// The advice, with each caveat in the paragraph that it limits. Remarks come only if `full`.
+    pub fn paragraphs(&self, full: bool) -> Vec<String> {
+        let groups = self.advice.chunk_by(|_, next| next.kind.is_caveat());
+        let groups = groups.filter(|pieces| full || !pieces[0].kind.is_remark());
+        let join =
+            |pieces: &[Piece]| Vec::from_iter(pieces.iter().map(|piece| &*piece.text)).join(" ");
+        let most = if full {
+            usize::MAX
+        } else {
+            MOST_RECOMMENDATIONS
+        };
+        groups.take(most).map(join).collect()
     }
 
     fn by_strategy<T: ToString>(
@@ -92,45 +86,28 @@ impl<'a> Presentation<'a> {
         self.by_strategy(|outcome| self.columns.total(outcome))
     }
 
-    /// The sentences below the table of totals.
-    pub fn notes(&self) -> Vec<String> {
-        let folded = self
-            .rows
-            .iter()
-            .filter(|row| !row.others.is_empty())
-            .map(|row| {
-                format!(
-                    "The same as {}: {}.",
-                    row.outcome.strategy(),
-                    row.others.join(", ")
-                )
+    /// The sentences below the table of totals. With `full`, they give the cost of switching too.
+    pub fn notes(&self, full: bool) -> Vec<String> {
+        let folded = self.rows.iter().filter(|row| !row.others.is_empty());
+        let mut notes = Vec::from_iter(folded.map(
+            |Fold {
+                 outcome, others, ..
+             }| {
+                format!("The same as {}: {}.", outcome.strategy(), others.join(", "))
+            },
+        ));
+        notes.push(self.columns.legend());
+        if full && self.input.previous.members().any(|share| !share.is_empty()) {
+            let moves = self.comparison.outcomes().iter().map(|outcome| {
+                let moved = whole(outcome.switch().moved() as f64);
+                format!("{} {moved}", outcome.strategy())
             });
-        folded
-            .chain([self.columns.legend()])
-            .chain(self.switching())
-            .collect()
-    }
-
-    /// The cost of switching, unless the input's members own nothing to switch from.
-    fn switching(&self) -> Option<String> {
-        let mut members = self.input.state.members();
-        members.find(|it| {
-            self.input
-                .previous
-                .member(it.id())
-                .is_some_and(|it| !it.is_empty())
-        })?;
-        let moves = self.comparison.outcomes().iter().map(|outcome| {
-            format!(
-                "{} {}",
-                outcome.strategy(),
-                whole(outcome.switch().moved() as f64)
-            )
-        });
-        let moves = Vec::from_iter(moves).join(", ");
-        Some(format!(
-            "Switching to a strategy is not counted above. It would move: {moves}."
-        ))
+            let moves = Vec::from_iter(moves).join(", ");
+            notes.push(format!(
+                "Switching to a strategy is not counted above. It would move: {moves}."
+            ));
+        }
+        notes
     }
 
     /// With `full`, each event has a table. Otherwise it has only its pause.
@@ -146,12 +123,14 @@ impl<'a> Presentation<'a> {
         }
         table(out, self.totals())?;
         writeln!(out)?;
-        self.notes()
-            .iter()
-            .try_for_each(|note| paragraph(out, "", note))?;
-        let advice = self.advice();
-        if !advice.is_empty() {
-            writeln!(out, "\nAdvice")?;
+        for note in self.notes(full) {
+            paragraph(out, "", &note)?;
+        }
+        let advice = self.paragraphs(full);
+        match self.paragraphs(true).len() - advice.len() {
+            0 if advice.is_empty() => {}
+            0 => writeln!(out, "\nAdvice")?,
+            more => writeln!(out, "\nAdvice (--full shows {more} more)")?,
         }
         advice
             .iter()
@@ -163,7 +142,7 @@ impl<'a> Presentation<'a> {
         let pauses = self.by_strategy(|outcome| {
             let events = outcome.events();
             events
-                .map(|(event, it)| (self.event(event), decimal(it.paused_partition_seconds())))
+                .map(|(event, cost)| (self.event(event), decimal(cost.paused_partition_seconds())))
                 .collect()
         });
         table(out, pauses)?;
@@ -174,7 +153,7 @@ impl<'a> Presentation<'a> {
         let mut rows = Vec::from_iter(
             self.rows
                 .iter()
-                .map(|it| (it.outcome.strategy(), it.outcome.events())),
+                .map(|row| (row.outcome.strategy(), row.outcome.events())),
         );
         for (number, event) in (1..).zip(self.simulation.events()) {
             writeln!(out, "\n{number}. {}", safe(&self.event(event)))?;
@@ -188,7 +167,7 @@ impl<'a> Presentation<'a> {
 }
 
 /// Writes an event with its member's id shortened.
-fn name(event: &Event, ids: &ShortIds) -> String {
+pub fn event_name(event: &Event, ids: &ShortIds) -> String {
     let text = event.to_string();
     match (event.member(), text.split_once(':')) {
         (Some(id), Some((kind, _))) => format!("{kind}:{}", ids.get(id)),
@@ -199,41 +178,37 @@ fn name(event: &Event, ids: &ShortIds) -> String {
 /// Orders the rows, and folds those that say the same. A KIP-848 group has its own row first, and
 /// then the others of its protocol. The group's own row and the recommended one always stay.
 fn fold<'a>(comparison: &'a Comparison, columns: &Columns) -> Vec<Fold<'a>> {
+    let is_current = |outcome: &Outcome| comparison.current() == Some(outcome.strategy());
     let mut outcomes = Vec::from_iter(comparison.outcomes().iter().enumerate());
-    let is_current = |it: &Outcome| comparison.current() == Some(it.strategy());
-    if comparison
-        .advice()
-        .iter()
-        .any(|it| it.kind() == AdviceKind::BrokerAssigns)
-    {
-        outcomes.sort_by_key(|(_, it)| (!is_current(it), it.protocol() == GroupProtocol::Classic));
-    }
+    // No other client has hash-sorted round-robin, so it stands for no other row.
+    outcomes.sort_by_key(|(_, outcome)| outcome.strategy() == catalog::ROUND_ROBIN.name());
     let (mut rows, mut contents) = (Vec::<Fold>::new(), Vec::new());
     for (index, outcome) in outcomes {
-        let events = outcome
-            .events()
-            .map(|(event, figures)| columns.event(event, figures));
+        let events = outcome.events();
+        let events = events.map(|(event, figures)| columns.event(event, figures));
         let content = (outcome.protocol(), Vec::from_iter(events));
         let stays = is_current(outcome) || comparison.recommended() == Some(outcome.strategy());
         match contents.iter().position(|known| *known == content) {
-            // No other client has hash-sorted round-robin, so it stands for no other row.
-            Some(twin) if rows[twin].outcome.strategy() == "roundrobin" => {
-                rows[twin] = Fold {
-                    index,
-                    outcome,
-                    others: vec!["roundrobin"],
-                };
-            }
             Some(twin) if !stays => rows[twin].others.push(outcome.strategy()),
             _ => {
                 contents.push(content);
+                let others = Vec::new();
                 rows.push(Fold {
                     index,
                     outcome,
-                    others: Vec::new(),
+                    others,
                 });
             }
         }
+    }
+    rows.sort_by_key(|row| row.index);
+    if comparison.protocol() == GroupProtocol::Consumer {
+        rows.sort_by_key(|row| {
+            (
+                !is_current(row.outcome),
+                row.outcome.protocol() != comparison.protocol(),
+            )
+        });
     }
     rows
 }

@@ -32,14 +32,14 @@ const MOST_OPEN: usize = 3;
 /// Plays one run again for each strategy, telling `progress` the share done, and draws it.
 pub fn page(
     presentation: &Presentation,
-    strategies: &[Row<'_>],
+    results: &[(Row<'_>, Outcome)],
     progress: impl Fn(f64),
 ) -> Result<String> {
     let (input, outcomes) = (presentation.input, presentation.comparison.outcomes());
     let (simulation, rows) = (presentation.simulation, rows(outcomes));
     let play = |load| {
         let runs = presentation.rows.iter().zip(1..).map(|(fold, done)| {
-            let run = simulation.row_timelines(&strategies[fold.index], rows, load);
+            let run = simulation.timelines(&results[fold.index].0, rows, load);
             progress(f64::from(done) / presentation.rows.len() as f64);
             run
         });
@@ -127,13 +127,13 @@ fn example_load(outcomes: &[Outcome], total_weight: f64) -> Result<Traffic, Erro
 }
 
 fn summary(presentation: &Presentation) -> Markup {
-    let advice = presentation.advice();
+    let advice = presentation.paragraphs(true);
     html! {
         dl { @for (label, fact) in &presentation.facts { dt { (label) } dd { (safe(fact)) } } }
         section {
             (pause_bars(presentation))
             (table(&presentation.totals()))
-            p.note { (safe(&presentation.notes().join(" "))) }
+            p.note { (safe(&presentation.notes(true).join(" "))) }
         }
         @if !advice.is_empty() {
             h2 { "Advice" }
@@ -235,7 +235,7 @@ impl Charts<'_> {
                     }
                     (badge(comparison, outcome))
                 } }
-                @if !outcome.total().is_placement_known() {
+                @if outcome.total().clumping().is_none() {
                     p.note { "The broker would move as many partitions, but pick other ones." }
                 }
                 div.scroll {

@@ -1,0 +1,67 @@
+//! Every sentence of advice that the command prints. They are made from typed values, and decide
+//! nothing.
+
+pub mod compare;
+mod switching;
+
+use std::time::Duration;
+
+/// Keeps two or three digits of a small number, since more would claim a precision that the
+/// figures do not have.
+pub fn rounded(number: f64) -> String {
+    let decimals = match number {
+        1000.0.. => return grouped(number),
+        10.0.. => 0,
+        0.1.. => 1,
+        _ => 3,
+    };
+    let text = format!("{number:.decimals$}");
+    match decimals {
+        0 => text,
+        _ => text.trim_end_matches('0').trim_end_matches('.').to_owned(),
+    }
+}
+
+/// Writes a whole number with a comma between thousands.
+fn grouped(number: f64) -> String {
+    let digits = format!("{number:.0}");
+    let groups = digits.as_bytes().rchunks(3).rev();
+    Vec::from_iter(groups.map(String::from_utf8_lossy)).join(",")
+}
+
+pub fn percent(share: f64) -> String {
+    format!("{:.0}%", share * 100.0)
+}
+
+pub fn time(time: Duration) -> String {
+    match time.as_secs_f64() {
+        seconds @ ..1.0 => format!("{} ms", rounded(seconds * 1000.0)),
+        seconds @ ..180.0 => format!("{} s", rounded(seconds)),
+        seconds @ ..10_800.0 => format!("{} min", rounded(seconds / 60.0)),
+        seconds => format!("{} h", rounded(seconds / 3600.0)),
+    }
+}
+
+pub fn counted(number: usize, noun: &str) -> String {
+    let plural = if number == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", rounded(number as f64))
+}
+
+/// Joins the sentences that apply, if any does.
+pub fn paragraph(sentences: impl IntoIterator<Item = Option<String>>) -> Option<String> {
+    let sentences = Vec::from_iter(sentences.into_iter().flatten());
+    (!sentences.is_empty()).then(|| sentences.join(" "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_and_times_read_as_in_a_sentence() {
+        let numbers = [0.0, 0.0123, 4.56, 45.6, 1_234_567.0].map(rounded);
+        assert_eq!(numbers, ["0", "0.012", "4.6", "46", "1,234,567"]);
+        let times = [20, 45_000, 1_800_000].map(Duration::from_millis);
+        assert_eq!(times.map(time), ["20 ms", "45 s", "30 min"]);
+    }
+}
