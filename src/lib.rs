@@ -71,7 +71,6 @@ mod model;
 mod state;
 mod strategy;
 mod wire;
-mod words;
 
 pub use model::{
     Assignment, AssignmentBuilder, Claim, Diff, Error, Group, Member, MemberDiff, MemberView,

@@ -12,7 +12,6 @@ pub struct Options {
     pub(super) capacity: Option<f64>,
     pub(super) growth: f64,
     pub(super) commit_interval: Option<Duration>,
-    pub(super) members_are_hidden: bool,
 }
 
 impl Default for Options {
@@ -21,7 +20,6 @@ impl Default for Options {
             capacity: None,
             growth: 1.0,
             commit_interval: None,
-            members_are_hidden: false,
         }
     }
 }
@@ -38,7 +36,7 @@ impl Options {
     /// # Errors
     ///
     /// It is not from 10^-12 to 10^12.
-    pub fn with_capacity(mut self, per_second: f64) -> Result<Self, Error> {
+    pub fn with_capacity(mut self, per_second: f64) -> Result<Self, DiagnosisError> {
         self.capacity = Some(per_second);
         let reason = "a member's capacity must be from 10^-12 to 10^12 records a second";
         self.valid_if(CAPACITIES.contains(&per_second), reason)
@@ -49,14 +47,14 @@ impl Options {
     /// # Errors
     ///
     /// `factor` is not from 10^-6 to 10^6.
-    pub fn with_growth(mut self, factor: f64) -> Result<Self, Error> {
+    pub fn with_growth(mut self, factor: f64) -> Result<Self, DiagnosisError> {
         self.growth = factor;
         let reason = "the growth must be a factor from 10^-6 to 10^6, such as 3";
         self.valid_if(GROWTHS.contains(&factor), reason)
     }
 
-    /// Sets how often members commit their offsets. A healthy member's lag rises and falls by that
-    /// much traffic. The default is Kafka's: 5 s for consumers, 30 s for Kafka Streams, and 60 s
+    /// Sets how often members commit their offsets, where the looks are too far apart to show it. A
+    /// healthy member's lag rises and falls by that much traffic. The default is Kafka's: 5 s for consumers, 30 s for Kafka Streams, and 60 s
     /// for a group whose name starts with `connect-`, as those of Kafka Connect's sinks do.
     #[must_use]
     pub fn with_commit_interval(mut self, interval: Duration) -> Self {
@@ -64,25 +62,17 @@ impl Options {
         self
     }
 
-    /// Says whether the state comes from a view that does not show members. If so, a group is not
-    /// taken for dead because it lists none.
-    #[must_use]
-    pub fn with_hidden_members(mut self, are_hidden: bool) -> Self {
-        self.members_are_hidden = are_hidden;
-        self
-    }
-
-    fn valid_if(self, is_valid: bool, reason: &'static str) -> Result<Self, Error> {
+    fn valid_if(self, is_valid: bool, reason: &'static str) -> Result<Self, DiagnosisError> {
         is_valid
             .then_some(self)
-            .ok_or(Error::InvalidOption { reason })
+            .ok_or(DiagnosisError::InvalidOption { reason })
     }
 }
 
 /// Why there is no diagnosis.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
+pub enum DiagnosisError {
     /// An option is out of range.
     #[error("{reason}")]
     #[non_exhaustive]
@@ -99,7 +89,7 @@ pub enum Error {
     },
 }
 
-impl From<crate::Error> for Error {
+impl From<crate::Error> for DiagnosisError {
     fn from(cause: crate::Error) -> Self {
         Self::Group { cause }
     }

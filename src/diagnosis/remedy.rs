@@ -1,167 +1,221 @@
-//! The cheapest remedy for a group that falls behind: another strategy, or else more members. A
-//! partition that is too hot for both has a finding of its own.
+//! What would fix a failing group, and the choice among strategies and numbers of members.
+
+use serde::{Serialize, Serializer};
 
 use super::case::Case;
-use super::joins;
-use super::sizing::{self, exceeds};
-use crate::words::{counted, paragraph, rounded};
-use crate::{Assignor, Diff, GroupProtocol, Quality, RoundRobin, Sticky, Weighted};
+use super::sizing::{self, Spread, WorstCase, exceeds};
+use crate::catalog::{self, Entry};
+use crate::{Assignment, Group, GroupProtocol};
 
-/// A member that uses more than this share of its capacity takes long to catch up after a pause.
-const TIGHT: f64 = 0.9;
+/// A remedy leaves each member this share of its capacity at most, so that the backlog drains.
+const FULL: f64 = 0.95;
+/// New partitions are sized to take this share of a member each.
+const PARTITION_SIZE: f64 = 0.8;
 
-/// What the group's own members would get under another strategy.
-pub struct Spread {
-    pub peak: f64,
-    pub moved: usize,
+/// Something that an operator can do about a group. In serde, `action` names which.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "action", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Remedy {
+    /// Run more consumers.
+    #[non_exhaustive]
+    AddMembers {
+        /// How many the whole group should have.
+        members: usize,
+    },
+    /// Run another strategy.
+    #[non_exhaustive]
+    ChangeStrategy {
+        /// The one to run.
+        #[serde(serialize_with = "wire_name")]
+        strategy: &'static Entry,
+        /// The share of its capacity that the busiest member would need. There is none if the
+        /// change only lets the members of the next remedy help.
+        peak: Option<f64>,
+    },
+    /// Give a topic more partitions, and a member for each.
+    #[non_exhaustive]
+    AddPartitions {
+        /// The topic.
+        topic: String,
+        /// How many it should have.
+        partitions: usize,
+    },
+    /// Spread the hot partition's keys over several partitions.
+    #[non_exhaustive]
+    SplitKeys {
+        /// The fewest that will do.
+        parts: usize,
+    },
+    /// Let a balancer steer the group from outside.
+    Balance,
+    /// Make each record take less time.
+    SpeedUp,
+    /// Restart the slow member on another host.
+    ReplaceMember,
+    /// Find the record or the call that holds up a partition.
+    UnblockPartition,
+    /// Have the consumers commit their offsets.
+    CommitOffsets,
+    /// Set offsets that the log has.
+    ResetOffsets,
+    /// Keep records for longer.
+    ExtendRetention,
+    /// Find out why members keep leaving, or do not finish joining.
+    StabilizeMembers,
+    /// Find out who moved the offsets back.
+    FindReset,
+    /// Start the group's consumers.
+    StartConsumers,
+    /// Have members subscribe to the topic again.
+    RestoreSubscription,
+    /// End the producer's transaction.
+    EndTransaction,
+    /// Give the starved topic consumers of its own.
+    SeparateTopic,
+    /// Find what all the members wait for.
+    RaiseSharedLimit,
+    /// Take more looks, over a longer time.
+    WatchLonger,
 }
 
-impl Spread {
-    /// The most even spread that the library finds, starting from what the members own.
-    pub fn best(case: &Case<'_>) -> Option<Self> {
-        match case.group.is_weighted() {
-            true => Self::under(&Weighted::new(), case),
-            false => Self::under(&Sticky::new(), case),
-        }
-    }
-
-    fn under(assignor: &dyn Assignor, case: &Case<'_>) -> Option<Self> {
-        let result = assignor.assign(&case.group, &case.owned).ok()?;
-        Some(Self {
-            peak: Quality::of(&case.group, &result).peak(),
-            moved: Diff::new(&case.owned, &result).moved(),
-        })
-    }
+fn wire_name<S: Serializer>(strategy: &&'static Entry, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(strategy.wire_name())
 }
 
 fn broker_assigns(case: &Case<'_>) -> bool {
     case.state.protocol() == Some(GroupProtocol::Consumer)
 }
 
-/// Two topics that the group may be joining, if its strategy may be what keeps them together.
-fn joined<'a>(case: &'a Case<'_>) -> Option<[&'a str; 2]> {
-    let keeps_pairs =
-        case.state.strategy().is_none() || case.is_on("range") || case.is_on("copartitioned");
-    keeps_pairs.then(|| joins::joined(&case.group, &case.owned))?
+fn is_balanced_by_weight(case: &Case<'_>) -> bool {
+    case.strategy().is_some_and(Entry::is_weighted)
 }
 
-/// Names the strategy that gives the best spread, what it takes to run it, and what it puts at risk.
-pub fn other_strategy(case: &Case<'_>) -> Option<String> {
-    let is_weighted = case.group.is_weighted();
-    let text = match (is_weighted, broker_assigns(case)) {
-        _ if case.is_streams() => "Kafka Streams has its own assignor, and cannot use another.",
-        _ if case.is_on("weighted") => {
-            "The group is on a weighted strategy already. Either its members report no rates (in \
-             Java they need the RateInterceptor), or it has not rebalanced since the traffic changed."
-        }
-        (true, true) => {
-            "No assignor on the broker knows the traffic. cooperative-weighted does, on the classic \
-             protocol, in Rust clients and in Java consumers with this project's jar."
-        }
-        (true, false) => {
-            "cooperative-weighted runs in Rust clients, and in Java consumers with this project's jar."
-        }
-        _ if case.is_on("sticky") || case.is_on("uniform") => {
-            "Its strategy should even out the counts, so check whether all members take the same topics."
-        }
-        (false, true) => "The broker's uniform assignor evens out the counts.",
-        (false, false) => "cooperative-sticky evens out the counts.",
+/// Offers the balancer, unless the group is known to be one that it does not steer.
+pub fn balance(case: &Case<'_>) -> Option<Remedy> {
+    let can_steer = case.state.strategy().is_none()
+        || case
+            .strategy()
+            .is_some_and(|entry| match broker_assigns(case) {
+                true => !entry.keeps_joins() && !entry.is_weighted(),
+                false => entry.is_stock(),
+            });
+    can_steer.then_some(Remedy::Balance)
+}
+
+/// The ways for the same members to keep up, those that their own client has first. Under the best
+/// assignment the busiest would carry `best`.
+pub fn same_members(case: &Case<'_>, group: &Group, limit: f64, best: f64) -> Vec<Remedy> {
+    let stock: &[&Entry] = match broker_assigns(case) {
+        true => &[catalog::KIP848_UNIFORM, catalog::KIP848_RANGE],
+        false => &[
+            catalog::COOPERATIVE_STICKY,
+            catalog::RANGE,
+            catalog::ROUND_ROBIN_JAVA,
+        ],
     };
-    let at_risk = joined(case)
-        .filter(|_| !case.is_on("weighted"))
-        .map(|[first, second]| {
-            let remedy = match is_weighted {
-                true => "; in Rust clients, cooperative-weighted-copartitioned keeps them together",
-                false => "",
-            };
-            format!(
-                "Do not change to it if the application joins {first:?} with {second:?}{remedy}."
-            )
-        });
-    paragraph([Some(text.to_owned()), at_risk])
-}
-
-/// `terms` is what [`other_strategy`] says, unless another finding says it already.
-pub fn cheapest(
-    case: &Case<'_>,
-    best: &Spread,
-    needed: Option<usize>,
-    terms: Option<String>,
-) -> Option<String> {
-    let (limit, needed) = (case.limit()?, needed?);
-    let members = case.readings.len();
-    if !exceeds(Quality::of(&case.group, &case.owned).peak(), limit) {
-        return None;
-    }
-    let by_count =
-        sizing::members_needed_by_count(&case.group, limit).filter(|&count| count > members);
-    let counting = by_count.filter(|_| !case.is_on("weighted")).map(|count| {
-        format!("A strategy that only counts partitions may need as many as {count} members.")
-    });
-    if !exceeds(best.peak, limit) {
-        return match case.is_streams() {
-            true => counting,
-            false => paragraph([
-                Some(same_members(case, best, limit)),
-                terms,
-                round_robin(case, limit),
-                counting,
-            ]),
+    // Member ids change at a restart. Only among like members does their order not matter.
+    let worst = WorstCase::of(group).filter(|_| !case.is_foreign());
+    let with_stock = |&strategy: &&'static Entry| {
+        let worst = worst
+            .as_ref()
+            .filter(|_| case.strategy() != Some(strategy))?;
+        let peak = match strategy.is_sticky() {
+            true => worst.peak(group.members().len(), false),
+            false => Spread::under(&*strategy.build(), group, &Assignment::default())?.peak,
         };
+        let change = Remedy::ChangeStrategy {
+            strategy,
+            peak: Some(peak / limit),
+        };
+        (peak <= limit * FULL).then_some(change)
+    };
+    let weighted = Remedy::ChangeStrategy {
+        strategy: catalog::COOPERATIVE_WEIGHTED,
+        peak: Some(best / limit),
+    };
+    let takes_weighted =
+        !case.is_foreign() && !broker_assigns(case) && !is_balanced_by_weight(case);
+    let moves = [
+        stock.iter().find_map(with_stock),
+        balance(case),
+        takes_weighted.then_some(weighted),
+    ];
+    let moves = Vec::from_iter(moves.into_iter().flatten());
+    let mut more = more_members(case, group, limit);
+    // Members that would need another strategy too are no choice of their own.
+    more.retain(|_| {
+        moves.is_empty() || best > limit * FULL || !needs_another_strategy(case, group, limit)
+    });
+    match best <= limit * FULL {
+        true => [moves, more].concat(),
+        false => [more, moves].concat(),
     }
-    if needed <= members {
-        return Some(format!(
-            "There are enough members in all, but too few of them take the busiest topics, or the \
-             partitions are badly packed: {needed} would do."
-        ));
-    }
-    let needs = format!("At {} the group needs", case.traffic());
-    if case.is_streams() || case.is_on("weighted") || by_count == Some(needed) {
-        let needed = by_count.filter(|_| case.is_streams()).unwrap_or(needed);
-        return Some(format!(
-            "{needs} at least {needed} members, and it has {members}: add more."
-        ));
-    }
-    let weighted =
-        format!("{needs} {needed} members under cooperative-weighted, and it has {members}.");
-    paragraph([Some(weighted), terms, counting])
 }
 
-fn same_members(case: &Case<'_>, best: &Spread, limit: f64) -> String {
-    let at = match case.growth {
-        1.0 => String::new(),
-        _ => format!(" with {}", case.traffic()),
+/// Range deals each topic by itself, so it leaves members idle beyond a topic's partitions.
+fn deals_by_topic(case: &Case<'_>, group: &Group) -> bool {
+    let looks_like_range = || {
+        let shares = group
+            .members()
+            .filter_map(|member| case.analysis.owned.member(member.id()));
+        shares
+            .flat_map(|share| share.topics())
+            .all(|(topic, partitions)| {
+                let count = group
+                    .topic(topic)
+                    .map_or(0, |topic| topic.partition_count());
+                partitions.count() <= (count as usize).div_ceil(group.members().len())
+            })
     };
-    let how = if case.is_on("weighted") {
-        "if they shared it evenly"
-    } else {
-        "under cooperative-weighted"
-    };
-    let spare = if best.peak > limit * TIGHT {
-        ", with little to spare"
-    } else {
-        ""
-    };
-    format!(
-        "The same {} would keep up{at} {how}{spare}: the busiest would get {} a second.",
-        counted(case.readings.len(), "member"),
-        rounded(best.peak * case.growth)
-    )
+    case.is_foreign()
+        || case
+            .strategy()
+            .map_or_else(looks_like_range, Entry::keeps_joins)
 }
 
-/// Every client has round-robin, but it is eager and may split a join.
-fn round_robin(case: &Case<'_>, limit: f64) -> Option<String> {
-    let is_safe = !broker_assigns(case) && !case.is_on("cooperative") && joined(case).is_none();
-    let spread = is_safe.then(|| Spread::under(&RoundRobin::java(), case))??;
-    let condition = match case.state.strategy() {
-        Some(_) => "",
-        None => " It is eager, so a cooperative group would have to stop for it.",
+fn needs_another_strategy(case: &Case<'_>, group: &Group, limit: f64) -> bool {
+    deals_by_topic(case, group)
+        && WorstCase::of(group).is_some_and(|worst| worst.members(limit, true).is_none())
+}
+
+/// The number of members with which a pool keeps up, however its strategy deals the partitions.
+pub fn more_members(case: &Case<'_>, group: &Group, limit: f64) -> Vec<Remedy> {
+    let must_change = needs_another_strategy(case, group, limit);
+    let by_topic = !must_change && deals_by_topic(case, group);
+    let worst = WorstCase::of(group).filter(|_| !is_balanced_by_weight(case));
+    let enough = [limit * FULL, limit]
+        .into_iter()
+        .find_map(|limit| match &worst {
+            Some(worst) => worst.members(limit, by_topic),
+            None => sizing::members_needed(group, limit),
+        });
+    let Some(enough) = enough.filter(|_| !(must_change && case.is_foreign())) else {
+        return Vec::new();
     };
-    (!exceeds(spread.peak, limit)).then(|| {
-        format!(
-            "Under roundrobin they would keep up too, with {}, but only as the busy partitions \
-             happen to fall.{condition}",
-            rounded(spread.peak * case.growth)
-        )
+    let strategy = match broker_assigns(case) {
+        true => catalog::KIP848_UNIFORM,
+        false => catalog::COOPERATIVE_STICKY,
+    };
+    let change = must_change.then_some(Remedy::ChangeStrategy {
+        strategy,
+        peak: None,
+    });
+    let added = enough.saturating_sub(group.members().len()).max(1);
+    let members = case.state.members().len() + added;
+    change
+        .into_iter()
+        .chain([Remedy::AddMembers { members }])
+        .collect()
+}
+
+pub fn add_partitions(group: &Group, topic: &str, limit: f64) -> Option<Remedy> {
+    let topic = group.topic(topic)?;
+    let heaviest = sizing::weights(topic).fold(0.0, f64::max);
+    // New partitions will be as uneven as the old ones.
+    let partitions = heaviest * f64::from(topic.partition_count()) / (limit * PARTITION_SIZE);
+    exceeds(heaviest, limit).then(|| Remedy::AddPartitions {
+        topic: topic.name().to_owned(),
+        partitions: partitions.ceil() as usize,
     })
 }

@@ -1,25 +1,63 @@
-//! A group's figures and findings.
+//! A group's verdict, with the findings and figures behind it.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use serde::Serialize;
 
-use super::case::Case;
+use super::case::{Case, total_lag};
 use super::finding::{Finding, FindingKind};
-use super::options::{Error, Options};
-use super::racks::RackReads;
-use super::reading::{Reading, Trend};
-use super::remedy::{self, Spread};
-use super::{lag, load, ownership, racks, sizing};
-use crate::GroupState;
+use super::options::{DiagnosisError, Options};
+use super::racks::{self, RackReads};
+use super::remedy::Remedy;
+use super::{capacity, faults, notes};
+use crate::history::{Flow, History, Reader, Track, Trend};
 
-/// What is wrong with one group, and the figures that show it. A figure is `None` if the group's
-/// state cannot give it.
-///
-/// In serde it is one of the groups of `assignor check --format json`.
+/// Whether a group needs attention. The worst sorts first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Health {
+    /// Records are not being read as they should be.
+    Failing,
+    /// The looks cannot tell.
+    #[default]
+    Unknown,
+    /// The group keeps up, whatever notes there are about it.
+    Ok,
+}
+
+/// The traffic and the lag of one member's partitions. A figure is `None` if the looks do not give
+/// it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Reading {
+    /// The member's id.
+    pub member: String,
+    /// How many partitions it owns.
+    pub partitions: usize,
+    /// The records a second that are produced to them.
+    pub rate_per_second: Option<f64>,
+    /// Their lag, in records.
+    pub lag: Option<u64>,
+    /// The records a second by which that grew, while its trend has held.
+    pub lag_growth_per_second: Option<f64>,
+    /// Which way it is going.
+    pub trend: Option<Trend>,
+    /// How old the oldest unread record is.
+    pub behind_seconds: Option<f64>,
+}
+
+/// Whether one group is failing, why, and the figures that show it. A figure is `None` if the looks
+/// cannot give it.
+///
+/// In serde it has the keys of a group in `assignor check --format json`, but for `findings` and
+/// `remedies`, to which the command adds sentences.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Diagnosis {
     group: Option<String>,
+    status: Health,
+    cause: Option<FindingKind>,
+    behind_seconds: Option<f64>,
     members: usize,
     partitions: usize,
     rate_per_second: Option<f64>,
@@ -29,86 +67,153 @@ pub struct Diagnosis {
     capacity_per_second: Option<f64>,
     capacity_is_observed: bool,
     members_needed: Option<usize>,
-    findings: Vec<Finding>,
     cross_rack_from_leaders: Option<RackReads>,
     cross_rack_from_nearest_replica: Option<RackReads>,
     readings: Vec<Reading>,
     #[serde(skip)]
-    joined: Option<[String; 2]>,
+    findings: Vec<Finding>,
     #[serde(skip)]
-    looks_uneven: bool,
+    remedies: Vec<Remedy>,
+    #[serde(skip)]
+    lags: Vec<(f64, f64)>,
+    #[serde(skip)]
+    joined: Option<[String; 2]>,
+    /// The kinds of which the looks could have shown a finding.
+    #[serde(skip)]
+    examined: Vec<FindingKind>,
 }
 
 impl Diagnosis {
-    /// Examines a group. Topics to which no member subscribes are leftovers and do not count,
-    /// unless the group has no members.
+    /// Examines a [`History`], or a [`GroupState`](crate::GroupState) that sums one up.
     ///
     /// # Errors
     ///
     /// The group is not valid.
-    pub fn of(state: &GroupState, options: &Options) -> Result<Self, Error> {
-        let case = Case::new(state, options)?;
-        let members_needed = case
-            .limit()
-            .and_then(|it| sizing::members_needed(&case.group, it));
-        let leaders = RackReads::from_leaders(&case);
-        let nearest = RackReads::from_nearest_replica(&case);
-        let best = case.shows_owners().then(|| Spread::best(&case)).flatten();
-        let uneven = best
-            .as_ref()
-            .and_then(|best| load::uneven_load(&case, best));
-        let with_remedy = |finding: Finding| {
-            let terms = remedy::other_strategy(&case).filter(|_| uneven.is_none());
-            let cheapest = |best| remedy::cheapest(&case, best, members_needed, terms);
-            finding.followed_by(best.as_ref().and_then(cheapest))
-        };
-        let mut findings = vec![
-            lag::falling_behind(&case)
-                .map(with_remedy)
-                .or_else(|| load::too_few_members(&case, members_needed)),
-            lag::stalled(&case),
-            lag::slow_member(&case),
-            lag::backlog(&case),
-            lag::no_members(&case),
-            load::hot_partition(&case),
-            ownership::rebalancing(&case),
-            ownership::idle_members(&case),
-            racks::unknown_rack(&case),
-            racks::cross_rack(&case, leaders, nearest),
+    pub fn of<'a>(
+        history: impl Into<Cow<'a, History>>,
+        options: &Options,
+    ) -> Result<Self, DiagnosisError> {
+        let history = history.into();
+        let case = Case::new(&history, options)?;
+        let analysis = &case.analysis;
+        let assessment = capacity::assess(&case)?;
+        let ways = [
+            RackReads::from_leaders(&case),
+            RackReads::from_nearest_replica(&case),
         ];
-        if case.shows_owners() {
-            findings.extend([
-                uneven,
-                ownership::unread(&case),
-                ownership::split_pairs(&case),
-            ]);
-        }
-        let mut findings = Vec::from_iter(findings.into_iter().flatten());
-        findings.sort_by_key(|finding| finding.kind().rank());
+        let about_racks = [racks::unknown_rack(&case), racks::cross_rack(ways)];
+        // Members that may not share their topics cannot be asked to share their load.
+        let notes = notes::all(&case)
+            .filter(|note| note.kind != FindingKind::UnevenLoad || !assessment.may_differ);
+        let findings = faults::all(&case).chain(assessment.findings).chain(notes);
+        let findings = merge(
+            findings.chain(about_racks.into_iter().flatten()).collect(),
+            case.state.members().len(),
+        );
+
+        // Falling behind is the symptom, and so the cause only if nothing explains it.
+        let faults = findings.iter().filter(|finding| finding.is_fault);
+        let cause = faults.min_by_key(|finding| finding.kind == FindingKind::FallingBehind);
+        let can_predict = assessment.is_complete && assessment.capacity.is_some();
+        let is_judged = if case.is_predicted() {
+            can_predict
+        } else {
+            is_seen(&case)
+        };
+        let (status, remedies) = match cause {
+            Some(cause) => (Health::Failing, cause.remedies.clone()),
+            None if is_judged => (Health::Ok, Vec::new()),
+            None => (Health::Unknown, vec![Remedy::WatchLonger]),
+        };
+        let all = Vec::from_iter(0..analysis.tracks.len());
+        let lags = case
+            .whole
+            .points
+            .iter()
+            .map(|point| (point.seconds, point.waiting));
         Ok(Self {
-            group: state.name().map(str::to_owned),
-            members: case.readings.len(),
-            partitions: case.whole.partitions(),
-            rate_per_second: case.whole.rate(),
-            lag: case.whole.lag(),
-            lag_growth_per_second: case.whole.lag_growth(),
+            group: history.latest().state().name().map(str::to_owned),
+            status,
+            cause: cause.map(Finding::kind),
+            behind_seconds: behind_seconds(analysis.tracks.iter()),
+            members: case.state.members().len(),
+            partitions: all.len(),
+            rate_per_second: case.total_rate(&all, 0),
+            lag: total_lag(analysis.tracks.iter()),
+            lag_growth_per_second: lag_growth(&case, &all, &case.whole),
             trend: worst_trend(&case),
-            capacity_per_second: case.capacity.map(|it| it.per_second),
-            capacity_is_observed: case.capacity.is_some_and(|it| it.is_observed),
-            members_needed,
+            capacity_per_second: assessment
+                .capacity
+                .map(|capacity| capacity.per_second)
+                .or(options.capacity),
+            capacity_is_observed: assessment
+                .capacity
+                .is_some_and(|capacity| capacity.is_observed),
+            members_needed: assessment.members_needed,
+            cross_rack_from_leaders: ways[0],
+            cross_rack_from_nearest_replica: ways[1],
+            readings: analysis
+                .readers
+                .iter()
+                .filter_map(|reader| reading(&case, reader))
+                .collect(),
+            lags: lags.collect(),
+            joined: notes::joined(&case),
+            examined: FindingKind::all()
+                .filter(|&kind| could_show(&case, kind, is_judged))
+                .collect(),
+            remedies,
             findings,
-            cross_rack_from_leaders: leaders,
-            cross_rack_from_nearest_replica: nearest,
-            joined: super::joins::joined(&case.group, &case.owned)
-                .map(|pair| pair.map(str::to_owned)),
-            looks_uneven: super::end_offsets::busy_partitions(state, &case.group).is_some(),
-            readings: case.readings,
         })
+    }
+
+    /// The diagnosis of a group of which nothing could be read.
+    pub fn unknown(group: Option<String>) -> Self {
+        Self {
+            group,
+            ..Self::default()
+        }
     }
 
     /// The group id.
     pub fn group(&self) -> Option<&str> {
         self.group.as_deref()
+    }
+
+    /// Whether the group is failing, or would be at the traffic assumed.
+    pub fn status(&self) -> Health {
+        self.status
+    }
+
+    /// The kind of the one finding that explains a failing group.
+    pub fn cause(&self) -> Option<FindingKind> {
+        self.cause
+    }
+
+    /// What would remove the cause, the best first.
+    pub fn remedies(&self) -> &[Remedy] {
+        &self.remedies
+    }
+
+    /// What was found, in the order of the kinds. No kind comes twice.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// Whether there is a finding of this kind.
+    pub fn has(&self, kind: FindingKind) -> bool {
+        self.findings.iter().any(|finding| finding.kind() == kind)
+    }
+
+    /// Whether the looks show enough to rule out a finding of this kind, where there is none.
+    pub fn can_tell(&self, kind: FindingKind) -> bool {
+        self.examined.contains(&kind)
+    }
+
+    /// How old the oldest unread record is. Unless the source gives that, it is worked out from the
+    /// end offsets of earlier looks.
+    pub fn behind_seconds(&self) -> Option<f64> {
+        self.behind_seconds
     }
 
     /// The number of members.
@@ -129,6 +234,11 @@ impl Diagnosis {
     /// The records that the group has yet to read.
     pub fn lag(&self) -> Option<u64> {
         self.lag
+    }
+
+    /// For each look, the seconds since the first, and the records that waited.
+    pub fn lag_over_time(&self) -> &[(f64, f64)] {
+        &self.lags
     }
 
     /// The records a second by which the lag grew. The timing of commits alone moves it a little,
@@ -154,20 +264,16 @@ impl Diagnosis {
     }
 
     /// The fewest members that keep up with the traffic, growth included, if
-    /// [`Weighted`](crate::Weighted) spreads it. That leaves nothing to spare. It is also `None`
-    /// if no number is enough, and there is then a [`HotPartition`](FindingKind::HotPartition).
+    /// [`Weighted`](crate::Weighted) spreads it. That leaves nothing to spare. It is also `None` if
+    /// no number is enough.
     pub fn members_needed(&self) -> Option<usize> {
         self.members_needed
     }
 
-    /// What is wrong, the worst first. No kind comes twice.
-    pub fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-
-    /// Whether there is a finding of this kind.
-    pub fn has(&self, kind: FindingKind) -> bool {
-        self.findings.iter().any(|finding| finding.kind() == kind)
+    /// Two topics that the application may be joining, since partitions of one number have one
+    /// owner. A strategy that does not keep joins would separate them.
+    pub fn joined(&self) -> Option<[&str; 2]> {
+        Some(self.joined.as_ref()?.each_ref().map(String::as_str))
     }
 
     /// What crosses racks if consumers read from leaders, as they do by default.
@@ -181,46 +287,147 @@ impl Diagnosis {
         self.cross_rack_from_nearest_replica
     }
 
-    /// Two topics whose join would work today.
-    pub fn joined(&self) -> Option<[&str; 2]> {
-        Some(self.joined.as_ref()?.each_ref().map(String::as_str))
-    }
-
-    /// Whether the end offsets show that some partitions get far more traffic than the rest.
-    pub fn looks_uneven(&self) -> bool {
-        self.looks_uneven
-    }
-
     /// The figures of each member, in the order of their ids.
     pub fn readings(&self) -> &[Reading] {
         &self.readings
     }
 
-    /// An order for sorting: by the worst finding, then by how fast lag grows where it does, then
-    /// by lag, then by name.
+    /// An order for sorting: by status, then by the seconds behind, then by lag, then by name.
     pub fn worst_first(&self, other: &Self) -> Ordering {
-        let rank = |it: &Self| {
-            it.findings
-                .first()
-                .map_or(usize::MAX, |it| it.kind().rank())
-        };
-        let growth = |it: &Self| {
-            let growth = it
-                .lag_growth()
-                .filter(|_| it.trend == Some(Trend::FallingBehind));
-            growth.unwrap_or(0.0)
-        };
-        (rank(self).cmp(&rank(other)))
-            .then(growth(other).total_cmp(&growth(self)))
+        let behind = |diagnosis: &Self| diagnosis.behind_seconds.unwrap_or(0.0);
+        (self.status.cmp(&other.status))
+            .then(behind(other).total_cmp(&behind(self)))
             .then(other.lag.cmp(&self.lag))
             .then(self.group.cmp(&other.group))
     }
 }
 
-/// One member that falls behind would vanish in the wobble of a large group's total.
+/// Leaves one finding of each kind. The first gives the figures and the remedies, and later faults
+/// add their members, their partitions, and the members that they lack in a group of `members`.
+fn merge(mut findings: Vec<Finding>, members: usize) -> Vec<Finding> {
+    findings.sort_by_key(|finding| (finding.kind, !finding.is_fault));
+    let merge_kind = |all: &[Finding]| {
+        let all = Vec::from_iter(
+            all.iter()
+                .filter(|finding| finding.is_fault == all[0].is_fault),
+        );
+        let mut first = all[0].clone();
+        first.members = all
+            .iter()
+            .flat_map(|finding| finding.members.iter().cloned())
+            .collect();
+        first.members.sort_unstable();
+        first.members.dedup();
+        first.partitions = all
+            .iter()
+            .flat_map(|finding| finding.partitions.iter())
+            .collect();
+        let added = all
+            .iter()
+            .flat_map(|finding| &finding.remedies)
+            .map(|remedy| match remedy {
+                Remedy::AddMembers { members: total } => total - members,
+                _ => 0,
+            });
+        let total = members + added.sum::<usize>();
+        for remedy in &mut first.remedies {
+            if let Remedy::AddMembers { members } = remedy {
+                *members = total;
+            }
+        }
+        first
+    };
+    findings
+        .chunk_by(|a, b| a.kind == b.kind)
+        .map(merge_kind)
+        .collect()
+}
+
+/// Whether every partition was watched for long enough to show a fault.
+fn is_seen(case: &Case<'_>) -> bool {
+    let mut readers = case
+        .analysis
+        .readers
+        .iter()
+        .filter(|reader| !reader.tracks.is_empty());
+    let unowned = case
+        .analysis
+        .flow(case.unowned.iter().copied(), 0, case.analysis.pace);
+    readers.all(|reader| case.trend(reader).is_some())
+        && (case.unowned.is_empty() || unowned.trend.is_some())
+}
+
+fn could_show(case: &Case<'_>, kind: FindingKind, is_judged: bool) -> bool {
+    use FindingKind::*;
+    let (hidden, is_empty) = (
+        case.analysis.owners.hidden(),
+        case.state.members().len() == 0,
+    );
+    let shows_owners = case.shows_owners() || (is_empty && !hidden.owners);
+    let tracks = || case.analysis.tracks.iter();
+    match kind {
+        FallingBehind | HotPartition | TooFewMembers | TooFewPartitions => is_judged,
+        NoCommits | Unstable | Rewound | Stalled | Starved | SharedLimit | SlowMember => {
+            is_seen(case)
+        }
+        DataLoss => tracks().all(|track| track.latest.start.is_some()),
+        OpenTransaction => {
+            is_seen(case)
+                && tracks()
+                    .all(|track| track.latest.stable.is_some() || !case.analysis.is_standing(track))
+        }
+        OffsetOutOfRange | Backlog | UnevenTraffic | LeftoverOffsets => {
+            tracks().all(|track| !track.points.is_empty())
+        }
+        NoMembers => !hidden.owners,
+        Unread | UnevenLoad | SplitPairs => shows_owners,
+        IdleMembers => shows_owners && (is_empty || !hidden.idle_members),
+        Rebalancing | UnknownRack | CrossRack => true,
+    }
+}
+
+fn behind_seconds<'t>(tracks: impl Iterator<Item = &'t Track<'t>>) -> Option<f64> {
+    let ages = tracks
+        .filter(|track| track.latest.lag().is_some())
+        .map(Track::behind_seconds);
+    ages.reduce(|a, b| Some(a?.max(b?)))?
+}
+
+fn lag_growth(case: &Case<'_>, tracks: &[usize], flow: &Flow) -> Option<f64> {
+    total_lag(case.tracks(tracks))?;
+    Some(flow.rate? - flow.done?)
+}
+
+fn reading(case: &Case<'_>, reader: &Reader<'_>) -> Option<Reading> {
+    Some(Reading {
+        member: reader.member?.id().to_owned(),
+        partitions: reader.tracks.len(),
+        rate_per_second: case.total_rate(&reader.tracks, reader.flow.since),
+        lag: total_lag(case.tracks(&reader.tracks)),
+        lag_growth_per_second: lag_growth(case, &reader.tracks, &reader.flow),
+        trend: case.trend(reader),
+        behind_seconds: behind_seconds(case.tracks(&reader.tracks)),
+    })
+}
+
+/// One member that falls behind would vanish in the noise of a large group's total.
 fn worst_trend(case: &Case<'_>) -> Option<Trend> {
-    let mut worst_first = [Trend::FallingBehind, Trend::Level, Trend::CatchingUp].into_iter();
-    let readings = || case.readings.iter().chain([&case.whole]);
-    let worst = worst_first.find(|&trend| readings().any(|it| it.trend() == Some(trend)));
-    worst.or(case.whole.trend())
+    let unowned = case
+        .analysis
+        .flow(case.unowned.iter().copied(), 0, case.analysis.pace);
+    let readers = case
+        .analysis
+        .readers
+        .iter()
+        .map(|reader| case.trend(reader));
+    let trends = Vec::from_iter(readers.chain([unowned.trend]).flatten());
+    let worst_first = [
+        Trend::FallingBehind,
+        Trend::Level,
+        Trend::CatchingUp,
+        Trend::KeepingUp,
+    ];
+    worst_first
+        .into_iter()
+        .find(|trend| trends.contains(trend) && (*trend == Trend::FallingBehind || is_seen(case)))
 }

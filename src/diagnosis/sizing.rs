@@ -1,4 +1,4 @@
-//! How many members some traffic needs. The diagnosis and the simulator's advice share this.
+//! How many members some traffic needs.
 //!
 //! A `limit` is the weight that a member of capacity 1 can carry.
 
@@ -6,12 +6,10 @@ use std::collections::BinaryHeap;
 use std::iter;
 
 use crate::{
-    Assignment, Assignor, Error, Group, GroupState, Member, MemberView, Quality, Topic, TopicView,
+    Assignment, Assignor, Diff, Group, Member, MemberView, Quality, Sticky, Topic, TopicView,
     Weighted, limits,
 };
 
-/// A busiest member with this many times the load that it need have makes a group uneven.
-pub const UNEVEN: f64 = 1.4;
 /// Weights are kept to a thousandth, so a load this close to a limit counts as within it.
 const ROUNDING: f64 = 1e-4;
 
@@ -19,16 +17,28 @@ pub fn exceeds(load: f64, limit: f64) -> bool {
     load > limit * (1.0 + ROUNDING)
 }
 
-/// Builds the group so that its weights are its rates, if it has any rates.
-pub fn weighted_by_rates(state: &GroupState) -> Result<Group, Error> {
-    if !state.topics().any(Topic::has_rates) {
-        return state.group();
+/// What a group's own members would get under some strategy.
+pub struct Spread {
+    pub peak: f64,
+    pub moved: usize,
+}
+
+impl Spread {
+    /// The most even spread that the library finds, starting from what the members own.
+    pub fn best(group: &Group, owned: &Assignment) -> Option<Self> {
+        match group.is_weighted() {
+            true => Self::under(&Weighted::new(), group, owned),
+            false => Self::under(&Sticky::new(), group, owned),
+        }
     }
-    let unweighted = state.topics().map(|topic| {
-        let unknown = (0..topic.partition_count()).map(|_| None);
-        topic.clone().with_weights(unknown)
-    });
-    Group::new(unweighted, state.members())
+
+    pub fn under(assignor: &dyn Assignor, group: &Group, owned: &Assignment) -> Option<Self> {
+        let result = assignor.assign(group, owned).ok()?;
+        Some(Self {
+            peak: Quality::of(group, &result).peak(),
+            moved: Diff::new(owned, &result).moved(),
+        })
+    }
 }
 
 /// The topics that have a subscriber, or all topics if the group has no members.
@@ -39,7 +49,7 @@ fn read_topics(group: &Group) -> impl Iterator<Item = TopicView<'_>> {
         .filter(move |topic| is_empty || topic.subscribers().len() > 0)
 }
 
-fn weights(topic: TopicView<'_>) -> impl Iterator<Item = f64> {
+pub fn weights(topic: TopicView<'_>) -> impl Iterator<Item = f64> {
     (0..topic.partition_count()).map(move |number| topic.effective_weight(number))
 }
 
@@ -51,7 +61,9 @@ pub fn total_weight(group: &Group) -> f64 {
 /// The heaviest comes first.
 pub fn too_heavy(group: &Group, limit: f64) -> Vec<(&str, i32, f64)> {
     let mut heavy = Vec::new();
-    for topic in read_topics(group).filter(|&it| weights(it).any(|weight| exceeds(weight, limit))) {
+    for topic in
+        read_topics(group).filter(|&topic| weights(topic).any(|weight| exceeds(weight, limit)))
+    {
         let largest = topic
             .subscribers()
             .map(MemberView::capacity)
@@ -65,27 +77,66 @@ pub fn too_heavy(group: &Group, limit: f64) -> Vec<(&str, i32, f64)> {
     heavy
 }
 
-/// The members that are enough however a strategy deals the partitions, so long as it gives all
-/// members about as many. It is `None` if members differ, or if no number is enough.
-pub fn members_needed_by_count(group: &Group, limit: f64) -> Option<usize> {
-    let [template] = &templates(group)[..] else {
-        return None;
-    };
-    if group
-        .members()
-        .any(|member| member.capacity() != template.capacity())
-    {
-        return None;
+/// The weight of a typical partition of a topic.
+pub fn median_weight(group: &Group, topic: &str) -> f64 {
+    let mut weights = Vec::from_iter(group.topic(topic).into_iter().flat_map(weights));
+    weights.sort_by(f64::total_cmp);
+    weights
+        .get(weights.len().saturating_sub(1) / 2)
+        .copied()
+        .unwrap_or(0.0)
+}
+
+/// The most that one of several like members can get from a strategy that only counts partitions.
+pub struct WorstCase {
+    /// The sums of the heaviest 1, 2, 3 and so on partitions: of all topics, and of each.
+    all: Vec<f64>,
+    topics: Vec<Vec<f64>>,
+}
+
+impl WorstCase {
+    /// There is none if the members differ in their subscriptions or capacities.
+    pub fn of(group: &Group) -> Option<Self> {
+        let [template] = &templates(group)[..] else {
+            return None;
+        };
+        let sums = |mut weights: Vec<f64>| {
+            weights.sort_by(|a, b| b.total_cmp(a));
+            let add = |sum: &mut f64, weight: f64| {
+                *sum += weight / f64::from(template.capacity());
+                Some(*sum)
+            };
+            Vec::from_iter(weights.into_iter().scan(0.0, add))
+        };
+        let topics = read_topics(group).filter(|topic| topic.partition_count() > 0);
+        let mut members = group.members();
+        members
+            .all(|member| member.capacity() == template.capacity())
+            .then(|| Self {
+                all: sums(read_topics(group).flat_map(weights).collect()),
+                topics: topics.map(|topic| sums(weights(topic).collect())).collect(),
+            })
     }
-    let mut weights = Vec::from_iter(read_topics(group).flat_map(weights));
-    weights.sort_by(|a, b| b.total_cmp(a));
-    let mut load = 0.0;
-    let fitting = weights.iter().take_while(|&weight| {
-        load += weight;
-        !exceeds(load, limit * f64::from(template.capacity()))
-    });
-    let each = Some(fitting.count()).filter(|&each| each > 0)?;
-    Some(weights.len().div_ceil(each))
+
+    /// The most load, if counts are evened out over all topics or, as range does, within each.
+    pub fn peak(&self, members: usize, is_by_topic: bool) -> f64 {
+        let share = |sums: &Vec<f64>| {
+            sums.get(sums.len().div_ceil(members.max(1)).wrapping_sub(1))
+                .copied()
+        };
+        match is_by_topic {
+            true => self.topics.iter().filter_map(share).sum(),
+            false => share(&self.all).unwrap_or(0.0),
+        }
+    }
+
+    /// The fewest members for which that is within the limit.
+    pub fn members(&self, limit: f64, is_by_topic: bool) -> Option<usize> {
+        let counts = Vec::from_iter(1..=self.all.len());
+        let too_few =
+            counts.partition_point(|&members| exceeds(self.peak(members, is_by_topic), limit));
+        counts.get(too_few).copied()
+    }
 }
 
 /// The fewest members over which [`Weighted`] spreads the partitions within the limit. It is `None`
@@ -106,13 +157,16 @@ pub fn members_needed(group: &Group, limit: f64) -> Option<usize> {
             .ok()?;
         Some(!exceeds(Quality::of(&trial, &result).peak(), limit))
     };
-    // Doubling finds a number that is enough, and halving the gap finds the least.
-    let (mut too_few, mut enough) = (templates.len() - 1, templates.len());
-    while !is_enough(enough)? {
+    // Growing steps from a lower bound find a number that is enough, and halving finds the least.
+    let largest = templates.iter().map(Member::capacity).fold(1, u32::max);
+    let bound = total_weight(group) / (limit * (1.0 + ROUNDING) * f64::from(largest));
+    let mut enough = (bound.ceil() as usize).max(templates.len());
+    let (mut too_few, mut step) = (enough - 1, enough.div_ceil(16));
+    while enough > limits::MEMBERS || !is_enough(enough)? {
         if enough >= limits::MEMBERS {
             return None;
         }
-        (too_few, enough) = (enough, (enough * 2).min(limits::MEMBERS));
+        (too_few, enough, step) = (enough, (enough + step).min(limits::MEMBERS), step * 2);
     }
     while enough - too_few > 1 {
         let middle = too_few.midpoint(enough);

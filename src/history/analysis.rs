@@ -160,6 +160,7 @@ impl<'a> Analysis<'a> {
         let Some(since) = starts.max() else {
             return standing;
         };
+        let is_all = others.is_empty();
         let others = self.flow(others, since, reader.pace);
         let normal_lag = reader.pace.normal_lag(others.rate.unwrap_or(0.0));
         let idle = others
@@ -168,7 +169,8 @@ impl<'a> Analysis<'a> {
             .filter(|point| point.waiting <= normal_lag);
         let has_time =
             others.trend == Some(Trend::KeepingUp) && idle.count() * 2 > others.points.len();
-        let is_silent = others.done.is_none_or(|done| done == 0.0);
+        let is_silent = is_all
+            || (others.done == Some(0.0) && trend::span(&others.points) >= reader.pace.patience());
         if has_time || is_silent {
             standing
         } else {

@@ -22,15 +22,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#[allow(dead_code)]
 mod analysis;
 mod look;
 mod offsets;
 mod series;
 mod stored;
-#[allow(dead_code)]
 mod track;
-#[allow(dead_code)]
 mod trend;
 
 pub use look::{Hidden, Look, Status};
@@ -38,7 +35,6 @@ pub use offsets::{Commit, Offsets, TopicOffsets};
 pub use series::History;
 pub use trend::Trend;
 
-#[allow(unused_imports)]
 pub(crate) use {
     analysis::{Analysis, Flow, Reader, first_with_these_owners},
     track::Track,

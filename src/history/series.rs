@@ -1,5 +1,6 @@
 //! A series of looks, and its summary as one [`GroupState`].
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -283,4 +284,16 @@ fn both_ends(
     let old_end = end.zip(produced).map(|(end, produced)| end - produced);
     let old_lag = old_lag.zip(old_end).map(|(lag, end)| lag.min(end));
     (offsets(old_end, old_lag), offsets(end, lag))
+}
+
+impl<'a> From<&'a History> for Cow<'a, History> {
+    fn from(history: &'a History) -> Self {
+        Cow::Borrowed(history)
+    }
+}
+
+impl From<&GroupState> for Cow<'_, History> {
+    fn from(summary: &GroupState) -> Self {
+        Cow::Owned(summary.clone().into())
+    }
 }

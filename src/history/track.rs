@@ -123,7 +123,7 @@ impl<'a> Track<'a> {
     }
 
     /// The log start is often read a few seconds after the commit, and Kafka Streams deletes what it
-    /// has read at once. So a commit just below the start counts only if that is the rule, or if a
+    /// has read at once. So a commit just below the start counts only if that is common, or if a
     /// later commit is below it too.
     fn find_loss(
         &self,
@@ -134,7 +134,7 @@ impl<'a> Track<'a> {
         let certain = self
             .rate(0)
             .map_or(f64::MAX, |rate| rate * CERTAIN_LOSS + FEW_RECORDS);
-        let (mut earlier_start, mut sure, mut likely, mut votes) = (0, None, None, 0);
+        let (mut earlier_start, mut sure, mut likely, mut starts) = (0, None, Vec::new(), 0);
         for (look, (_, offsets)) in seen.iter().enumerate().skip(fresh) {
             if let Some(commit) = offsets.commit.offset() {
                 let start = offsets.start.unwrap_or(earlier_start);
@@ -148,13 +148,14 @@ impl<'a> Track<'a> {
                 if offsets.start.is_some() {
                     let is_below = gap > MARKER as f64
                         && offsets.lag().is_some_and(|lag| lag as f64 > normal_lag);
-                    votes += if is_below { 1 } else { -1 };
-                    likely = is_below.then_some((look, gap)).or(likely);
+                    starts += 1;
+                    likely.extend(is_below.then_some((look, gap)));
                 }
             }
             earlier_start = offsets.start.unwrap_or(earlier_start);
         }
-        sure.or(likely.filter(|_| votes > 0))
+        let is_common = likely.len() >= starts.min(2) && likely.len() * 4 >= starts;
+        sure.or(likely.pop().filter(|_| is_common))
     }
 }
 

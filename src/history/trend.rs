@@ -104,11 +104,17 @@ pub fn pauses(points: &[Point]) -> (f64, f64) {
 
 /// Gives the trend, if the points can tell, and the points over which it has held.
 pub fn judge(points: &[Point], pace: Pace) -> (Option<Trend>, &[Point]) {
-    let [first, .., last] = points else {
+    let [_, .., last] = points else {
         return (None, points);
     };
-    let rate = (last.arrived - first.arrived) / span(points);
+    let rate = rate_of(points);
     let noise = pace.normal_lag(rate);
+    let stopped = pauses(points).1;
+    let since_stop =
+        &points[points.partition_point(|point| point.seconds + stopped < last.seconds)..];
+    if stopped >= pace.patience() && last.waiting - since_stop[0].waiting > FEW_RECORDS {
+        return (Some(Trend::FallingBehind), since_stop);
+    }
     if last.waiting <= noise {
         return (Some(Trend::KeepingUp), points);
     }
@@ -129,7 +135,7 @@ pub fn judge(points: &[Point], pace: Pace) -> (Option<Trend>, &[Point]) {
     let is_lasting = span(spell) >= pace.evidence()
         && match cleared {
             Some(longest) => spell.len() > 2 && span(spell) > longest,
-            None => spell.len() > 2 || last.waiting > floor + rate * RARE_COMMITS,
+            None => spell.len() > 2 || last.waiting > floor + rate_of(spell) * RARE_COMMITS,
         };
     let rise = rise_of_lows(points);
     if last.waiting > floor + noise && (is_lasting || rise > margin) {
@@ -171,6 +177,11 @@ fn judge_risen<'a>(
         && growth < rate * DRIFT
         && waiting < rate * step(stretch).min(RARE_COMMITS);
     ((!may_be_drift).then_some(Trend::FallingBehind), stretch)
+}
+
+/// The records a second that arrive over two or more points.
+fn rate_of(points: &[Point]) -> f64 {
+    (points[points.len() - 1].arrived - points[0].arrived) / span(points)
 }
 
 /// The mean time between two or more points.

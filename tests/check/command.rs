@@ -18,45 +18,47 @@ const ALL: &str =
 fn run<'a>(args: impl IntoIterator<Item = &'a str>) -> Output {
     let mut command = Command::new(get_cargo_bin("assignor"));
     command.current_dir(env!("CARGO_MANIFEST_DIR"));
-    command.arg("check").args(args).output().unwrap()
+    command.args(args).output().unwrap()
 }
 
 #[track_caller]
-fn printed<'a>(args: impl IntoIterator<Item = &'a str>) -> String {
+pub fn printed<'a>(args: impl IntoIterator<Item = &'a str>) -> String {
     let output = run(args);
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap()
 }
 
 #[track_caller]
-fn groups(args: &str) -> Vec<Value> {
+pub fn groups(args: &str) -> Vec<Value> {
     let json: Value =
-        serde_json::from_str(&printed(args.split(' ').chain(["--format", "json"]))).unwrap();
+        serde_json::from_str(&printed(format!("check {args} --format json").split(' '))).unwrap();
     json["groups"].as_array().unwrap().clone()
 }
 
-fn group(groups: &[Value], name: &str) -> Value {
+pub fn group(groups: &[Value], name: &str) -> Value {
     groups
         .iter()
-        .find(|it| it["group"] == name)
+        .find(|entry| entry["group"] == name)
         .unwrap()
         .clone()
 }
 
 fn found(group: &Value) -> Vec<&str> {
     let findings = group["findings"].as_array().unwrap().iter();
-    findings.map(|it| it["kind"].as_str().unwrap()).collect()
+    findings
+        .map(|entry| entry["kind"].as_str().unwrap())
+        .collect()
 }
 
 fn having<'a>(groups: &'a [Value], kind: &str) -> Vec<&'a str> {
-    let groups = groups.iter().filter(|it| found(it).contains(&kind));
-    let mut names = Vec::from_iter(groups.map(|it| it["group"].as_str().unwrap()));
+    let groups = groups.iter().filter(|entry| found(entry).contains(&kind));
+    let mut names = Vec::from_iter(groups.map(|entry| entry["group"].as_str().unwrap()));
     names.sort_unstable();
     names
 }
 
 #[test]
-fn skew_can_be_mended_and_a_hot_partition_cannot() {
+fn skew_can_be_fixed_and_a_hot_partition_cannot() {
     for args in [LAG.to_owned(), format!("{LAG} --capacity 80/s")] {
         let groups = groups(&args);
         let [range, uniform, hot, healthy] =
@@ -101,9 +103,9 @@ fn at_three_times_the_traffic_no_number_of_members_is_enough() {
         having(&groups, "hot_partition"),
         ["lag848", "laghot", "lagrange"]
     );
-    assert!(groups.iter().all(|it| it["members_needed"].is_null()));
+    assert!(groups.iter().all(|entry| entry["members_needed"].is_null()));
     // Nothing shows what the members of the healthy group can handle.
-    let warning = run(format!("{LAG} --growth 3").split(' ')).stderr;
+    let warning = run(format!("check {LAG} --growth 3").split(' ')).stderr;
     assert!(String::from_utf8_lossy(&warning).contains("own: lagrr"));
 }
 
@@ -135,10 +137,10 @@ fn one_look_names_the_likely_cause_and_claims_no_growth() {
     assert!(
         groups
             .iter()
-            .all(|it| it["lag_growth_per_second"].is_null())
+            .all(|entry| entry["lag_growth_per_second"].is_null())
     );
     assert!(
-        group(&groups, "lagrange")["findings"][0]["text"]
+        group(&groups, "lagrange")["findings"][1]["text"]
             .to_string()
             .contains("12 times")
     );
@@ -157,7 +159,7 @@ fn a_table_without_owners_is_not_taken_for_a_dead_group() {
 
 #[test]
 fn fail_on_sets_the_exit_code_and_leaves_the_output() {
-    let with = |args: &str| run(format!("{LAG} {args}").split(' '));
+    let with = |args: &str| run(format!("check {LAG} {args}").split(' '));
     let failed = with("--fail-on no_members,hot_partition");
     assert_eq!(
         (failed.status.code(), &failed.stdout),
@@ -181,10 +183,23 @@ fn fail_on_sets_the_exit_code_and_leaves_the_output() {
 
 #[test]
 fn a_check_that_could_not_be_made_does_not_pass() {
-    let code = |args: &str| run(args.split(' ')).status.code();
+    let code = |args: &str| run(format!("check {args}").split(' ')).status.code();
     let one_look = "tests/command/captures/lag-t1.txt --fail-on";
     assert_eq!(code(&format!("{one_look} falling_behind")), Some(1));
     assert_eq!(code(&format!("{one_look} no_members")), Some(0));
+    assert_eq!(code(&format!("{one_look} failing")), Some(1));
+    // What is found outweighs what could not be judged.
+    assert_eq!(code(&format!("{one_look} failing,backlog")), Some(3));
+    assert_eq!(code(&format!("{LAG} --fail-on failing")), Some(3));
+    assert_eq!(
+        code(&format!("{LAG} --group lagrr --fail-on failing")),
+        Some(0)
+    );
+    // One group that cannot be judged is enough.
+    assert_eq!(
+        code(&format!("{LAG} --growth 1.01 --fail-on too_few_partitions")),
+        Some(1)
+    );
     let healthy = format!("{LAG} --group lagrr --fail-on hot_partition");
     assert_eq!(code(&healthy), Some(0));
     assert_eq!(code(&format!("{healthy} --growth 3")), Some(1));
@@ -192,16 +207,6 @@ fn a_check_that_could_not_be_made_does_not_pass() {
         code(&format!("{healthy} --growth 3 --capacity 80/s")),
         Some(3)
     );
-}
-
-#[test]
-fn the_tables_are_pinned() {
-    let all = printed(["samples/lagging.json"]);
-    let one = printed(["samples/lagging.json", "--group", "lagrange"]);
-    insta::with_settings!({snapshot_path => "../../snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
-        insta::assert_snapshot!("check_all", all);
-        insta::assert_snapshot!("check_one", one);
-    });
 }
 
 #[test]
@@ -214,7 +219,7 @@ fn names_stay_text() {
         json!({"group": "\u{1b}", "topics": topics, "members": {"C0": member}}).to_string(),
     )
     .unwrap();
-    let text = printed([path]);
+    let text = printed(["check", path]);
     assert!(
         text.contains("backlog") && !text.contains('\u{1b}'),
         "{text}"

@@ -1,8 +1,9 @@
-//! Lag that grows, wobbles, shrinks or stands still.
+//! Lag that grows, swings, shrinks or stands still.
 
 use std::time::Duration;
 
 use assignor::diagnosis::Trend;
+use assignor::history::History;
 
 use super::*;
 
@@ -12,15 +13,15 @@ fn measured(partitions: &[(f64, u64, u64)], shares: &[&[i32]]) -> Value {
         let figures = partitions.iter().enumerate();
         Value::Object(
             figures
-                .map(|(number, it)| (number.to_string(), figure(it)))
+                .map(|(number, partition)| (number.to_string(), figure(partition)))
                 .collect(),
         )
     };
     let topic = json!({
         "partitions": partitions.len(),
-        "rates": Vec::from_iter(partitions.iter().map(|it| it.0)),
-        "lag": each(|it| json!(it.2)),
-        "lag_growth": each(|it| json!((it.2 as f64 - it.1 as f64) / 60.0)),
+        "rates": Vec::from_iter(partitions.iter().map(|&(rate, ..)| rate)),
+        "lag": each(|(.., last)| json!(last)),
+        "lag_growth": each(|&(_, first, last)| json!((last as f64 - first as f64) / 60.0)),
     });
     json!({"apart_seconds": 60, "topics": {"t": topic}, "members": owning(shares)})
 }
@@ -56,15 +57,12 @@ fn a_backlog_is_told_apart_by_which_way_it_goes() {
     // It shrinks by 100 a second.
     let shrinking = alone(100.0, 12_000, 6000);
     assert_eq!(shrinking.trend(), Some(Trend::CatchingUp));
-    assert!(
-        finding(&shrinking, FindingKind::Backlog)
-            .to_string()
-            .contains("60 s")
-    );
+    let seconds = finding(&shrinking, FindingKind::Backlog).figures().seconds;
+    assert_eq!(seconds.round(), 60.0);
 }
 
 #[test]
-fn rarer_commits_explain_a_larger_wobble() {
+fn rarer_commits_explain_a_larger_lag() {
     let mut group = measured(&[(100.0, 0, 2900)], &[&[0]]);
     assert!(diagnose(group.clone(), &Options::new()).has(FindingKind::FallingBehind));
     let rare = Options::new().with_commit_interval(Duration::from_secs(30));
@@ -74,7 +72,7 @@ fn rarer_commits_explain_a_larger_wobble() {
 }
 
 #[test]
-fn one_member_that_falls_behind_is_not_lost_in_a_large_groups_wobble() {
+fn one_member_that_falls_behind_is_not_lost_in_a_large_groups_total() {
     let mut partitions = vec![(100.0, 400, 300); 20];
     partitions[7] = (100.0, 0, 1200);
     let shares = Vec::from_iter((0..20).map(|number| [number]));
@@ -120,11 +118,16 @@ fn a_dead_group_is_not_a_slow_one() {
         kinds(&diagnose(dead.clone(), &Options::new())),
         ["no_members"]
     );
-    let hidden = Options::new().with_hidden_members(true);
-    assert_eq!(kinds(&diagnose(dead, &hidden)), ["falling_behind"]);
+    let mut hidden = dead;
+    hidden["hidden"] = json!({"owners": true});
+    let hidden: History = serde_json::from_value(hidden).unwrap();
+    assert_eq!(
+        kinds(&Diagnosis::of(&hidden, &Options::new()).unwrap()),
+        ["falling_behind", "stalled"]
+    );
 
     let self_assigned = diagnose(measured(&[(100.0, 1000, 3000)], &[]), &Options::new());
-    assert_eq!(kinds(&self_assigned), ["falling_behind", "no_members"]);
+    assert_eq!(kinds(&self_assigned), ["falling_behind"]);
 }
 
 #[test]

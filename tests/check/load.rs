@@ -51,25 +51,64 @@ fn a_partition_is_hot_only_if_the_largest_member_cannot_handle_it() {
     );
 }
 
-#[test]
-fn the_remedy_is_another_strategy_if_that_is_enough_and_else_more_members() {
-    let remedy = |group| {
-        finding(
-            &diagnose(group, &capacity(100.0)),
-            FindingKind::FallingBehind,
-        )
-        .to_string()
+/// Each remedy's action, or the strategy or number of members that it asks for.
+fn remedies(group: Value) -> Vec<String> {
+    let name = |remedy| {
+        let remedy = serde_json::to_value(remedy).unwrap();
+        let mut keys = ["strategy", "members", "partitions", "action"].into_iter();
+        keys.find_map(|key| remedy.get(key))
+            .unwrap()
+            .to_string()
+            .replace('"', "")
     };
-    let skewed = || with_rates(&[60.0, 60.0, 5.0, 5.0], &[&[0, 1], &[2, 3]]);
-    let strategy = remedy(skewed());
-    assert!(strategy.contains("cooperative-weighted") && strategy.contains("roundrobin"));
-    let members = remedy(with_rates(&[60.0; 4], &[&[0, 1], &[2, 3]]));
-    assert!(members.contains("4 members") && !members.contains("cooperative-weighted"));
+    diagnose(group, &capacity(100.0))
+        .remedies()
+        .iter()
+        .map(name)
+        .collect()
+}
 
-    let mut streams = skewed();
-    streams["strategy"] = json!("stream");
-    let text = serde_json::to_string(&diagnose(streams, &capacity(100.0))).unwrap();
-    assert!(text.contains("4 members") && !text.contains("cooperative-weighted"));
+fn with(mut group: Value, key: &str, value: &str) -> Value {
+    group[key] = json!(value);
+    group
+}
+
+#[test]
+fn the_first_remedy_is_one_that_the_groups_own_client_has() {
+    let skewed = || with_rates(&[60.0, 60.0, 5.0, 5.0], &[&[0, 1], &[2, 3]]);
+    // With only counts to go by, the two busy partitions are apart for certain on four members.
+    assert_eq!(
+        remedies(skewed()),
+        ["roundrobin", "balance", "cooperative-weighted", "4"]
+    );
+    assert_eq!(
+        remedies(with(skewed(), "protocol", "consumer")),
+        ["balance", "4"]
+    );
+    assert_eq!(remedies(with(skewed(), "strategy", "stream")), ["4"]);
+    assert!(
+        !remedies(with(skewed(), "strategy", "cooperative-weighted"))
+            .contains(&"cooperative-weighted".into())
+    );
+    let even = |rate| with_rates(&[rate; 4], &[&[0, 1], &[2, 3]]);
+    assert_eq!(remedies(even(60.0)), ["4", "speed_up"]);
+    // 480 records a second, at 80 a partition.
+    assert_eq!(remedies(even(120.0)), ["6", "speed_up"]);
+}
+
+#[test]
+fn under_range_more_members_than_partitions_need_another_strategy() {
+    let topic = json!({"partitions": 1, "rates": [60]});
+    let members = json!({"C0": {"owned": {"a": [0], "b": [0]}}});
+    let group = json!({"topics": {"a": topic, "b": topic}, "members": members});
+    assert_eq!(
+        remedies(group.clone()),
+        ["cooperative-sticky", "2", "speed_up"]
+    );
+    assert_eq!(
+        remedies(with(group, "strategy", "cooperative-sticky")),
+        ["2", "speed_up"]
+    );
 }
 
 #[test]
@@ -100,16 +139,12 @@ fn ownership_is_not_judged_during_a_rebalance() {
 }
 
 #[test]
-fn a_remedy_that_would_split_a_join_says_so() {
+fn a_join_that_another_strategy_could_split_is_named() {
     let topic = json!({"partitions": 4, "rates": [30, 30, 1, 1]});
     let owned = |numbers: [i32; 2]| json!({"owned": {"a": numbers, "b": numbers}});
     let group = json!({"topics": {"a": topic, "b": topic}, "members": {"C0": owned([0, 1]), "C1": owned([2, 3])}});
     let diagnosis = diagnose(group, &capacity(100.0));
-    assert!(
-        finding(&diagnosis, FindingKind::UnevenLoad)
-            .to_string()
-            .contains(r#"joins "a" with "b""#)
-    );
+    assert_eq!(diagnosis.joined(), Some(["a", "b"]));
 }
 
 #[test]
@@ -140,26 +175,14 @@ fn without_owners_the_number_of_members_is_still_judged() {
         |shares: &[&[i32]]| kinds(&diagnose(with_rates(&[60.0; 2], shares), &capacity(100.0)));
     assert_eq!(
         (check(&[&[]]), check(&[&[], &[]])),
-        (vec!["falling_behind"], vec![])
+        (vec!["falling_behind", "too_few_members"], vec![])
     );
 }
 
 #[test]
-fn the_remedy_suits_the_strategy_and_the_protocol_that_the_group_has() {
-    let said = |mut group: Value, key: &str, value: &str| {
-        group[key] = json!(value);
-        serde_json::to_string(diagnose(group, &capacity(100.0)).findings()).unwrap()
-    };
-    let skewed = || with_rates(&[60.0, 60.0, 5.0, 5.0], &[&[0, 1], &[2, 3]]);
-    assert!(!said(skewed(), "strategy", "cooperative-sticky").contains("roundrobin"));
-    let already = said(skewed(), "strategy", "cooperative-weighted");
-    assert!(already.contains("RateInterceptor") && !already.contains("under cooperative-weighted"));
-
-    let too_few = with_rates(
-        &[70.0, 70.0, 70.0, 5.0, 5.0, 5.0],
-        &[&[0, 1], &[2, 3, 4, 5]],
-    );
-    assert!(said(too_few, "protocol", "consumer").contains("classic protocol"));
-    let by_count = json!({"topics": {"t": 6}, "members": owning(&[&[0], &[1, 2, 3, 4, 5]])});
-    assert_eq!(said(by_count, "strategy", "cooperative-weighted"), "[]");
+fn uneven_counts_are_no_finding_under_a_weighted_strategy() {
+    let group = json!({"topics": {"t": 6}, "members": owning(&[&[0], &[1, 2, 3, 4, 5]])});
+    let found = |group| kinds(&diagnose(group, &Options::new()));
+    assert_eq!(found(group.clone()), ["uneven_load"]);
+    assert!(found(with(group, "strategy", "cooperative-weighted")).is_empty());
 }

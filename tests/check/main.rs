@@ -2,9 +2,12 @@
 
 #[cfg(feature = "cli")]
 mod command;
+#[cfg(feature = "cli")]
+mod incidents;
 mod lag;
 mod load;
 mod racks;
+mod series;
 
 use assignor::GroupState;
 use assignor::diagnosis::{Diagnosis, Finding, FindingKind, Options};
@@ -23,13 +26,16 @@ fn kinds(diagnosis: &Diagnosis) -> Vec<&'static str> {
     diagnosis
         .findings()
         .iter()
-        .map(|it| it.kind().name())
+        .map(|finding| finding.kind().name())
         .collect()
 }
 
 #[track_caller]
 fn finding(diagnosis: &Diagnosis, kind: FindingKind) -> &Finding {
-    let found = diagnosis.findings().iter().find(|it| it.kind() == kind);
+    let found = diagnosis
+        .findings()
+        .iter()
+        .find(|finding| finding.kind() == kind);
     found.unwrap_or_else(|| panic!("no {kind:?} in {diagnosis:#?}"))
 }
 

@@ -13,7 +13,8 @@ fn in_racks(topic: Value) -> Value {
 
 /// The shares of the partitions and of the traffic now, and then under sticky.
 fn shares(reads: Option<RackReads>) -> [(f64, Option<f64>); 2] {
-    [reads.unwrap().now(), reads.unwrap().sticky()].map(|it| (it.partitions(), it.traffic()))
+    [reads.unwrap().now(), reads.unwrap().sticky()]
+        .map(|share| (share.partitions(), share.traffic()))
 }
 
 #[test]
@@ -31,11 +32,7 @@ fn reads_from_leaders_and_from_the_nearest_replica_are_counted_apart() {
     );
     let nearest = diagnosis.cross_rack_from_nearest_replica();
     assert_eq!(shares(nearest), [(0.25, Some(0.2)), (0.0, Some(0.0))]);
-    assert!(
-        finding(&diagnosis, FindingKind::CrossRack)
-            .to_string()
-            .contains("replica.selector.class")
-    );
+    assert_eq!(kinds(&diagnosis), ["cross_rack"]);
 }
 
 #[test]
@@ -46,10 +43,9 @@ fn a_lone_replica_is_the_leader_and_needs_no_broker_setting() {
         shares(diagnosis.cross_rack_from_leaders()),
         [(1.0, None), (0.0, None)]
     );
-    assert!(
-        !finding(&diagnosis, FindingKind::CrossRack)
-            .to_string()
-            .contains("replica.selector.class")
+    assert_eq!(
+        diagnosis.cross_rack_from_leaders(),
+        diagnosis.cross_rack_from_nearest_replica()
     );
 }
 

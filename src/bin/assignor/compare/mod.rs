@@ -110,6 +110,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
         simulation: &simulation,
         inquiry: &inquiry,
         comparison: &comparison,
+        history: &input.history,
         diagnosis: &diagnosis,
         strategy: state.strategy(),
         hides_static,

@@ -137,7 +137,7 @@ impl SettingsArgs {
         if let Some(capacity) = self.capacity {
             options = options.with_capacity(capacity).map_err(misuse)?;
         }
-        Ok(Diagnosis::of(&input.state, &options)?)
+        Ok(Diagnosis::of(&input.history, &options)?)
     }
 
     /// The traffic that was measured, for use where no `--rate` is given.

@@ -8,6 +8,7 @@ use assignor::churn::{
     Verdict,
 };
 use assignor::diagnosis::{Diagnosis, FindingKind};
+use assignor::history::History;
 use assignor::{GroupProtocol, catalog};
 use serde::Serialize;
 
@@ -62,6 +63,7 @@ pub struct Facts<'a> {
     pub simulation: &'a Simulation,
     pub inquiry: &'a Inquiry,
     pub comparison: &'a Comparison,
+    pub history: &'a History,
     pub diagnosis: &'a Diagnosis,
     /// The strategy that the input names.
     pub strategy: Option<&'a str>,
@@ -128,10 +130,21 @@ impl Facts<'_> {
     }
 
     fn failing(&self) -> Option<String> {
-        let finding = self.diagnosis.findings().first()?;
-        self.diagnosis
-            .has(FindingKind::FallingBehind)
-            .then(|| format!("`assignor check` finds the group failing. {finding}"))
+        let report = super::check::Report {
+            history: self.history,
+            diagnosis: self.diagnosis,
+            growth: 1.0,
+        };
+        let remedy = self
+            .diagnosis
+            .remedies()
+            .first()
+            .map(|remedy| report.remedy(remedy));
+        let cause = report.finding(report.cause()?);
+        paragraph([
+            Some(format!("`assignor check` finds the group failing. {cause}")),
+            remedy,
+        ])
     }
 
     /// Speaks of the last event after which lag does not drain under the strategy that the group
@@ -169,7 +182,7 @@ impl Facts<'_> {
 
     fn uneven_traffic(&self) -> Option<String> {
         self.simulation.options().traffic?;
-        self.diagnosis.looks_uneven().then(|| {
+        self.diagnosis.has(FindingKind::UnevenTraffic).then(|| {
             "The lag here assumes even traffic, but the end offsets show that some partitions get \
              far more. Measure the rates, from several describes."
                 .to_owned()

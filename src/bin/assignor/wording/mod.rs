@@ -1,9 +1,11 @@
 //! Every sentence of advice that the command prints. They are made from typed values, and decide
 //! nothing.
 
+pub mod check;
 pub mod compare;
 mod switching;
 
+use std::fmt::Display;
 use std::time::Duration;
 
 /// Keeps two or three digits of a small number, since more would claim a precision that the
@@ -45,6 +47,25 @@ pub fn time(time: Duration) -> String {
 pub fn counted(number: usize, noun: &str) -> String {
     let plural = if number == 1 { "" } else { "s" };
     format!("{} {noun}{plural}", rounded(number as f64))
+}
+
+/// Picks the form of a word that agrees with `number`.
+pub fn agreeing<'a>(number: usize, one: &'a str, several: &'a str) -> &'a str {
+    if number == 1 { one } else { several }
+}
+
+/// Writes "a, b and c". A list of more than `most` items ends in "and 4 more".
+pub fn listed(items: impl IntoIterator<Item: Display>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let mut shown = Vec::from_iter(items.by_ref().take(most).map(|item| item.to_string()));
+    let last = match items.count() {
+        0 => shown.pop().unwrap_or_default(),
+        more => format!("{more} more"),
+    };
+    match shown.is_empty() {
+        true => last,
+        false => format!("{} and {last}", shown.join(", ")),
+    }
 }
 
 /// Joins the sentences that apply, if any does.

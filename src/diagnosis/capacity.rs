@@ -1,0 +1,486 @@
+//! Why members that work as fast as they can fall behind.
+//!
+//! Members that share no topic cannot help each other, and their records need not cost the same. So
+//! each pool of members and topics is judged by itself, with a capacity of its own.
+
+use foldhash::HashMap;
+
+use super::case::{Case, size};
+use super::finding::{Finding, FindingKind};
+use super::options::DiagnosisError;
+use super::remedy::{self, Remedy};
+use super::sizing::{self, Spread, exceeds};
+use crate::history::{Reader, Status, Trend, first_with_these_owners};
+use crate::{Group, Member, Topic};
+
+/// A member is slow if it handles less than this share of what another does.
+const SLOW: f64 = 0.7;
+/// Two members' traffic counts as the same within this factor.
+const ALIKE: f64 = 1.05;
+/// A partition is hot only if it gets this many times the records of its topic's median.
+const HOT: f64 = 2.0;
+/// A partition is named if its lag grows by this share of what its member's worst one does.
+const AT_FAULT: f64 = 0.25;
+/// New members show a shared limit only if they were this share of the old ones, and brought less
+/// than this share of what they should.
+const NOTICEABLE: f64 = 0.25;
+
+/// What a member of capacity 1 can handle.
+#[derive(Clone, Copy)]
+pub struct Capacity {
+    pub per_second: f64,
+    /// It comes from what members were seen to handle, and not from the caller.
+    pub is_observed: bool,
+}
+
+#[derive(Default)]
+pub struct Assessment {
+    pub findings: Vec<Finding>,
+    /// That of the pool that is furthest behind.
+    pub capacity: Option<Capacity>,
+    pub members_needed: Option<usize>,
+    /// Every pool that has traffic has a capacity.
+    pub is_complete: bool,
+    /// The members may differ in their subscriptions, which the looks do not show.
+    pub may_differ: bool,
+}
+
+/// Members and topics that are connected through subscriptions.
+#[derive(Default)]
+struct Pool<'c, 'a> {
+    /// Each reader, and whether it falls behind because it works as fast as it can.
+    readers: Vec<(&'c Reader<'a>, bool)>,
+    tracks: Vec<usize>,
+}
+
+pub fn assess(case: &Case<'_>) -> Result<Assessment, DiagnosisError> {
+    let mut pools = pools(case);
+    let waiting = |pool: &Pool<'_, '_>| {
+        pool.saturated()
+            .map(|reader| reader.flow.waiting())
+            .sum::<f64>()
+    };
+    pools.sort_by(|a, b| waiting(b).total_cmp(&waiting(a)));
+    let mut assessment = Assessment {
+        is_complete: true,
+        ..Assessment::default()
+    };
+    let (mut needed, mut over) = (Some(0), Vec::new());
+    for pool in &pools {
+        let Some(capacity) = pool.capacity(case).filter(|_| case.has_rates) else {
+            needed = needed.map(|needed| needed + pool.members().count());
+            assessment.is_complete = false;
+            continue;
+        };
+        assessment.capacity.get_or_insert(capacity);
+        let (group, limit) = (pool.group(case)?, capacity.per_second / case.options.growth);
+        let fewest = sizing::members_needed(&group, limit);
+        needed = needed.zip(fewest).map(|(needed, fewest)| needed + fewest);
+        let load =
+            |reader: &Reader<'_>| case.total_rate(&reader.tracks, pool.since()).unwrap_or(0.0);
+        // Where no owners are shown, only the number of members can be judged.
+        let is_short = |reader: &Reader<'_>| match reader.member {
+            Some(_) => exceeds(load(reader), limit * size(reader)),
+            None => fewest.is_none_or(|fewest| (1..fewest).contains(&group.members().len())),
+        };
+        let behind = match case.is_predicted() {
+            true => Vec::from_iter(
+                pool.readers
+                    .iter()
+                    .map(|(reader, _)| *reader)
+                    .filter(|reader| is_short(reader)),
+            ),
+            false => pool.saturated().collect(),
+        };
+        if !behind.is_empty() {
+            assessment.findings.extend(pool.slow_member(case));
+            assessment
+                .findings
+                .extend(shortage(case, &group, limit, &behind));
+        }
+        let most = |reader: &Reader<'_>| {
+            reader
+                .member
+                .map_or(group.members().len() as f64, |_| size(reader))
+        };
+        let figures = |reader| {
+            (
+                reader,
+                load(reader) * case.options.growth,
+                capacity.per_second * most(reader),
+            )
+        };
+        over.extend(
+            behind
+                .into_iter()
+                .filter(|_| case.is_predicted())
+                .map(figures),
+        );
+    }
+    assessment.members_needed = needed.filter(|_| assessment.capacity.is_some());
+    if let Some(found) = shared_limit(case, &pools) {
+        // What a member handles then depends on how many there are, so nothing follows from it.
+        assessment = Assessment {
+            findings: vec![found],
+            ..Assessment::default()
+        };
+    }
+    assessment.findings.extend(falling_behind(case, over));
+    assessment.may_differ = pools.len() > 1 && case.analysis.owners.hidden().subscriptions;
+
+    Ok(assessment)
+}
+
+/// Where subscriptions are only a guess, a member is not taken to read a topic unless it, or one
+/// that shares a topic with it, is seen to.
+fn pools<'c, 'a>(case: &'c Case<'a>) -> Vec<Pool<'c, 'a>> {
+    let analysis = &case.analysis;
+    let mut numbers = HashMap::default();
+    for track in &analysis.tracks {
+        let next = numbers.len();
+        numbers.entry(track.topic).or_insert(next);
+    }
+    let mut parents = Vec::from_iter(0..numbers.len());
+    fn root(parents: &mut [usize], mut topic: usize) -> usize {
+        while parents[topic] != topic {
+            parents[topic] = parents[parents[topic]];
+            topic = parents[topic];
+        }
+        topic
+    }
+    let is_guessed = analysis.owners.hidden().subscriptions && case.shows_owners();
+    let mut homes = Vec::new();
+    for reader in &analysis.readers {
+        let subscribed = reader.member.into_iter().flat_map(Member::topics);
+        let subscribed = subscribed.filter(|_| !is_guessed || reader.tracks.is_empty());
+        let topics = case
+            .tracks(&reader.tracks)
+            .map(|track| track.topic)
+            .chain(subscribed);
+        let mut topics = topics.filter_map(|topic| numbers.get(topic).copied());
+        let home = topics.next().map(|first| root(&mut parents, first));
+        for topic in topics {
+            let other = root(&mut parents, topic);
+            parents[other] = home.unwrap_or(other);
+        }
+        homes.push(home);
+    }
+    let mut pools = Vec::from_iter(parents.iter().map(|_| Pool::default()));
+    for (place, (reader, home)) in analysis.readers.iter().zip(homes).enumerate() {
+        if let Some(home) = home {
+            pools[root(&mut parents, home)]
+                .readers
+                .push((reader, is_saturated(case, place)));
+        }
+    }
+    for (place, track) in analysis.tracks.iter().enumerate() {
+        pools[root(&mut parents, numbers[track.topic])]
+            .tracks
+            .push(place);
+    }
+    pools.retain(|pool| !pool.readers.is_empty());
+    pools
+}
+
+/// Whether what a member committed is all that it can handle: it falls behind, has had its
+/// partitions throughout, and nothing else holds it up or moved its commits.
+fn is_saturated(case: &Case<'_>, place: usize) -> bool {
+    let reader = &case.analysis.readers[place];
+    let mut events = case
+        .tracks(&reader.tracks)
+        .flat_map(|track| [track.rewind, track.loss]);
+    reader.member.is_some()
+        && case.trend(reader) == Some(Trend::FallingBehind)
+        && reader.flow.since >= case.analysis.settled
+        && reader.flow.done > Some(0.0)
+        && case.stalled[place].is_empty()
+        && !events.any(|event| event.is_some())
+}
+
+impl<'c, 'a> Pool<'c, 'a> {
+    fn saturated(&self) -> impl Iterator<Item = &'c Reader<'a>> {
+        (self.readers.iter()).filter_map(|&(reader, is_saturated)| is_saturated.then_some(reader))
+    }
+
+    fn members(&self) -> impl Iterator<Item = &'a Member> {
+        self.readers.iter().filter_map(|(reader, _)| reader.member)
+    }
+
+    /// The look at which its trouble began. Traffic from before then may have been lighter.
+    fn since(&self) -> usize {
+        self.saturated()
+            .map(|reader| reader.flow.since)
+            .min()
+            .unwrap_or(0)
+    }
+
+    fn group(&self, case: &Case<'_>) -> Result<Group, DiagnosisError> {
+        let topics = case.topics_by_rate(&self.tracks, self.since());
+        if !case.analysis.owners.hidden().subscriptions {
+            return Ok(Group::new(&topics, self.members())?);
+        }
+        let all = Member::new("", topics.iter().map(Topic::name));
+        Ok(Group::new(
+            &topics,
+            self.members()
+                .map(|member| member.clone().with_topics_of(&all)),
+        )?)
+    }
+
+    /// For each topic, the most that a member of capacity 1 is seen to handle while it reads that
+    /// topic: first among the members that cope, and then among all.
+    fn best_by_topic(&self, case: &Case<'a>) -> HashMap<&'a str, (f64, f64)> {
+        let mut best = HashMap::<_, (f64, f64)>::default();
+        for &(reader, is_saturated) in &self.readers {
+            let handled = match case.trend(reader).filter(|_| reader.member.is_some()) {
+                Some(Trend::KeepingUp) => reader.flow.rate,
+                Some(Trend::FallingBehind) if !is_saturated => None,
+                Some(_) if reader.flow.since >= case.analysis.settled => reader.flow.done,
+                _ => None,
+            };
+            let handled = handled.unwrap_or(0.0) / size(reader);
+            for track in case.tracks(&reader.tracks) {
+                let (coping, any) = best.entry(track.topic).or_default();
+                (*coping, *any) = (
+                    coping.max(if is_saturated { 0.0 } else { handled }),
+                    any.max(handled),
+                );
+            }
+        }
+        best
+    }
+
+    /// A member that falls behind shows its capacity, and any other shows a lower bound.
+    fn capacity(&self, case: &Case<'a>) -> Option<Capacity> {
+        let (given, best) = (case.options.capacity, self.best_by_topic(case));
+        let late_topics = self
+            .saturated()
+            .flat_map(|reader| case.tracks(&reader.tracks));
+        let shown = late_topics
+            .map(|track| best[track.topic].1)
+            .reduce(f64::max);
+        let mut per_second = match given {
+            Some(given) => best
+                .values()
+                .map(|&(coping, _)| coping)
+                .fold(given, f64::max),
+            None => shown?,
+        };
+        if given.is_none() {
+            // Commits make the figure uncertain by one interval's records. Within that, a
+            // partition is not blamed for being too much.
+            let doubt = case.analysis.pace.interval / case.analysis.seconds_since(self.since());
+            let ceiling = per_second * (1.0 + doubt);
+            let rates = case
+                .tracks(&self.tracks)
+                .filter_map(|track| case.rate(track, self.since()));
+            per_second = rates
+                .filter(|&rate| rate <= ceiling)
+                .fold(per_second, f64::max);
+        }
+        let is_observed = given != Some(per_second);
+        Some(Capacity {
+            per_second,
+            is_observed,
+        })
+    }
+
+    fn slow_member(&self, case: &Case<'a>) -> Option<Finding> {
+        let (given, best) = (
+            case.options.capacity.unwrap_or(0.0),
+            self.best_by_topic(case),
+        );
+        let (mut slow, mut handled, mut possible) = (Vec::new(), 0.0_f64, 0.0_f64);
+        for reader in self.saturated() {
+            let peers = case.tracks(&reader.tracks).map(|track| best[track.topic]);
+            let (coping, any) = peers.fold((given, given), |most, peer| {
+                (most.0.max(peer.0), most.1.max(peer.1))
+            });
+            let (rate, done) = (
+                reader.flow.rate? / size(reader),
+                reader.flow.done? / size(reader),
+            );
+            if rate <= coping * ALIKE || done < any * SLOW {
+                slow.extend(&reader.tracks);
+                (handled, possible) = (handled.max(done), possible.max(any));
+            }
+        }
+        let found = case.about(FindingKind::SlowMember, case.tracks(&slow));
+        let found = found.with(|figures| (figures.rate, figures.handled) = (possible, handled));
+        let remedies = [Some(Remedy::ReplaceMember), remedy::balance(case)];
+        (!slow.is_empty()).then(|| found.fixed_by(remedies.into_iter().flatten()))
+    }
+}
+
+/// Says what a pool lacks, if a member of capacity 1 can carry `limit` of today's traffic.
+fn shortage(case: &Case<'_>, group: &Group, limit: f64, behind: &[&Reader<'_>]) -> Option<Finding> {
+    let growth = case.options.growth;
+    let with_rates = |found: Finding, rate: f64| {
+        found.with(|figures| (figures.rate, figures.handled) = (rate * growth, limit * growth))
+    };
+    let heavy = sizing::too_heavy(group, limit);
+    if let Some(&(topic, _, rate)) = heavy.first() {
+        let mut medians = HashMap::default();
+        let mut median = |topic| {
+            *medians
+                .entry(topic)
+                .or_insert_with(|| sizing::median_weight(group, topic))
+        };
+        let hot = Vec::from_iter(
+            heavy
+                .iter()
+                .copied()
+                .filter(|&(topic, _, rate)| rate > median(topic) * HOT),
+        );
+        let (kind, at_fault, remedy) = match hot.first() {
+            Some(&(.., rate)) => (
+                FindingKind::HotPartition,
+                &hot,
+                Remedy::SplitKeys {
+                    parts: (rate / limit).ceil() as usize,
+                },
+            ),
+            None => (
+                FindingKind::TooFewPartitions,
+                &heavy,
+                remedy::add_partitions(group, topic, limit)?,
+            ),
+        };
+        let mut found = Finding::note(kind);
+        found.partitions = at_fault
+            .iter()
+            .map(|&(topic, number, _)| (topic, number))
+            .collect();
+        let owners = found
+            .partitions
+            .iter()
+            .filter_map(|(topic, number)| case.analysis.owned.owner(topic, number));
+        found.members = owners.map(str::to_owned).collect();
+        let rate = hot.first().map_or(rate, |&(.., rate)| rate);
+        return Some(with_rates(found, rate).fixed_by([remedy, Remedy::SpeedUp]));
+    }
+    let tracks = behind.iter().flat_map(|reader| case.tracks(&reader.tracks));
+    let best = Spread::best(group, &case.analysis.owned)?;
+    if exceeds(best.peak, limit) {
+        let found = case.about(FindingKind::TooFewMembers, tracks);
+        let found = with_rates(found, sizing::total_weight(group))
+            .with(|figures| figures.count = group.members().len());
+        return Some(
+            found.fixed_by(
+                remedy::more_members(case, group, limit)
+                    .into_iter()
+                    .chain([Remedy::SpeedUp]),
+            ),
+        );
+    }
+    let load = |reader: &&Reader<'_>| {
+        group.weight_of(
+            case.tracks(&reader.tracks)
+                .map(|track| (track.topic, track.partition)),
+        ) / size(reader)
+    };
+    let peak = behind.iter().map(load).fold(0.0, f64::max);
+    exceeds(peak, limit).then(|| {
+        let found = case.about(FindingKind::UnevenLoad, tracks);
+        let found =
+            found.with(|figures| (figures.ratio, figures.count) = (peak / best.peak, best.moved));
+        found.fixed_by(remedy::same_members(case, group, limit, best.peak))
+    })
+}
+
+/// `over` has the readers that are predicted to fall behind, each with its traffic and the most
+/// that it can handle. If there are none, this names those that are seen to.
+fn falling_behind<'c, 'a>(
+    case: &'c Case<'a>,
+    over: Vec<(&'c Reader<'a>, f64, f64)>,
+) -> Option<Finding> {
+    let (analysis, is_seen) = (&case.analysis, over.is_empty());
+    let unowned = Reader {
+        member: None,
+        flow: analysis.flow(case.unowned.iter().copied(), 0, analysis.pace),
+        tracks: case.unowned.clone(),
+        pace: analysis.pace,
+    };
+    let mut over = over;
+    if is_seen && !case.is_dead() {
+        let readers = analysis.readers.iter().chain([&unowned]);
+        let behind = readers.filter(|reader| case.trend(reader) == Some(Trend::FallingBehind));
+        over.extend(
+            behind
+                .filter_map(|reader| Some((reader, reader.flow.rate?, reader.flow.done?.max(0.0)))),
+        );
+    }
+    let mut at_fault = Vec::new();
+    for (reader, ..) in &over {
+        let growths = Vec::from_iter(case.tracks(&reader.tracks).map(|track| {
+            match track.since(reader.flow.since) {
+                [first, .., last] if is_seen => (track, last.waiting - first.waiting),
+                _ => (track, case.rate(track, 0).unwrap_or(0.0)),
+            }
+        }));
+        let most = growths
+            .iter()
+            .map(|&(_, growth)| growth)
+            .fold(0.0, f64::max);
+        at_fault.extend(
+            growths
+                .into_iter()
+                .filter(|&(_, growth)| growth >= most * AT_FAULT)
+                .map(|(track, _)| track),
+        );
+    }
+    let found = case
+        .about(FindingKind::FallingBehind, at_fault.into_iter())
+        .with(|figures| {
+            figures.rate = over.iter().map(|&(_, rate, _)| rate).sum();
+            figures.handled = over.iter().map(|&(.., handled)| handled).sum();
+        });
+    (!over.is_empty()).then(|| found.fixed_by([Remedy::WatchLonger]))
+}
+
+/// Members were added, most still fall behind, and together they handle little more than before.
+fn shared_limit(case: &Case<'_>, pools: &[Pool<'_, '_>]) -> Option<Finding> {
+    let analysis = &case.analysis;
+    let earlier = &analysis.looks[..analysis.settled];
+    let last = earlier
+        .iter()
+        .rposition(|look| look.status() != Status::Rebalancing)?;
+    let first = first_with_these_owners(&earlier[..=last]);
+    let state = earlier[last].state();
+    let owners = state.members().filter(|member| {
+        state
+            .claim(member.id())
+            .is_some_and(|claim| !claim.partitions().is_empty())
+    });
+    let before = owners.count();
+    let now = analysis
+        .readers
+        .iter()
+        .filter(|reader| !reader.tracks.is_empty())
+        .count();
+    let pace = |from: usize, to: usize| {
+        let mut points = case
+            .whole
+            .points
+            .iter()
+            .filter(|point| (from..=to).contains(&point.look));
+        let (first, last) = (points.next()?, points.next_back()?);
+        let seconds = Some(last.seconds - first.seconds)
+            .filter(|&seconds| seconds >= analysis.pace.evidence())?;
+        let was_behind = last.waiting - first.waiting
+            > analysis
+                .pace
+                .normal_lag((last.arrived - first.arrived) / seconds);
+        was_behind.then(|| (last.done - first.done) / seconds)
+    };
+    let (handled, handled_now) = (pace(first, last)?, pace(analysis.settled, usize::MAX)?);
+    let added = now as f64 / before.max(1) as f64 - 1.0;
+    let saturated: usize = pools.iter().map(|pool| pool.saturated().count()).sum();
+    let is_limited = before > 0
+        && added >= NOTICEABLE
+        && saturated * 2 > now
+        && handled_now < handled * (1.0 + added * NOTICEABLE);
+    let found = Finding::note(FindingKind::SharedLimit)
+        .with(|figures| (figures.count, figures.handled) = (before, handled));
+    is_limited.then(|| found.fixed_by([Remedy::RaiseSharedLimit]))
+}
