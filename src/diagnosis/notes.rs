@@ -154,9 +154,12 @@ fn idle_members(case: &Case<'_>) -> Option<Finding> {
     (case.shows_owners() || unavoidable > 0).then_some(found)
 }
 
+/// A topic, and the owner of each of its partitions.
+type TopicOwners<'c> = (&'c str, Vec<Option<&'c str>>);
+
 /// Each set of topics with the same subscribers and the same partition count, which an application
-/// could be joining. Each topic comes with the owners of its partitions.
-fn joinable<'c>(case: &'c Case<'_>) -> Vec<Vec<(&'c str, Vec<Option<&'c str>>)>> {
+/// could be joining.
+fn joinable<'c>(case: &'c Case<'_>) -> Vec<Vec<TopicOwners<'c>>> {
     let (group, owned) = (&case.analysis.group, &case.analysis.owned);
     let (mut places, mut sets) = (HashMap::default(), Vec::<Vec<TopicView<'_>>>::new());
     for (topic, audience) in group.topics().zip(&group.audiences.of_topic) {
