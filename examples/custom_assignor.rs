@@ -14,13 +14,14 @@ impl Assignor for Failover {
         "failover"
     }
 
-    /// Eager members own nothing when they join, so without this `previous` would be empty.
-    fn wants_history(&self) -> bool {
-        true
-    }
-
+    /// `Failover.cooperative()` is the cooperative form.
     fn protocol(&self) -> RebalanceProtocol {
         RebalanceProtocol::Eager
+    }
+
+    /// Eager members own nothing when they join, so with `false` here `previous` would be empty.
+    fn wants_history(&self) -> bool {
+        true
     }
 
     fn user_data(&self, _last: Option<&LastAssignment>) -> Option<Vec<u8>> {

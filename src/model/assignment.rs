@@ -304,7 +304,9 @@ impl<'a> Share<'a> {
     /// Whether the member has this partition.
     pub fn contains(self, topic: &str, partition: i32) -> bool {
         let layout = &self.assignment.layout;
-        let slot = layout.find(topic).and_then(|it| layout.slot(it, partition));
+        let slot = layout
+            .find(topic)
+            .and_then(|topic| layout.slot(topic, partition));
         slot.is_some_and(|slot| self.slots().binary_search(&slot).is_ok())
     }
 

@@ -161,7 +161,7 @@ impl<'a> NumberedGroupBuilder<'a> {
         self.add_members(&mut builder, &topics)?;
         let mut group = builder.build()?;
 
-        let slots_of = |topic: &Option<u32>| topic.map_or(0..0, |it| group.layout.slots(it));
+        let slots_of = |topic: &Option<u32>| topic.map_or(0..0, |topic| group.layout.slots(topic));
         let ranges: Vec<_> = topics.iter().map(slots_of).collect();
         self.add_racks(&mut group.racks, &ranges)?;
         let mut slots = Vec::with_capacity(group.layout.slot_count() as usize);

@@ -65,7 +65,7 @@ pub(super) fn read_topics(text: &str) -> Result<Vec<(String, Vec<i32>)>, Error> 
         .split_inclusive(']')
         .filter(|_| text.trim() != "-")
     {
-        let name_and_list = part.strip_suffix(']').and_then(|it| it.split_once('['));
+        let name_and_list = part.strip_suffix(']').and_then(|rest| rest.split_once('['));
         let (name, list) = name_and_list.unwrap_or_default();
         let name = name.trim_start_matches(',').trim();
         if name.is_empty() || name.contains([',', ' ', '\t', '\n']) {

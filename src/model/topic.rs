@@ -112,7 +112,7 @@ impl Topic {
         };
         let old = std::mem::replace(&mut self.partitions, partitions) as usize;
         self.traffic.resize(old, new);
-        if self.racks.as_ref().is_some_and(|it| it.set_of.len() == old) {
+        if (self.racks.as_ref()).is_some_and(|racks| racks.set_of.len() == old) {
             let racks = (0..partitions).map(|partition| self.racks(partition));
             self.racks = Self::new("", partitions).with_racks(racks).racks;
         }

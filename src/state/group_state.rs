@@ -153,7 +153,7 @@ impl GroupState {
     pub fn set_topic(&mut self, topic: Topic) {
         let count = topic.partition_count();
         let old = self.topics.remove(topic.name());
-        let observed = old.map(|it| (it.end_offsets, it.lag, it.lag_growth, it.leader_racks));
+        let observed = old.map(|old| (old.end_offsets, old.lag, old.lag_growth, old.leader_racks));
         let (end_offsets, lag, lag_growth, leader_racks) = observed.unwrap_or_default();
         let entry = TopicState {
             topic,

@@ -329,7 +329,8 @@ impl Entry {
     /// Makes the assignor, with its default settings.
     ///
     /// For a broker's entry it gives the whole target in one round, so its own
-    /// [`protocol`](Assignor::protocol) is eager. The broker then hands the partitions over.
+    /// [`protocol`](Assignor::protocol) is eager. The broker then hands the partitions over, so
+    /// count what is [revoked](crate::Diff::revoked) with the entry's protocol.
     pub fn build(&'static self) -> Box<dyn Assignor> {
         let inner = (self.build)();
         match self.group_protocol {

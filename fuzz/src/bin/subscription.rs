@@ -13,6 +13,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         }
         Err(error) => assert!(error.offset() <= input.len()),
     }
-    let strategies = Vec::from_iter(assignor::strategies());
+    // A weighted strategy reads the members' reports, which the comparison does not pass on.
+    let mut strategies = Vec::from(assignor::strategies());
+    strategies
+        .retain(|one| assignor::catalog::find(one.label()).is_ok_and(|entry| !entry.is_weighted()));
     check_round(&strategies[input.len() % strategies.len()], &pieces(input));
 });

@@ -154,7 +154,9 @@ impl<A: Assignor> Coordinator<A> {
     /// and for all of them when topics are created or deleted. Any other regex is ignored.
     pub fn resolve_regex(&mut self, regex: &str, topics: impl IntoIterator<Item: AsRef<str>>) {
         let matches = sorted_set(topics);
-        let is_known = self.regexes().any(|it| it == (regex, Some(&*matches)));
+        let is_known = self
+            .regexes()
+            .any(|known| known == (regex, Some(&*matches)));
         if let Some(before) = self.roster.subscriptions.resolve(regex, matches.clone()) {
             self.target_is_current &= is_known;
             self.revision += u64::from(!is_known);
