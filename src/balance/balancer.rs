@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::Error;
+use super::BalanceError;
 use super::decision::{Decision, Reason};
 use super::estimate::Estimate;
 use super::evidence::Evidence;
@@ -154,7 +154,7 @@ impl Balancer {
     /// # Errors
     ///
     /// The look has no time, is older than the last, or shows no valid group. It is then ignored.
-    pub fn observe(&self, look: Look) -> Result<Decision, Error> {
+    pub fn observe(&self, look: Look) -> Result<Decision, BalanceError> {
         look.time().ok_or(crate::history::Error::NoTime)?;
         let mut memory = self.memory();
         memory.take_in(&look)?;
@@ -166,7 +166,7 @@ impl Balancer {
     /// # Errors
     ///
     /// A look is older than the last that it took in, or shows no valid group.
-    pub fn review(&self, history: &History) -> Result<Decision, Error> {
+    pub fn review(&self, history: &History) -> Result<Decision, BalanceError> {
         let mut memory = self.memory();
         for look in history.looks() {
             memory.take_in(look)?;
@@ -196,7 +196,7 @@ impl Balancer {
         self.workload(&memory, &group, &start).weigh(&group)
     }
 
-    fn decide(&self, memory: &mut Memory) -> Result<Decision, Error> {
+    fn decide(&self, memory: &mut Memory) -> Result<Decision, BalanceError> {
         let (evidence, now) = (&memory.evidence, memory.evidence.now());
         let in_need = match policy::need(evidence)? {
             Need::Relief(members) => members,
@@ -296,7 +296,7 @@ impl Memory {
         }
     }
 
-    fn take_in(&mut self, look: &Look) -> Result<(), Error> {
+    fn take_in(&mut self, look: &Look) -> Result<(), BalanceError> {
         let before = self.evidence.shape.clone();
         self.evidence.push(look)?;
         let Some(after) = self.evidence.shape.as_ref() else {

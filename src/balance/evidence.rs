@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Error;
+use super::BalanceError;
 use super::shape::{Shape, readers};
 use super::stretch::{Lesson, Origin, Stretch};
 use crate::history::{self, Look, Offsets, Status};
@@ -88,7 +88,7 @@ impl Evidence {
         self.capacities = given.collect();
     }
 
-    pub fn push(&mut self, look: &Look) -> Result<(), Error> {
+    pub fn push(&mut self, look: &Look) -> Result<(), BalanceError> {
         let mut is_same = false;
         if let Some(latest) = &self.latest {
             let (then, now) = (latest.time().zip(look.time())).ok_or(history::Error::NoTime)?;

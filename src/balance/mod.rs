@@ -26,7 +26,7 @@ pub use estimate::Estimate;
 /// Why a [`Balancer`] cannot use a look.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
+pub enum BalanceError {
     /// The look has no time, or is older than the one before it.
     #[error(transparent)]
     Look(#[from] crate::history::Error),

@@ -14,7 +14,7 @@ use crate::model::Lists;
 /// How many terms may be visited in all, within the bounds on the starts.
 const WORK: usize = 2_500_000;
 const FEWEST_STARTS: usize = 6;
-const MOST_STARTS: usize = 40;
+const MOST_STARTS: usize = 24;
 
 /// Each start visits every factor this often while it cools, and then while it is sampled.
 const COOLING_SWEEPS: usize = 50;
@@ -49,21 +49,45 @@ const MEMBER: Prior = Prior {
     range: (1.3, 6.0),
 };
 
-impl Prior {
-    /// A new value for a factor, and the log of the odds that the prior gives it over the old one,
-    /// corrected for how often each is proposed.
+/// How many values a factor can jump to from 1. Smaller steps reach the others.
+const JUMPS: u32 = 100;
+
+/// Proposes new values for one kind of factor.
+struct Proposer {
+    range: (f64, f64),
+    jumps: Vec<f64>,
+    /// The log of the prior's odds for a jump from 1, corrected for how often each way is proposed.
+    odds: f64,
+}
+
+impl Proposer {
+    fn new(prior: &Prior) -> Self {
+        let (low, high) = prior.range;
+        let cheaper = (prior.cheaper * f64::from(JUMPS)) as u32;
+        let sizes = |count: u32| {
+            (0..count).map(move |step| {
+                low * (high / low).powf((f64::from(step) + 0.5) / f64::from(count))
+            })
+        };
+        Self {
+            range: prior.range,
+            jumps: sizes(cheaper)
+                .map(f64::recip)
+                .chain(sizes(JUMPS - cheaper))
+                .collect(),
+            odds: (prior.unusual / (1.0 - prior.unusual) / 2.0).ln(),
+        }
+    }
+
+    /// A new value, and the log of its odds over the old one.
     fn propose(&self, old: f64, rng: &mut Rng) -> (f64, f64) {
-        let (low, high) = self.range;
-        let odds = || (self.unusual / (1.0 - self.unusual) / 2.0).ln();
         if old == 1.0 {
-            let size = low * (high / low).powf(rng.f64());
-            let is_cheaper = rng.f64() < self.cheaper;
-            return (if is_cheaper { 1.0 / size } else { size }, odds());
+            return (self.jumps[rng.u32(..JUMPS) as usize], self.odds);
         }
         if rng.bool() {
-            return (1.0, -odds());
+            return (1.0, -self.odds);
         }
-        let new = old * nudge(rng);
+        let (new, (low, high)) = (old * nudge(rng), self.range);
         let is_possible = (low..high).contains(&new.max(1.0 / new)) && (new < 1.0) == (old < 1.0);
         (if is_possible { new } else { old }, 0.0)
     }
@@ -149,6 +173,9 @@ pub(super) fn sample(problem: &Problem) -> (Vec<f64>, Vec<f64>) {
 struct Chain<'a> {
     problem: &'a Problem,
     rng: Rng,
+    for_topics: Proposer,
+    for_partitions: Proposer,
+    for_members: Proposer,
     /// The rows that each partition is in, with its term there.
     of_partition: Lists<(u32, f64)>,
     of_member: Lists,
@@ -177,6 +204,9 @@ impl<'a> Chain<'a> {
         Self {
             problem,
             rng: Rng::with_seed(0),
+            for_topics: Proposer::new(&TOPIC),
+            for_partitions: Proposer::new(&PARTITION),
+            for_members: Proposer::new(&MEMBER),
             of_partition: Lists::grouped(problem.topic_of.len() as u32, terms),
             of_member: Lists::grouped(problem.members as u32, members),
             of_topic: Lists::positions(&problem.topic_of, topics),
@@ -202,7 +232,9 @@ impl<'a> Chain<'a> {
         }
         let work = |row: &Row| row.terms.iter().map(|&(_, work)| work).sum::<f64>();
         let rows = &self.problem.rows;
-        let some_work = self.rng.choice(rows).map_or(1.0, work);
+        let some_work = rows
+            .get(self.rng.u32(..rows.len().max(1) as u32) as usize)
+            .map_or(1.0, work);
         self.scale = (0.3 + 0.7 * self.rng.f64()) / some_work;
         for (number, row) in rows.iter().enumerate() {
             self.shares[number] = self.scale * work(row);
@@ -240,7 +272,7 @@ impl<'a> Chain<'a> {
 
     fn step_topic(&mut self, topic: u32) {
         let old = self.topics[topic as usize];
-        let (new, odds) = TOPIC.propose(old, &mut self.rng);
+        let (new, odds) = self.for_topics.propose(old, &mut self.rng);
         for &partition in &self.of_topic[topic] {
             let rise = self.scale * (new - old) * self.partitions[partition as usize];
             let terms = self.of_partition[partition].iter();
@@ -260,7 +292,7 @@ impl<'a> Chain<'a> {
 
     fn step_member(&mut self, member: usize) {
         let old = self.members[member];
-        let (new, odds) = MEMBER.propose(old, &mut self.rng);
+        let (new, odds) = self.for_members.propose(old, &mut self.rng);
         let rows = self.of_member[member as u32].iter();
         self.changes
             .extend(rows.map(|&row| (row, self.shares[row as usize] * new / old)));
@@ -271,7 +303,7 @@ impl<'a> Chain<'a> {
 
     fn step_partition(&mut self, partition: usize) {
         let old = self.partitions[partition];
-        let (new, odds) = PARTITION.propose(old, &mut self.rng);
+        let (new, odds) = self.for_partitions.propose(old, &mut self.rng);
         let rise = self.scale * self.cost(partition) * (new / old - 1.0);
         let terms = self.of_partition[partition as u32].iter();
         self.changes

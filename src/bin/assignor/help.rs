@@ -3,7 +3,7 @@
 use clap::Command;
 
 /// Each example is its purpose, and the arguments after `assignor`.
-pub const EXAMPLES: [(&str, &str); 12] = [
+pub const EXAMPLES: [(&str, &str); 13] = [
     (
         "What is wrong with my groups?",
         "check --bootstrap-server localhost:9092 --apart 30s",
@@ -32,6 +32,10 @@ pub const EXAMPLES: [(&str, &str); 12] = [
     (
         "What would change under another strategy?",
         "assign describe.txt --strategy cooperative-sticky",
+    ),
+    (
+        "Would moving partitions help, going by a saved series of describes?",
+        "balance series.txt",
     ),
     (
         "Where does each client put this key?",

@@ -4,6 +4,7 @@
 //! given, and notes to standard error.
 
 mod assign;
+mod balance;
 mod check;
 mod cluster;
 mod compare;
@@ -48,6 +49,8 @@ enum Command {
     Assign(assign::Args),
     /// Play joins, leaves, crashes and deploys under every strategy, and compare what they cost
     Compare(Box<compare::Args>),
+    /// Say whether moving partitions would help a group keep up, and which
+    Balance(balance::Args),
     /// Show where each client's producer puts a key
     Partition(partition::Args),
     /// Print the script that makes a shell complete this command's options
@@ -60,6 +63,7 @@ fn run(command: Command, out: &mut dyn Write) -> anyhow::Result<()> {
         Command::Check(args) => check::run(args, out)?,
         Command::Assign(args) => assign::run(args, out)?,
         Command::Compare(args) => compare::run(*args, out)?,
+        Command::Balance(args) => balance::run(args, out)?,
         Command::Partition(args) => partition::run(args, out)?,
         Command::Completions { shell } => {
             // The generator panics if a write fails, as one to a closed pipe does.
