@@ -24,6 +24,7 @@ pub struct History {
     /// The group file that the looks were worked out from. Its figures are exact, while theirs are
     /// rounded to whole records.
     summary: Option<Arc<GroupState>>,
+    pub(super) was_edited: bool,
 }
 
 impl History {
@@ -32,6 +33,7 @@ impl History {
         Self {
             looks: vec![first],
             summary: None,
+            was_edited: false,
         }
     }
 
@@ -83,6 +85,12 @@ impl History {
     /// The newest look.
     pub fn latest(&self) -> &Look {
         &self.looks[self.looks.len() - 1]
+    }
+
+    /// Whether the file that this was loaded from had `looks` that were ignored, because its rates,
+    /// lag or end offsets no longer fit them.
+    pub fn was_edited(&self) -> bool {
+        self.was_edited
     }
 
     /// The time from the first look to the latest.
@@ -254,7 +262,11 @@ impl From<GroupState> for History {
             None => vec![later],
         };
         let summary = Some(Arc::new(summary));
-        Self { looks, summary }
+        Self {
+            looks,
+            summary,
+            was_edited: false,
+        }
     }
 }
 

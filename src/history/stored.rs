@@ -64,8 +64,14 @@ impl<'de> Deserialize<'de> for History {
         let hidden = hidden.unwrap_or_default();
         let series = series(&summary, hidden, looks.unwrap_or_default());
         let series = series.map_err(|error| de::Error::custom(format!("in `looks`, {error}")))?;
-        let unedited = series.filter(|series| same_figures(&series.state(), &summary));
-        Ok(unedited.unwrap_or_else(|| from_summary(summary, hidden)))
+        Ok(match series {
+            Some(series) if same_figures(&series.state(), &summary) => series,
+            _ => {
+                let mut history = from_summary(summary, hidden);
+                history.was_edited = series.is_some();
+                history
+            }
+        })
     }
 }
 

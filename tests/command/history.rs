@@ -164,6 +164,7 @@ fn edits_to_a_saved_history_stand() {
     assert!(racks.eq([Some("a"); 3]));
 
     let busier = edited(|file| file["topics"]["t"]["rates"] = json!([50]));
+    assert!(busier.was_edited() && !with_rack.was_edited());
     assert_eq!(busier.state().topic("t").unwrap().rate(0), Some(50.0));
     let ends = busier
         .looks()

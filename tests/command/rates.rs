@@ -79,7 +79,7 @@ fn a_partition_in_one_file_has_no_rate() {
         json!([1.0, null])
     );
     let cut = apart("", &table(&[(0, 10), (0, 7)]), &table(&[(20, 20)]));
-    assert_eq!(topic(&cut).0, json!([1.0]));
+    assert_eq!(topic(cut.says("no end offset for t[1]")).0, json!([1.0]));
 }
 
 #[test]

@@ -255,3 +255,42 @@ fn groups_are_chosen_by_names_and_patterns() {
     run("show tests/command/captures/lag-t0.txt --group x*", "")
         .is_refused_with(&["no group \"x*\""]);
 }
+
+#[test]
+fn a_look_that_failed_costs_only_itself() {
+    let failed = date(20) + "Error: Executing consumer group command failed due to a timeout\n";
+    let files = [dated(0), failed, dated(40)];
+    show("", &files).says("-1: nothing follows the date");
+    assert_eq!(history("", &files), history("", &[0, 40].map(dated)));
+    show("", &[date(0) + "t:0:7"]).is_refused_with(&["holds no group"]);
+}
+
+#[test]
+fn a_spreadsheets_numbers_are_whole_numbers() {
+    let table = |row: &str| format!("TOPIC;PARTITION;CURRENT-OFFSET;LOG-END-OFFSET;LAG\nt;{row}");
+    let plain = history("", &[table("0;1200000;1201886;1886")]);
+    for row in [
+        "0;1,200,000;1,201,886;1,886",
+        "0;1.200.000;1.201.886;1.886",
+        "0;1 200 000;1 201 886;1 886",
+        "0.0;1200000.0;1201886.0;1886.0",
+    ] {
+        assert_eq!(history("", &[table(row)]), plain, "{row}");
+    }
+    show("", &[table("0;1;3;1.5")]).is_refused_with(&["line 2", "\"1.5\""]);
+}
+
+#[test]
+fn the_sample_has_the_rates_that_its_first_and_last_looks_give() {
+    let sample = include_str!("../../samples/uneven.txt");
+    let rows = sample
+        .lines()
+        .map(|line| Vec::from_iter(line.split_whitespace()));
+    let ends = rows
+        .filter(|row| row.get(1..3) == Some(&["orders", "0"]))
+        .map(|row| row[4].parse().unwrap());
+    let ends: Vec<f64> = ends.collect();
+    let group = show("", &[sample.into()]).json();
+    let rate = group["topics"]["orders"]["rates"][0].as_f64().unwrap();
+    assert!((rate - (ends[5] - ends[0]) / 150.0).abs() < 1e-9, "{rate}");
+}

@@ -219,6 +219,8 @@ fn read_files(
         file_notes.push((source.name.clone(), own));
     }
     notes.extend(note::fold_as(file_notes, "file"));
+    let has_group = captures.iter().any(|capture| !capture.groups.is_empty());
+    ensure!(has_group, "the input holds no group; {}", source::ACCEPTED);
     series::read(captures, choice, apart, group_notes)
 }
 

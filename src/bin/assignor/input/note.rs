@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use assignor::history::{Offsets, Status};
-use assignor::{GroupProtocol, Partitions};
+use assignor::{GroupProtocol, GroupState, Partitions, Topic};
 
 use super::Input;
 use crate::detail::brief;
@@ -85,6 +85,10 @@ pub fn oddities(input: &Input, notes: &mut Vec<Note>) {
                 .into(),
         ));
     }
+    if history.was_edited() {
+        let text = "`looks` is ignored, since the file's rates, lag or end offsets do not fit it";
+        notes.push(Note::Warning(text.into()));
+    }
     if members == 0 {
         let lack = if latest.hidden().owners || latest.status() == Status::Rebalancing {
             "input shows"
@@ -100,9 +104,8 @@ pub fn oddities(input: &Input, notes: &mut Vec<Note>) {
             "the group was rebalancing, so who owns what may be incomplete".into(),
         ));
     }
-    let mut rates = state
-        .topics()
-        .flat_map(|topic| (0..topic.partition_count()).filter_map(|number| topic.rate(number)))
+    let mut rates = partitions(state)
+        .filter_map(|(topic, number)| topic.rate(number))
         .peekable();
     if history.looks().len() > 1 && rates.peek().is_some() && rates.all(|rate| rate == 0.0) {
         notes.push(Note::Info("no end offset moved, so every rate is 0".into()));
@@ -157,10 +160,7 @@ pub fn oddities(input: &Input, notes: &mut Vec<Note>) {
         contested.collect(),
     );
 
-    let all = state
-        .topics()
-        .flat_map(|topic| (0..topic.partition_count()).map(move |number| (topic, number)));
-    let unmeasured = all.filter(|(topic, number)| {
+    let unmeasured = partitions(state).filter(|(topic, number)| {
         history.looks().len() > 1
             && topic.rate(*number).is_none()
             && state.end_offset(topic.name(), *number).is_some()
@@ -171,6 +171,19 @@ pub fn oddities(input: &Input, notes: &mut Vec<Note>) {
         unmeasured
             .map(|(topic, number)| (topic.name(), number))
             .collect(),
+    );
+
+    let before = history.looks().iter().rev().nth(1);
+    let lost = before.into_iter().flat_map(|look| {
+        let all = partitions(look.state()).map(|(topic, number)| (topic.name(), number));
+        all.filter(|&(topic, number)| {
+            look.offsets(topic, number).end.is_some() && latest.offsets(topic, number).end.is_none()
+        })
+    });
+    tell(
+        Note::Warning,
+        "the latest look has no end offset for {}, unlike the one before",
+        lost.collect(),
     );
 
     let changed = |is_odd: fn(Offsets, Offsets) -> bool| {
@@ -199,4 +212,9 @@ pub fn oddities(input: &Input, notes: &mut Vec<Note>) {
                 && new.commit.offset() < old.commit.offset()
         }),
     );
+}
+
+fn partitions(state: &GroupState) -> impl Iterator<Item = (&Topic, i32)> {
+    (state.topics())
+        .flat_map(|topic| (0..topic.partition_count()).map(move |number| (topic, number)))
 }

@@ -56,9 +56,15 @@ pub fn read(Source { name, text }: &Source, notes: &mut Vec<Note>) -> Result<Vec
         let titles = some_of(&scanner.unknown_titles);
         notes.push(Note::Info(format!("ignored unknown columns: {titles}")));
     }
+    let is_dated = scanner.capture.date.is_some();
     let captures = scanner.finish();
+    if captures.is_empty() && is_dated {
+        notes.push(Note::Warning(
+            "nothing follows the date, as when a tool fails".into(),
+        ));
+    }
     ensure!(
-        !captures.is_empty(),
+        !captures.is_empty() || is_dated,
         "{name} holds no group, or no row of one; {ACCEPTED}"
     );
     Ok(captures)

@@ -32,6 +32,11 @@ impl<'a> Row<'a> {
             "it has {found} cells and the header has {wanted}"
         );
         cells.resize(wanted, Cow::Borrowed(""));
+        for (heading, cell) in header.headings.iter().zip(&mut cells) {
+            if let Some(digits) = ungrouped(cell).filter(|_| heading.column.is_numeric()) {
+                *cell = digits.into();
+            }
+        }
         Self { header, cells }.checked()
     }
 
@@ -115,6 +120,19 @@ impl<'a> Row<'a> {
     }
 }
 
+/// Reads a whole number that a spreadsheet wrote as `1,886`, `1.886`, `1 886` or `1886.0`.
+fn ungrouped(cell: &str) -> Option<String> {
+    let whole = [".0", ".00", ",0", ",00"]
+        .iter()
+        .find_map(|zero| cell.strip_suffix(zero));
+    let mut groups = whole.unwrap_or(cell).split([',', '.', ' ', '\'']);
+    let first = groups.next()?;
+    let digits = groups.try_fold(first.to_owned(), |digits, group| {
+        (group.len() == 3).then(|| digits + group)
+    });
+    digits.filter(|digits| is_number(digits))
+}
+
 fn may_be_blank(heading: &Heading) -> bool {
     heading.placeholder.is_empty()
         || matches!(
@@ -132,8 +150,7 @@ pub fn unmet_need(header: &Header, heading: &Heading, cell: &str) -> Option<&'st
         Group | Topic | Partition | Assignment | State if cell.is_empty() => (false, "filled"),
         _ if cell.is_empty() => (is_delimited || may_be_blank(heading), "filled"),
         OtherNumber | Committed | LogStart | EndOffset if is_delimited => return None,
-        OtherNumber | Committed | LogStart | EndOffset | Partition | Lag | PartitionCount
-        | MemberCount | Epoch | TargetEpoch => (
+        column if column.is_numeric() => (
             is_number(cell) || cell == "-" || cell == heading.placeholder,
             "a whole number",
         ),

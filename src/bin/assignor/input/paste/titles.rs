@@ -137,6 +137,13 @@ impl Column {
         known.map_or(Unknown, |(column, _)| *column)
     }
 
+    pub fn is_numeric(self) -> bool {
+        matches!(
+            self,
+            Partition | Committed | LogStart | EndOffset | Lag | OtherNumber
+        ) || matches!(self, PartitionCount | MemberCount | Epoch | TargetEpoch)
+    }
+
     /// Whether the cells are thrown away, so that a header may have several such columns.
     pub fn is_unused(self) -> bool {
         matches!(self, OtherNumber | OtherWord | Remark | Unknown)
