@@ -133,8 +133,11 @@ fn all_groups_are_saved_in_one_file_and_a_bad_one_costs_only_itself() {
     saved.says("warning: gone: left out");
     assert_eq!(saved.stderr.matches("hides idle members").count(), 1);
     assert_eq!(saved.json()["groups"].as_array().unwrap().len(), 4);
+    let checked = |input: &str| run("check - --format json", input).json();
+    assert_eq!(checked(&saved.stdout), checked(&text));
+    assert_eq!(checked(&text)["groups"].as_array().unwrap().len(), 5);
     let one = |input: &str| run("show - --group lagrr --format json", input).json();
     assert_eq!(one(&saved.stdout), one(&text));
-    run("show -", &saved.stdout).is_refused_with(&["4 groups", "--group"]);
+    run("show -", &saved.stdout).is_refused_with(&["5 groups", "--group"]);
     run("show -", r#"{"groups": [{"topics": {}}, {"topics": {}}]}"#).is_refused_with(&["group 1"]);
 }

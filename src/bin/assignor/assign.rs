@@ -11,12 +11,10 @@ use assignor::{
 };
 use serde::Serialize;
 
-use crate::detail::DetailArgs;
 use crate::input::{Input, InputArgs};
-use crate::member_table::MemberTable;
+use crate::numbers::figure;
 use crate::output::{self, Format, FormatArgs, count, note};
-use crate::table::Table;
-use crate::units::figure;
+use crate::table::{DetailArgs, MemberTable, Table};
 use crate::usage::misuse;
 
 #[derive(Debug, clap::Args)]

@@ -46,7 +46,10 @@ impl Formatter for ListsOnOneLine {
         text: &str,
     ) -> io::Result<()> {
         let mut written = 0;
-        for (at, character) in text.char_indices().filter(|(_, it)| steers_terminal(*it)) {
+        for (at, character) in text
+            .char_indices()
+            .filter(|(_, character)| steers_terminal(*character))
+        {
             write!(out, "{}\\u{:04x}", &text[written..at], u32::from(character))?;
             written = at + character.len_utf8();
         }
@@ -140,6 +143,20 @@ pub fn safe(text: &str) -> Cow<'_, str> {
 /// Control characters, and those that break a line or reverse its direction.
 fn steers_terminal(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Writes `text` after `label`, wrapped with a hanging indent.
+pub fn paragraph(out: &mut dyn Write, label: &str, text: &str) -> io::Result<()> {
+    const LINE_WIDTH: usize = 100;
+    let mut line = label.to_owned();
+    for word in safe(text).split(' ') {
+        if line.len() > label.len() && line.chars().count() + word.chars().count() > LINE_WIDTH {
+            writeln!(out, "{}", line.trim_end())?;
+            line = " ".repeat(label.len());
+        }
+        line.extend([word, " "]);
+    }
+    writeln!(out, "{}", line.trim_end())
 }
 
 /// A number with its noun: "1 member", "3 members".

@@ -6,13 +6,11 @@ use std::io::Write;
 use anyhow::Result;
 use assignor::{GroupProtocol, GroupState, Member, Partitions, Topic};
 
-use crate::detail::DetailArgs;
 use crate::input::{GroupList, Input, InputArgs};
-use crate::member_table::{MemberTable, or_dash};
+use crate::numbers::figure;
 use crate::output::{self, Format, FormatArgs, count, safe};
 use crate::subscriptions::{list_address, one_member_of_each};
-use crate::table::Table;
-use crate::units::figure;
+use crate::table::{DetailArgs, MemberTable, Table, or_dash};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -29,14 +27,24 @@ pub struct Args {
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
     let is_list = args.all_groups || args.input.names_several();
-    let inputs = match is_list {
-        true => crate::input::readable(args.input.read_all()?)?,
-        false => vec![args.input.read()?],
-    };
+    let (mut inputs, mut unreadable) = (Vec::new(), BTreeMap::new());
+    if is_list {
+        for (name, history) in args.input.read_all()? {
+            match history.and_then(Input::new) {
+                Ok(input) => inputs.push(input),
+                Err(error) => _ = unreadable.insert(name.unwrap_or_default(), format!("{error:#}")),
+            }
+        }
+    } else {
+        inputs.push(args.input.read()?);
+    }
+    for (name, cause) in &unreadable {
+        output::warning(format!("{name}: left out: {cause}"));
+    }
     match args.output.format {
         Format::Json if is_list => {
             let groups = inputs.iter().map(|input| &input.history).collect();
-            output::json(out, &GroupList { groups })?;
+            output::json(out, &GroupList { groups, unreadable })?;
         }
         Format::Json => output::json(out, &inputs[0].history)?,
         Format::Table => {
@@ -54,7 +62,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
 }
 
 fn headline(state: &GroupState) -> String {
-    let partitions = state.topics().map(|it| it.partition_count() as usize);
+    let partitions = state.topics().map(|topic| topic.partition_count() as usize);
     let protocol = state.protocol().map(|protocol| match protocol {
         GroupProtocol::Consumer => "KIP-848 protocol",
         _ => "classic protocol",
@@ -88,8 +96,12 @@ fn topics(input: &Input, detail: DetailArgs) -> Table {
         let mut held = held.remove(name).unwrap_or_default();
         held.sort_unstable();
         let unowned = all().filter(|(_, partition)| held.binary_search(partition).is_err());
-        let subscribers = group.topic(name).map_or(0, |it| it.subscribers().len());
-        let rate = all().filter_map(|it| topic.rate(it.1)).reduce(|a, b| a + b);
+        let subscribers = group
+            .topic(name)
+            .map_or(0, |topic| topic.subscribers().len());
+        let rate = all()
+            .filter_map(|(_, number)| topic.rate(number))
+            .reduce(|a, b| a + b);
         table.row([
             name.to_owned(),
             topic.partition_count().to_string(),
@@ -109,27 +121,35 @@ fn members(input: &Input, detail: DetailArgs) -> Table {
     let is_uniform = (lists.windows(2)).all(|pair| pair[0].topics().eq(pair[1].topics()));
     let subscription = |member: &&Member| match member.topics().len() {
         0 => "(none)".into(),
-        _ if member.topics().eq(group.topics().map(|it| it.name())) => "(all)".into(),
+        _ if member.topics().eq(group.topics().map(|topic| topic.name())) => "(all)".into(),
         _ => detail.names(member.topics()),
     };
     let lists = lists.iter().filter(|_| !is_uniform);
-    let subscriptions = BTreeMap::from_iter(lists.map(|it| (list_address(it), subscription(it))));
-    let share = |member: &Member| previous.member(member.id()).filter(|it| !it.is_empty());
+    let subscriptions =
+        BTreeMap::from_iter(lists.map(|member| (list_address(member), subscription(member))));
+    let share = |member: &Member| {
+        previous
+            .member(member.id())
+            .filter(|share| !share.is_empty())
+    };
     let list =
         |partitions: &Partitions| (!partitions.is_empty()).then(|| detail.partitions(partitions));
-    let is_classic = |it: &Member| state.member_protocol(it.id()) == Some(GroupProtocol::Classic);
-    let generation = |it: &Member| Some(state.claim(it.id())?.generation()).filter(|it| *it >= 0);
+    let is_classic =
+        |member: &Member| state.member_protocol(member.id()) == Some(GroupProtocol::Classic);
+    let generation = |member: &Member| {
+        Some(state.claim(member.id())?.generation()).filter(|number| *number >= 0)
+    };
     MemberTable::new(state, detail)
         .text("INSTANCE", Member::instance_id)
         .text("RACK", Member::rack)
-        .text("PROTOCOL", |it| is_classic(it).then_some("classic"))
-        .text("TOPICS", |it| subscriptions.get(&list_address(it)))
+        .text("PROTOCOL", |member| is_classic(member).then_some("classic"))
+        .text("TOPICS", |member| subscriptions.get(&list_address(member)))
         .number("GENERATION", generation)
         .load(previous)
         .weight(group, previous)
-        .number("LAG", |it| lag(state, share(it)?.iter()))
-        .text("OWNS", |it| list(&share(it)?.to_partitions()))
-        .text("TARGET", |it| list(state.target(it.id())?))
+        .number("LAG", |member| lag(state, share(member)?.iter()))
+        .text("OWNS", |member| list(&share(member)?.to_partitions()))
+        .text("TARGET", |member| list(state.target(member.id())?))
         .finish()
 }
 

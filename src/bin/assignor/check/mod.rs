@@ -11,11 +11,10 @@ use assignor::history::History;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
-use crate::detail::DetailArgs;
 use crate::input::{Groups, InputArgs};
 use crate::numbers::parse_rate;
 use crate::output::{self, Format, FormatArgs, some_of};
-use crate::units;
+use crate::table::DetailArgs;
 use crate::usage::{found, misuse};
 use crate::wording::check::Report;
 
@@ -37,7 +36,7 @@ pub struct Args {
     growth: f64,
     /// How often members commit, where the looks cannot show it [default: 5s; 30s for Kafka
     /// Streams, 60s for Kafka Connect]
-    #[arg(long, value_name = "TIME", value_parser = units::time)]
+    #[arg(long, value_name = "TIME", value_parser = crate::numbers::time)]
     commit_interval: Option<Duration>,
     /// Exit with 3 if a group is failing, or has a finding of this kind, and else with 1 if a group
     /// could not be judged; repeat it for several

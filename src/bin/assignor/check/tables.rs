@@ -7,11 +7,9 @@ use assignor::diagnosis::{Diagnosis, FindingKind, Health, Remedy, Trend};
 use assignor::{GroupProtocol, Member};
 
 use super::Checked;
-use crate::detail::DetailArgs;
 use crate::member_ids::ShortIds;
-use crate::member_table::or_dash;
-use crate::paragraph::paragraph;
-use crate::table::Table;
+use crate::output::paragraph;
+use crate::table::{DetailArgs, Table, or_dash};
 use crate::wording::check::{Report, seconds};
 use crate::wording::{counted, rounded};
 

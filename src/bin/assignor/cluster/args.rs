@@ -27,7 +27,7 @@ pub struct ClusterArgs {
         default_value = "10s",
         requires = "bootstrap_server",
         conflicts_with = "files",
-        value_parser = crate::units::wait
+        value_parser = crate::numbers::wait
     )]
     pub timeout: Duration,
 }

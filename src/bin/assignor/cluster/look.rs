@@ -18,9 +18,9 @@ use super::connection::{Cluster, PAUSE, SLOW};
 use super::fault::{Answer, Fault};
 use super::groups::{Commits, Described};
 use super::logs::{LATEST, Listings, Logs, now};
-use crate::detail::brief;
 use crate::input::Note;
 use crate::output::some_of;
+use crate::table::brief;
 
 /// A coordinator is asked about this many groups at a time, and a fifth of it in a second reading.
 pub const BATCH: usize = 25;

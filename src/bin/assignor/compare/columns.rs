@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use assignor::churn::{Backlog, Comparison, Event, Figures, Outcome, Simulation};
 
-use crate::numbers::{decimal, period, whole};
-use crate::units::figure;
+use crate::numbers::{decimal, figure, period, whole};
 
 /// A table's cells, with the titles in the first row. The first column names the row, and the
 /// others are figures.

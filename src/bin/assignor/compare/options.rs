@@ -8,9 +8,8 @@ use assignor::diagnosis::{self, Diagnosis};
 use assignor::{GroupState, Topic};
 
 use crate::input::Input;
-use crate::numbers::{self, parse_rate};
+use crate::numbers::{self, parse_rate, time};
 use crate::output::note;
-use crate::units::time;
 use crate::usage::misuse;
 
 /// Under KIP-848 every heartbeat is simulated, so a shorter interval than this would take long.

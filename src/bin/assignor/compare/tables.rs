@@ -10,8 +10,7 @@ use super::facts::labelled;
 use crate::input::Input;
 use crate::member_ids::ShortIds;
 use crate::numbers::{decimal, whole};
-use crate::output::safe;
-use crate::paragraph::paragraph;
+use crate::output::{paragraph, safe};
 use crate::table::Table;
 use crate::wording::compare::{Facts, Piece};
 

@@ -11,9 +11,9 @@ use assignor::{Claim, GroupProtocol, GroupState, Member, Partitions, Topic};
 use super::amend::{add_idle_members, check_size};
 use super::note::Note;
 use super::view::{ByPartition, MemberFacts, PartitionSet, View};
-use crate::detail::brief;
 use crate::member_ids::{id_prefix, is_kip_848_id, is_streams_id, looks_static};
 use crate::output::{count, some_of};
+use crate::table::brief;
 
 /// Makes the history of a single look. Unlike a series, it can keep a lag that has no offsets.
 pub fn lone_look(

@@ -27,8 +27,8 @@ use same_file::Handle;
 pub use self::choice::Choice;
 use self::note::GroupNotes;
 pub use self::note::{Note, fold};
-pub use self::source::GroupList;
 use self::source::Source;
+pub use self::source::{GroupList, open};
 use crate::cluster::ClusterArgs;
 
 /// Each group has its name, if the source gives one, and its history or the reason for none.
@@ -56,17 +56,6 @@ impl Input {
     }
 }
 
-/// Gives the groups that could be read, and warns of the others.
-pub fn readable(groups: Groups) -> Result<Vec<Input>> {
-    let histories = groups.into_iter().filter_map(|(name, history)| {
-        let name = name.unwrap_or_default();
-        history
-            .map_err(|error| crate::output::warning(format!("{name}: left out: {error:#}")))
-            .ok()
-    });
-    histories.map(Input::new).collect()
-}
-
 /// The arguments that name a group, for a subcommand to flatten into its own.
 #[derive(Debug, clap::Args)]
 pub struct InputArgs {
@@ -84,7 +73,7 @@ pub struct InputArgs {
     group: Vec<String>,
 
     /// The time from each undated look to the next, or for how long to watch a cluster
-    #[arg(long, value_name = "TIME", requires = "source", value_parser = crate::units::wait)]
+    #[arg(long, value_name = "TIME", requires = "source", value_parser = crate::numbers::wait)]
     apart: Option<Duration>,
 
     /// A topic and its partition count; may be repeated. With a file, it adds or grows the topic

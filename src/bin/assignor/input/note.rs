@@ -6,9 +6,9 @@ use assignor::history::{Offsets, Status};
 use assignor::{GroupProtocol, GroupState, Partitions, Topic};
 
 use super::Input;
-use crate::detail::brief;
 use crate::output::{self, some_of};
 use crate::subscriptions::subscribed_topics;
+use crate::table::brief;
 
 /// Of the notes on several groups, this many are printed.
 const MOST_TOLD: usize = 20;

@@ -1,12 +1,14 @@
 //! An input file, read whole, and the groups in it if it is JSON.
 
 use std::collections::BTreeMap;
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use assignor::history::{History, Look, TopicOffsets};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 
 use super::{Choice, Groups, date::Date, series::Capture, view::View};
@@ -26,6 +28,9 @@ const YEAR_2001: Duration = Duration::from_secs(1_000_000_000);
 #[serde(deny_unknown_fields)]
 pub struct GroupList<T> {
     pub groups: Vec<T>,
+    /// The groups that could not be read, each with the reason.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unreadable: BTreeMap<String, String>,
 }
 
 pub struct Source {
@@ -34,10 +39,29 @@ pub struct Source {
     pub text: String,
 }
 
+/// Opens the file at `path`, or standard input for `-`, and gives the name that messages call it.
+///
+/// A byte-order mark picks the encoding. Invalid UTF-8 passes through for the caller to refuse,
+/// since a replacement character would change an id or a key.
+pub fn open(path: &Path) -> Result<(String, impl Read + use<>)> {
+    let (name, bytes): (String, Box<dyn Read>) = if path == Path::new("-") {
+        ("standard input".into(), Box::new(io::stdin()))
+    } else {
+        let name = path.display().to_string();
+        let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
+        (name, Box::new(file))
+    };
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    Ok((
+        name,
+        decoder.utf8_passthru(true).strip_bom(true).build(bytes),
+    ))
+}
+
 impl Source {
     /// Reads the file at `path`, or standard input for `-`.
     pub fn read(path: &Path) -> Result<Self> {
-        let (name, reader) = crate::text::open(path)?;
+        let (name, reader) = open(path)?;
         let (mut bytes, limit) = (Vec::new(), MOST_MEBIBYTES << 20);
         let length = reader.take(limit + 1).read_to_end(&mut bytes);
         ensure!(
@@ -63,9 +87,11 @@ impl Source {
         let chosen = choice.among(&groups.keys().flatten().map(String::as_str).collect())?;
         let histories = chosen.into_iter().filter_map(|name| {
             let history = groups.remove(&name).or_else(|| groups.remove(&None))?;
-            let named = history.amend(|state, _| {
-                state.set_name(name.clone());
-                Ok(())
+            let named = history.and_then(|history| {
+                history.amend(|state, _| {
+                    state.set_name(name.clone());
+                    Ok(())
+                })
             });
             Some((name, named))
         });
@@ -76,6 +102,7 @@ impl Source {
     pub fn captures(&self) -> Result<Vec<Capture>> {
         let (mut captures, mut has_ends) = (Vec::new(), false);
         for (name, history) in self.histories()? {
+            let Ok(history) = history else { continue };
             let date = |look: &Look| look.time().filter(|time| *time > YEAR_2001);
             let mut looks = Vec::from_iter(
                 history
@@ -119,18 +146,25 @@ impl Source {
         Ok(captures)
     }
 
-    fn histories(&self) -> Result<BTreeMap<Option<String>, History>> {
+    fn histories(&self) -> Result<Groups> {
         let file = &self.name;
-        let histories = parse(&self.text).with_context(|| file.clone())?;
+        let GroupList {
+            groups: histories,
+            unreadable,
+        } = parse(&self.text).with_context(|| file.clone())?;
         ensure!(!histories.is_empty(), "{file} holds no group");
-        let (is_alone, mut groups) = (histories.len() == 1, BTreeMap::new());
+        let is_alone = histories.len() == 1 && unreadable.is_empty();
+        let failed = unreadable
+            .into_iter()
+            .map(|(name, cause)| (Some(name), Err(anyhow!(cause))));
+        let mut groups = Groups::from_iter(failed);
         for (number, history) in (1..).zip(histories) {
             let name = history.latest().state().name().map(String::from);
             ensure!(
                 is_alone || name.is_some(),
                 "{file}: group {number} of the list has no \"group\" key to name it"
             );
-            if groups.insert(name.clone(), history).is_some() {
+            if groups.insert(name.clone(), Ok(history)).is_some() {
                 bail!(
                     "{file}: group {:?} is given twice",
                     name.unwrap_or_default()
@@ -155,17 +189,20 @@ fn with_known_ends(history: &History) -> Result<Look> {
     Ok(look)
 }
 
-fn parse(text: &str) -> Result<Vec<History>> {
+fn parse(text: &str) -> Result<GroupList<History>> {
     let error = match serde_json::from_str(text) {
-        Ok(history) => return Ok(vec![history]),
+        Ok(history) => {
+            return Ok(GroupList {
+                groups: vec![history],
+                unreadable: BTreeMap::new(),
+            });
+        }
         Err(error) if error.is_syntax() => return Err(syntax_error(text, &error)),
         Err(error) => error,
     };
     match serde_json::from_str::<BTreeMap<String, IgnoredAny>>(text) {
         Ok(keys) if keys.contains_key("topics") => Err(error.into()),
-        Ok(keys) if keys.contains_key("groups") => {
-            Ok(serde_json::from_str::<GroupList<_>>(text)?.groups)
-        }
+        Ok(keys) if keys.contains_key("groups") => Ok(serde_json::from_str(text)?),
         Err(error) if !error.is_data() => Err(error.into()),
         _ => bail!("this is no JSON group: {error}; {ACCEPTED}"),
     }

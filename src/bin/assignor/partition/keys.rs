@@ -69,7 +69,7 @@ pub fn for_each_key(
     notation: Notation,
     visit: impl FnMut(&[u8]) -> Result<()>,
 ) -> Result<()> {
-    let (name, text) = crate::text::open(path)?;
+    let (name, text) = crate::input::open(path)?;
     read(text, notation, visit).context(name)
 }
 

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use assignor::history::{Commit, Offsets, Status};
-use assignor::{GroupProtocol, limits};
+use assignor::{GroupProtocol, catalog, limits};
 
 use super::row::Row;
 use super::titles::{
@@ -51,8 +51,8 @@ impl View {
     }
 
     pub(super) fn set_strategy(&mut self, strategy: &str) {
-        // No client has an assignor of this name, but the broker does.
-        if strategy == "uniform" {
+        let entry = catalog::in_use(strategy, None);
+        if entry.is_some_and(|entry| entry.group_protocol() == GroupProtocol::Consumer) {
             self.protocol = Some(GroupProtocol::Consumer);
         }
         self.strategy = (!strategy.is_empty()).then(|| strategy.to_owned());
