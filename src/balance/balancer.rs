@@ -155,7 +155,7 @@ impl Balancer {
     ///
     /// The look has no time, is older than the last, or shows no valid group. It is then ignored.
     pub fn observe(&self, look: Look) -> Result<Decision, BalanceError> {
-        look.time().ok_or(crate::history::Error::NoTime)?;
+        look.time().ok_or(crate::history::HistoryError::NoTime)?;
         let mut memory = self.memory();
         memory.take_in(&look)?;
         self.decide(&mut memory)

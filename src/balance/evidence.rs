@@ -91,9 +91,10 @@ impl Evidence {
     pub fn push(&mut self, look: &Look) -> Result<(), BalanceError> {
         let mut is_same = false;
         if let Some(latest) = &self.latest {
-            let (then, now) = (latest.time().zip(look.time())).ok_or(history::Error::NoTime)?;
+            let (then, now) =
+                (latest.time().zip(look.time())).ok_or(history::HistoryError::NoTime)?;
             let gap = now.checked_sub(then);
-            let gap = gap.ok_or_else(|| history::Error::TimeWentBack { by: then - now })?;
+            let gap = gap.ok_or_else(|| history::HistoryError::TimeWentBack { by: then - now })?;
             is_same = self.stretch.is_some()
                 && (Arc::ptr_eq(latest.state(), look.state()) || latest.state() == look.state());
             if is_same && gap <= self.window / MOST_LOOKS_IN_A_WINDOW {

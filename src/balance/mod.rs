@@ -29,7 +29,7 @@ pub use estimate::Estimate;
 pub enum BalanceError {
     /// The look has no time, or is older than the one before it.
     #[error(transparent)]
-    Look(#[from] crate::history::Error),
+    Look(#[from] crate::history::HistoryError),
     /// The look's members and topics make no valid group, or the strategy failed on them.
     #[error(transparent)]
     Group(#[from] crate::Error),

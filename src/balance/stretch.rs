@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::reading::{Equation, Reading, Track};
 use super::shape::Shape;
-use crate::history::{Error, History, Look};
+use crate::history::{History, HistoryError, Look};
 
 /// The looks that are kept span this many windows, or are this many, whichever is more.
 const WINDOWS_KEPT: u32 = 6;
@@ -89,7 +89,7 @@ impl Stretch {
         look: Look,
         window: Duration,
         origins: &mut [Origin],
-    ) -> Result<(), Error> {
+    ) -> Result<(), HistoryError> {
         let now = look.time().unwrap_or_default();
         self.history.push(look)?;
         let oldest = self.time(self.history.looks().len().saturating_sub(LOOKS_KEPT));

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::Error;
+use super::HistoryError;
 use super::offsets::{Offsets, TopicOffsets};
 use crate::state::GroupState;
 
@@ -138,7 +138,7 @@ impl Look {
         mut self,
         topic: &str,
         offsets: impl IntoIterator<Item = Offsets>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, HistoryError> {
         let count = self.partition_count(topic);
         let mut all = TopicOffsets::default();
         for (partition, offsets) in (0..).zip(offsets) {
@@ -159,7 +159,7 @@ impl Look {
         topic: &str,
         partition: i32,
         offsets: Offsets,
-    ) -> Result<(), Error> {
+    ) -> Result<(), HistoryError> {
         let index = index(topic, partition, self.partition_count(topic))?;
         match self.offsets.get_mut(topic) {
             Some(all) => all.set(index, offsets),
@@ -213,10 +213,10 @@ impl Look {
     }
 }
 
-fn index(topic: &str, partition: i32, count: i32) -> Result<usize, Error> {
+fn index(topic: &str, partition: i32, count: i32) -> Result<usize, HistoryError> {
     if (0..count.min(crate::limits::PARTITIONS as i32)).contains(&partition) {
         return Ok(partition as usize);
     }
     let topic = topic.into();
-    Err(Error::UnknownPartition { topic, partition })
+    Err(HistoryError::UnknownPartition { topic, partition })
 }

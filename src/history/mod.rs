@@ -46,7 +46,7 @@ use std::time::Duration;
 /// Why a look cannot be made, or cannot join a history.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
+pub enum HistoryError {
     /// Offsets were given for a partition that the look's group does not have.
     #[error("there are offsets for partition {partition} of topic {topic:?}, which does not exist")]
     UnknownPartition {

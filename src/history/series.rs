@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Error;
+use super::HistoryError;
 use super::look::{Hidden, Look, Status};
 use super::offsets::{Commit, Offsets, TopicOffsets};
 use crate::model::Topic;
@@ -42,7 +42,7 @@ impl History {
     /// # Errors
     ///
     /// Those of [`push`](Self::push).
-    pub fn from_looks(looks: impl IntoIterator<Item = Look>) -> Result<Option<Self>, Error> {
+    pub fn from_looks(looks: impl IntoIterator<Item = Look>) -> Result<Option<Self>, HistoryError> {
         let mut looks = looks.into_iter();
         let Some(mut history) = looks.next().map(Self::new) else {
             return Ok(None);
@@ -56,11 +56,11 @@ impl History {
     /// # Errors
     ///
     /// The look is older than the latest, or one of the two has no time. Nothing changes then.
-    pub fn push(&mut self, mut look: Look) -> Result<(), Error> {
+    pub fn push(&mut self, mut look: Look) -> Result<(), HistoryError> {
         let latest = self.latest();
-        let (before, time) = latest.time().zip(look.time()).ok_or(Error::NoTime)?;
+        let (before, time) = latest.time().zip(look.time()).ok_or(HistoryError::NoTime)?;
         if time < before {
-            return Err(Error::TimeWentBack { by: before - time });
+            return Err(HistoryError::TimeWentBack { by: before - time });
         }
         if time == before && self.looks.len() == 1 {
             *self = Self::new(look);

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::series::bare;
-use super::{Commit, Error, Hidden, History, Look, Offsets, Status, TopicOffsets};
+use super::{Commit, Hidden, History, HistoryError, Look, Offsets, Status, TopicOffsets};
 use crate::model::Topic;
 use crate::state::GroupState;
 
@@ -85,7 +85,7 @@ fn series(
     summary: &GroupState,
     mut hidden: Hidden,
     stored: Vec<StoredLook>,
-) -> Result<Option<History>, Error> {
+) -> Result<Option<History>, HistoryError> {
     let Some((latest, earlier)) = stored.split_last() else {
         return Ok(None);
     };

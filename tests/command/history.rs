@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use assignor::history::{Commit, Error, Hidden, History, Look, Offsets, Status};
+use assignor::history::{Commit, Hidden, History, HistoryError, Look, Offsets, Status};
 use assignor::{GroupState, Member, Topic};
 use serde_json::{Value, json};
 
@@ -37,9 +37,12 @@ fn times_only_rise() {
     let by = Duration::from_secs(5);
     assert_eq!(
         history.push(look(15, &[(0, 3)])),
-        Err(Error::TimeWentBack { by })
+        Err(HistoryError::TimeWentBack { by })
     );
-    assert_eq!(history.push(Look::new(group(&[], 1))), Err(Error::NoTime));
+    assert_eq!(
+        history.push(Look::new(group(&[], 1))),
+        Err(HistoryError::NoTime)
+    );
     history.push(look(20, &[(0, 4)])).unwrap();
     history.push(look(30, &[(0, 5)])).unwrap();
     history.keep_last(Duration::from_secs(10));
@@ -56,7 +59,7 @@ fn offsets_of_a_partition_that_does_not_exist_are_refused() {
     let topic = "t".into();
     assert_eq!(
         error,
-        Err(Error::UnknownPartition {
+        Err(HistoryError::UnknownPartition {
             topic,
             partition: 1
         })

@@ -9,12 +9,9 @@ use assignor::balance::{Balancer, Decision, Reason};
 use assignor::{Assignment, CoPartitioned, Diff, Member, Partitions, Weighted, catalog};
 use serde::Serialize;
 
-use crate::detail::DetailArgs;
 use crate::input::{Input, InputArgs};
-use crate::member_table::MemberTable;
-use crate::output::{self, Format, FormatArgs, count};
-use crate::paragraph::paragraph;
-use crate::table::Table;
+use crate::output::{self, Format, FormatArgs, count, paragraph};
+use crate::table::{DetailArgs, MemberTable, Table};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -31,10 +28,10 @@ pub struct Args {
 #[derive(Clone, Copy, Debug, clap::Args)]
 struct Settings {
     /// For how long a member must be behind before anything moves [default: 45s]
-    #[arg(long, value_name = "TIME", value_parser = crate::units::wait)]
+    #[arg(long, value_name = "TIME", value_parser = crate::numbers::wait)]
     window: Option<Duration>,
     /// The least time from one rebalance to the next [default: 30s]
-    #[arg(long, value_name = "TIME", value_parser = crate::units::time)]
+    #[arg(long, value_name = "TIME", value_parser = crate::numbers::time)]
     interval: Option<Duration>,
     /// Also even out a group that keeps up, by records a second
     #[arg(long)]
