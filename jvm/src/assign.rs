@@ -9,15 +9,8 @@ use crate::message::{NONE, Reply, Request};
 
 /// Replies with the owner of each partition, and then each member's user data.
 pub fn assign(mut request: Request<'_>) -> Result<Reply, Error> {
-    let strategy = read_strategy(&mut request)?;
-    let round = Round::read(&mut request, &strategy)?;
-    let group = round.numbered.group();
-    let result = strategy.assign(group, &round.previous)?;
-    // The broker's plug-in checks its results in Java, where that costs less.
-    if strategy.protocol() == RebalanceProtocol::Cooperative {
-        verify(group, &round.previous, &result, strategy.protocol())?;
-    }
-    round.reply(&result)
+    let strategy = assignor::strategy(request.text())?;
+    Round::read(&mut request, &strategy)?.assign(&strategy)
 }
 
 /// Assigns by the weights in a member's rack. If there are none, the reply has no owners.
@@ -32,7 +25,7 @@ pub fn assign_by_rack(mut request: Request<'_>) -> Result<Reply, Error> {
 }
 
 /// A group, and what its members own.
-struct Round<'a> {
+pub struct Round<'a> {
     numbered: NumberedGroup,
     previous: Assignment,
     /// The members' ids, in Java's order.
@@ -40,7 +33,8 @@ struct Round<'a> {
 }
 
 impl<'a> Round<'a> {
-    fn read(request: &mut Request<'a>, strategy: &dyn Assignor) -> Result<Self, Error> {
+    /// `strategy` is the one whose user data the members sent.
+    pub fn read(request: &mut Request<'a>, strategy: &dyn Assignor) -> Result<Self, Error> {
         let mut builder = NumberedGroup::builder();
         read_topics(request, &mut builder);
         let ids = read_members(request, &mut builder, strategy);
@@ -56,6 +50,16 @@ impl<'a> Round<'a> {
         })
     }
 
+    pub fn assign(&self, strategy: &dyn Assignor) -> Result<Reply, Error> {
+        let group = self.numbered.group();
+        let result = strategy.assign(group, &self.previous)?;
+        // The broker's plug-in checks its results in Java, where that costs less.
+        if strategy.protocol() == RebalanceProtocol::Cooperative {
+            verify(group, &self.previous, &result, strategy.protocol())?;
+        }
+        self.reply(&result)
+    }
+
     fn reply(&self, result: &Assignment) -> Result<Reply, Error> {
         let mut reply = Reply::new();
         let owners = self.numbered.owners(result)?;
@@ -64,16 +68,6 @@ impl<'a> Round<'a> {
             reply.bytes(result.member(id).and_then(Share::user_data));
         }
         Ok(reply)
-    }
-}
-
-fn read_strategy(request: &mut Request<'_>) -> Result<Box<dyn Assignor>, Error> {
-    match request.text() {
-        "cooperative-weighted" => {
-            let weighted = Weighted::new().with_tolerance_percent(request.number());
-            Ok(Box::new(weighted.cooperative()))
-        }
-        name => assignor::strategy(name),
     }
 }
 

@@ -4,10 +4,12 @@
 //! cannot be read is a fault of the jar, so it panics, which reaches Java as a trap.
 
 mod assign;
+mod leader;
 mod member;
 mod message;
 
 use std::cell::RefCell;
+use std::error::Error;
 
 use message::{Reply, Request};
 
@@ -42,12 +44,15 @@ pub extern "C" fn last_panic() -> *const u8 {
     PANIC.with_borrow(|reply| reply.first().map_or(std::ptr::null(), |_| reply.as_ptr()))
 }
 
-fn answer(mut request: Request<'_>) -> Result<Reply, assignor::Error> {
-    match request.text() {
-        "assign" => assign::assign(request),
-        "assign by rack" => assign::assign_by_rack(request),
-        "user data" => member::user_data(request),
-        "report" => Ok(member::report(request)),
+fn answer(mut request: Request<'_>) -> Result<Reply, Box<dyn Error>> {
+    Ok(match request.text() {
+        "assign" => assign::assign(request)?,
+        "assign by rack" => assign::assign_by_rack(request)?,
+        "user data" => member::user_data(request)?,
+        "report" => member::report(request)?,
+        "lead" => leader::lead(request)?,
+        "lead by count" => leader::lead_by_count(request)?,
+        "look" => leader::look(request)?,
         other => panic!("there is no request named {other:?}"),
-    }
+    })
 }

@@ -5,6 +5,8 @@
 
 use std::fmt::Display;
 
+use assignor::Partitions;
+
 /// Stands for "no member" and for absent bytes.
 pub const NONE: u32 = u32::MAX;
 
@@ -51,6 +53,10 @@ impl<'a> Request<'a> {
     pub fn text(&mut self) -> &'a str {
         str::from_utf8(self.bytes().unwrap_or_default()).expect("Java writes UTF-8")
     }
+
+    pub fn partitions(&mut self) -> Partitions {
+        Partitions::from_iter((0..self.number()).map(|_| (self.text(), self.signed())))
+    }
 }
 
 /// A reply in the making. It starts with its own length, and then the reason for a refusal or none.
@@ -72,6 +78,10 @@ impl Reply {
     }
 
     pub fn number(&mut self, number: u32) {
+        self.0.extend(number.to_le_bytes());
+    }
+
+    pub fn long(&mut self, number: u64) {
         self.0.extend(number.to_le_bytes());
     }
 

@@ -1,6 +1,7 @@
 package jar;
 
 import assignor.kafka.broker.Faults;
+import assignor.kafka.consumer.CooperativeWeighted;
 import assignor.kafka.internal.Deadline;
 import assignor.kafka.internal.Failure;
 import assignor.kafka.internal.Pool;
@@ -48,6 +49,8 @@ public final class Run {
             case "assign-unreadable" -> run.print(1, run::assignUnreadable);
             case "assign-as-homogeneous" -> run.print(1, run::assignAsHomogeneous);
             case "threads" -> run.countThreads();
+            case "lead-blind" -> Leading.blind(run.cases);
+            case "lead-and-stop" -> Leading.untilStopped(run.settings.get("bootstrap.servers"));
             case "memory" -> run.watchMemory();
             case "stop" -> compareStopped();
             default -> throw new IllegalArgumentException("unknown job " + arguments[0]);
@@ -79,18 +82,23 @@ public final class Run {
         System.out.println(threads.getTotalStartedThreadCount() - before);
     }
 
+    /** A weighted leader remembers its group, so each case gets its own. */
     private Object instance(Case group) {
-        return instances.computeIfAbsent(group.assignor(), name -> {
-            try {
-                Object instance = Class.forName(name).getConstructor().newInstance();
-                if (instance instanceof Configurable configurable) {
-                    configurable.configure(settings);
-                }
-                return instance;
-            } catch (ReflectiveOperationException error) {
-                throw new IllegalArgumentException(name, error);
+        return group.assignor().equals(CooperativeWeighted.class.getName())
+            ? newInstance(group.assignor())
+            : instances.computeIfAbsent(group.assignor(), this::newInstance);
+    }
+
+    private Object newInstance(String name) {
+        try {
+            Object instance = Class.forName(name).getConstructor().newInstance();
+            if (instance instanceof Configurable configurable) {
+                configurable.configure(settings);
             }
-        });
+            return instance;
+        } catch (ReflectiveOperationException error) {
+            throw new IllegalArgumentException(name, error);
+        }
     }
 
     /** Prints each case's result as a line of JSON. */

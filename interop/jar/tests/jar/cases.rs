@@ -1,12 +1,10 @@
 //! Seeded groups as `Case.java` reads them, and its results.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU32;
 
+use assignor::balance::Balancer;
 use assignor::protocol::{JoinedMember, Round, Subscription, Version};
-use assignor::{
-    Assignment, Assignor, Claim, LastAssignment, Meter, Partitions, Topic, Weighted, strategy,
-};
+use assignor::{Assignment, Assignor, Claim, LastAssignment, Partitions, Topic, strategy};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -50,7 +48,11 @@ impl Case {
     }
 
     pub fn new(mut scene: Scene, label: &str, seed: u64) -> Self {
-        let (strategy, rng) = (strategy(label).unwrap(), &mut Rng::with_seed(seed));
+        let rng = &mut Rng::with_seed(seed);
+        let strategy = match label {
+            "cooperative-weighted" => Box::new(Balancer::new()),
+            _ => strategy(label).unwrap(),
+        };
         if !label.starts_with("cooperative") {
             // A broker's old target has no generations.
             for (_, claim) in &mut scene.claims {
@@ -62,7 +64,7 @@ impl Case {
             let claim = claim.map(|(_, claim)| claim.clone()).unwrap_or_default();
             let last = LastAssignment::new(claim.partitions().clone(), claim.generation());
             let user_data = match label {
-                "cooperative-weighted" => measuring(claim.partitions(), rng).user_data(Some(&last)),
+                "cooperative-weighted" => Some(released_report(claim.partitions(), rng)),
                 _ => strategy.user_data(Some(&last)),
             };
             let subscription = Subscription::new(member.topics())
@@ -81,6 +83,11 @@ impl Case {
             strategy,
             joins,
         }
+    }
+
+    /// Whether every member's subscription is of version 3.
+    pub fn has_generation_fields(&self) -> bool {
+        self.joins.values().all(|bytes| bytes.starts_with(&[0, 3]))
     }
 
     /// The case as one line, for this Java class.
@@ -125,20 +132,24 @@ impl Case {
     }
 }
 
-/// A weighted member that has measured skewed rates on most of what it owns.
-fn measuring(owned: &Partitions, rng: &mut Rng) -> impl Assignor {
-    let meter = Meter::new();
+/// The report of a 0.1 member that has a capacity, and has measured skewed rates on what it owns.
+fn released_report(owned: &Partitions, rng: &mut Rng) -> Vec<u8> {
+    let count = |count: usize| (count as u32).to_be_bytes();
+    let mut bytes = b"load\0\x01".to_vec();
+    bytes.extend(rng.u32(1..4).to_be_bytes());
+    bytes.extend(count(0));
+    bytes.extend(count(owned.iter().count()));
     for (topic, partition) in owned.iter() {
-        if rng.u8(..8) > 0 {
-            meter.record(topic, partition, 0, 0);
-            meter.record(topic, partition, 1_000_000 / rng.i64(1..100), 100_000);
-        }
+        bytes.extend((topic.len() as u16).to_be_bytes());
+        bytes.extend(topic.as_bytes());
+        bytes.extend(count(1));
+        bytes.extend(partition.to_be_bytes());
     }
-    let capacity = NonZeroU32::new(rng.u32(1..4)).unwrap();
-    Weighted::new()
-        .with_meter(meter)
-        .with_capacity(capacity)
-        .cooperative()
+    for _ in owned.iter() {
+        bytes.extend((10_000.0 / rng.u32(1..100) as f32).to_be_bytes());
+        bytes.extend(100_u32.to_be_bytes());
+    }
+    bytes
 }
 
 /// Reads a line that `Run.java` printed.

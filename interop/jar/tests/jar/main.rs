@@ -1,10 +1,11 @@
 //! The jar of `jvm/`: beside the native library, in real brokers and in real consumers.
 
+mod balance;
 mod brokers;
 mod cases;
-mod catch_up;
 mod classic;
 mod failures;
+mod leading;
 mod parity;
 mod programs;
 mod rack;

@@ -1,4 +1,4 @@
-//! The consumer's classes on older clients and older Java.
+//! The consumer's classes on older clients and older Java, and the jar of an older release.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use crate::classic::{class, load, share};
 use crate::programs::{build, files};
 
 /// The jars of `interop/java` whose names start with one of these.
-pub fn jars(prefixes: &[&str]) -> Vec<PathBuf> {
+fn jars(prefixes: &[&str]) -> Vec<PathBuf> {
     let is_wanted = |path: &PathBuf| {
         let name = path.file_name().unwrap().to_string_lossy();
         prefixes.iter().any(|prefix| name.starts_with(prefix))
@@ -21,7 +21,7 @@ pub fn jars(prefixes: &[&str]) -> Vec<PathBuf> {
 }
 
 /// Java's test member, with no other jars than these and the logger's.
-pub fn member_with(own: &[&Path], prefix: &str) -> Command {
+fn member_with(own: &[&Path], prefix: &str) -> Command {
     let mut path = jars(&["slf4j-", prefix]);
     path.extend(own.iter().map(PathBuf::from));
     path.push(interop_dir().join("target/java/classes"));
@@ -48,6 +48,23 @@ pub fn on_oldest_client() -> Command {
         jar
     });
     member_with(&[&CLIENT], "assignor-kafka")
+}
+
+/// Starts Java's test member with the jar of 0.1.0, which it builds from the repository's history.
+pub fn on_released_jar() -> Command {
+    static JAR: LazyLock<PathBuf> = LazyLock::new(|| {
+        let folder = interop_dir().join("target/released");
+        let jar = folder.join("jvm/target/assignor-kafka.jar");
+        if !jar.exists() {
+            fs::create_dir_all(&folder).unwrap();
+            let script = r#"git archive 9345a53 | tar -xC "$0" && "$0/jvm/build""#;
+            let mut shell = Command::new("sh");
+            shell.current_dir(interop_dir().join(".."));
+            output_of(shell.args(["-c", script]).arg(&folder), b"");
+        }
+        jar
+    });
+    member_with(&[&JAR], "kafka-clients")
 }
 
 #[test]

@@ -17,7 +17,9 @@ import org.apache.kafka.common.errors.InterruptException;
 
 /** Runs one of the library's cooperative strategies in a consumer of the classic protocol. */
 abstract class ClassicAssignor implements ConsumerPartitionAssignor {
-    private static final Pool POOL = new Pool(2_000 << 20);
+    static final int MEMORY_LIMIT = 2_000 << 20;
+
+    private static final Pool POOL = new Pool(MEMORY_LIMIT);
 
     private final String strategy;
     private Assignment last = new Assignment(List.of());
@@ -40,14 +42,14 @@ abstract class ClassicAssignor implements ConsumerPartitionAssignor {
 
     @Override
     public ByteBuffer subscriptionUserData(Set<String> topics) {
-        Request request = withLastAssignment(new Request("user data").text(strategy));
+        Request request = withLastAssignment(userDataRequest());
         return ask(() -> POOL.call(request, Deadline.never())).bytes();
     }
 
     @Override
     public GroupAssignment assign(Cluster cluster, GroupSubscription subscriptions) {
         ClassicGroup group = new ClassicGroup(cluster, subscriptions.groupSubscription());
-        Request request = group.writeTo(withSettings(new Request("assign").text(strategy)));
+        Request request = group.writeTo(new Request("assign").text(strategy));
         return group.toAssignment(ask(() -> POOL.call(request, Deadline.never())));
     }
 
@@ -57,13 +59,13 @@ abstract class ClassicAssignor implements ConsumerPartitionAssignor {
         generation = metadata.generationId();
     }
 
-    /** Adds the leader's settings to a request for an assignment. */
-    Request withSettings(Request request) {
-        return request;
+    /** Starts the request for the user data, which Kafka asks for before each round. */
+    Request userDataRequest() {
+        return new Request("user data").text(strategy);
     }
 
     /** Adds the last assignment to a request, as src/member.rs reads it. */
-    final Request withLastAssignment(Request request) {
+    private Request withLastAssignment(Request request) {
         request.number(generation).number(last.partitions().size());
         for (TopicPartition partition : last.partitions()) {
             request.text(partition.topic()).number(partition.partition());

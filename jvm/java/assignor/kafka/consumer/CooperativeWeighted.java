@@ -1,64 +1,23 @@
 package assignor.kafka.consumer;
 
-import assignor.kafka.internal.Deadline;
-import assignor.kafka.internal.Library;
-import assignor.kafka.internal.Reply;
 import assignor.kafka.internal.Request;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.ThreadLocalRandom;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.common.Cluster;
 import org.apache.kafka.common.Configurable;
-import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.config.ConfigDef;
-import org.apache.kafka.common.config.ConfigDef.Importance;
-import org.apache.kafka.common.config.ConfigDef.Range;
-import org.apache.kafka.common.config.ConfigDef.Type;
-import org.slf4j.LoggerFactory;
 
 /**
- * The classic protocol's {@code cooperative-weighted}, which balances by how fast partitions are
- * produced to and by what each member can handle.
- *
- * <p>With a {@link RateInterceptor}, a member measures its partitions and reports their rates when
- * it joins. When its report has gone stale, it starts a rebalance. All of this runs on the thread
- * that polls.
+ * The classic protocol's {@code cooperative-weighted}, which balances by the work that partitions
+ * take and by the speed of each member. The consumer that leads the group learns both from offsets,
+ * and starts a rebalance when one would help a member that is behind. The others do nothing.
  */
 public final class CooperativeWeighted extends ClassicAssignor implements Configurable {
-    private static final String CAPACITY = "assignor.capacity";
-    private static final String TOLERANCE = "assignor.tolerance.percent";
-    private static final String WINDOW = "assignor.window.ms";
-    private static final String INTERVAL = "assignor.rebalance.interval.ms";
-    private static final ConfigDef SETTINGS = new ConfigDef()
-        .define(CAPACITY, Type.INT, 1, Range.atLeast(1), Importance.MEDIUM,
-            "How much this consumer can handle, relative to the others in its group.")
-        .define(TOLERANCE, Type.INT, 10, Range.atLeast(0), Importance.LOW,
-            "The imbalance that is not worth a move.")
-        .define(WINDOW, Type.INT, 60_000, Range.atLeast(1), Importance.LOW,
-            "The time over which rates are averaged.")
-        .define(INTERVAL, Type.LONG, 180_000L, Range.atLeast(1), Importance.LOW,
-            "The least time from any rebalance until this consumer starts one.");
-    private static final int SAMPLES_IN_A_WINDOW = 10;
-
-    /** This instance holds the meter. */
-    private final Library library = new Library(256 << 20);
-    /** Each partition's last record since the meter was last fed. */
-    private final Map<TopicPartition, long[]> samples = new HashMap<>();
-    private Map<String, Object> settings = SETTINGS.parse(Map.of());
-    private Trigger trigger;
-    /** The report in the member's last join. */
-    private ByteBuffer sent;
-    /** False during a rebalance, and while the group uses another of the member's strategies. */
-    private boolean inUse;
-    private long fedAt = now();
-    private long quietSince;
-    /** Stretches the interval, so that the members do not all start the same rebalance. */
-    private double jitter;
+    private Settings settings = new Settings(Map.of());
+    /** This is null while another member leads. */
+    private Leader leader;
+    private boolean ledThisRound;
 
     /** Kafka makes the instance, from {@code partition.assignment.strategy}. */
     public CooperativeWeighted() {
@@ -68,77 +27,67 @@ public final class CooperativeWeighted extends ClassicAssignor implements Config
     /** Reads the consumer's settings. A bad value fails the consumer's constructor. */
     @Override
     public void configure(Map<String, ?> consumerSettings) {
-        settings = SETTINGS.parse(consumerSettings);
-        trigger = new Trigger(consumerSettings);
-        boolean measures = Link.take(consumerSettings, this::consumed, trigger::close);
-        if (!measures && !consumerSettings.containsKey(Trigger.MARK)) {
-            LoggerFactory.getLogger(CooperativeWeighted.class).warn(
-                "This consumer measures no rates for {}, because interceptor.classes lacks {}.",
-                name(), RateInterceptor.class.getName());
-        }
+        settings = new Settings(consumerSettings);
+        Link.take(consumerSettings, this::close);
     }
 
     @Override
-    public ByteBuffer subscriptionUserData(Set<String> topics) {
-        inUse = false;
-        sent = ask(this::report).bytes();
-        return sent == null ? null : sent.duplicate();
+    Request userDataRequest() {
+        ledThisRound = false;
+        return new Request("report").number(settings.capacity());
+    }
+
+    @Override
+    public GroupAssignment assign(Cluster cluster, GroupSubscription subscriptions) {
+        ledThisRound = true;
+        ClassicGroup group = new ClassicGroup(cluster, subscriptions.groupSubscription());
+        Map<String, Assignment> shares =
+            new HashMap<>(group.toAssignment(ask(() -> leader().assign(group))).groupAssignment());
+        subscriptions.groupSubscription().forEach((id, member) -> {
+            if (member.groupInstanceId().filter(settings::isInstanceId).isPresent()) {
+                shares.compute(id, (same, share) -> markedAsLeaders(share));
+            }
+        });
+        return new GroupAssignment(shares);
     }
 
     @Override
     public void onAssignment(Assignment assignment, ConsumerGroupMetadata metadata) {
         super.onAssignment(assignment, metadata);
-        inUse = true;
-        keepQuiet();
-    }
-
-    @Override
-    Request withSettings(Request request) {
-        return request.number(setting(TOLERANCE));
-    }
-
-    private void consumed(ConsumerRecords<?, ?> records) {
-        for (TopicPartition partition : records.partitions()) {
-            List<? extends ConsumerRecord<?, ?>> batch = records.records(partition);
-            if (!batch.isEmpty()) {
-                ConsumerRecord<?, ?> last = batch.get(batch.size() - 1);
-                samples.put(partition, new long[] {last.offset(), last.timestamp()});
+        boolean resumes = metadata.groupInstanceId().isPresent() && isLeaders(assignment);
+        if ((ledThisRound || resumes) && settings.mayWatch()) {
+            // The thread may have stopped just now, on finding the consumer's old id gone.
+            if (!leader().watch(metadata.memberId())) {
+                leader().watch(metadata.memberId());
             }
-        }
-        if (now() - fedAt < setting(WINDOW) / SAMPLES_IN_A_WINDOW) {
-            return;
-        }
-        Reply reply = report();
-        reply.bytes();
-        boolean stale = reply.number() != 0;
-        if (stale && inUse && now() - quietSince >= jitter * (Long) settings.get(INTERVAL)) {
-            keepQuiet();
-            trigger.pull();
+        } else if (leader != null) {
+            leader.stop();
+            leader = null;
         }
     }
 
-    /** Feeds the meter. The reply has the report as of now, and whether the sent one is stale. */
-    private Reply report() {
-        Request request = new Request("report").number(setting(WINDOW)).number(samples.size());
-        samples.forEach((partition, sample) -> request
-            .text(partition.topic()).number(partition.partition())
-            .longNumber(sample[0]).longNumber(sample[1]));
-        samples.clear();
-        fedAt = now();
-        request.number(setting(CAPACITY)).number(setting(TOLERANCE)).bytes(sent);
-        return library.call(withLastAssignment(request), Deadline.never());
+    /**
+     * A static leader that restarts still leads, but is only handed its old assignment. Empty user
+     * data tells it so. Any other would keep a broker from converting the group to KIP-848.
+     */
+    private static Assignment markedAsLeaders(Assignment share) {
+        return share.userData() == null ? new Assignment(share.partitions(), ByteBuffer.allocate(0)) : share;
     }
 
-    private void keepQuiet() {
-        quietSince = now();
-        jitter = ThreadLocalRandom.current().nextDouble(1, 1.5);
+    private static boolean isLeaders(Assignment share) {
+        return share.userData() != null && !share.userData().hasRemaining();
     }
 
-    private int setting(String name) {
-        return (Integer) settings.get(name);
+    private Leader leader() {
+        if (leader == null || leader.isStopped()) {
+            leader = new Leader(settings, this);
+        }
+        return leader;
     }
 
-    private static long now() {
-        return System.nanoTime() / 1_000_000;
+    private void close() {
+        if (leader != null) {
+            leader.close();
+        }
     }
 }

@@ -3,9 +3,7 @@ package assignor.kafka.consumer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
 
 /**
  * Joins one consumer's interceptor to its assignor.
@@ -18,7 +16,6 @@ final class Link {
     private static final ThreadLocal<Link> OFFERED = new ThreadLocal<>();
 
     private final List<Object> consumer;
-    private Consumer<ConsumerRecords<?, ?>> onRecords = records -> {};
     private Runnable onClose = () -> {};
 
     private Link(List<Object> consumer) {
@@ -31,21 +28,13 @@ final class Link {
         return link;
     }
 
-    /** Connects to the interceptor of the consumer with these settings, and says if it has one. */
-    static boolean take(
-            Map<String, ?> settings, Consumer<ConsumerRecords<?, ?>> onRecords, Runnable onClose) {
+    /** Connects to the interceptor of the consumer with these settings, if it has one. */
+    static void take(Map<String, ?> settings, Runnable onClose) {
         Link link = OFFERED.get();
         OFFERED.remove();
-        if (link == null || !link.consumer.equals(identity(settings))) {
-            return false;
+        if (link != null && link.consumer.equals(identity(settings))) {
+            link.onClose = onClose;
         }
-        link.onRecords = onRecords;
-        link.onClose = onClose;
-        return true;
-    }
-
-    void consumed(ConsumerRecords<?, ?> records) {
-        onRecords.accept(records);
     }
 
     void close() {

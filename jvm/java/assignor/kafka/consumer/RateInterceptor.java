@@ -7,9 +7,8 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Shows {@link CooperativeWeighted} the offsets and timestamps of consumed records, from which it
- * measures how fast each partition is produced to. It changes no record. List it first in
- * {@code interceptor.classes}, before any interceptor that drops records.
+ * Tells {@link CooperativeWeighted} when its consumer closes, which Kafka tells no assignor. It
+ * reads and changes no record. Without it, a leader stops once the broker no longer lists it.
  *
  * @param <K> the type of the records' keys
  * @param <V> the type of the records' values
@@ -27,7 +26,6 @@ public final class RateInterceptor<K, V> implements ConsumerInterceptor<K, V> {
 
     @Override
     public ConsumerRecords<K, V> onConsume(ConsumerRecords<K, V> records) {
-        link.consumed(records);
         return records;
     }
 

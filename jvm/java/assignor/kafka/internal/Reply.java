@@ -24,6 +24,14 @@ public final class Reply {
         return buffer.getInt();
     }
 
+    public long longNumber() {
+        return buffer.getLong();
+    }
+
+    public String text() {
+        return StandardCharsets.UTF_8.decode(bytes()).toString();
+    }
+
     public int[] numbers() {
         int[] numbers = new int[number()];
         buffer.asIntBuffer().get(numbers);
