@@ -294,3 +294,18 @@ fn the_sample_has_the_rates_that_its_first_and_last_looks_give() {
     let rate = group["topics"]["orders"]["rates"][0].as_f64().unwrap();
     assert!((rate - (ends[5] - ends[0]) / 150.0).abs() < 1e-9, "{rate}");
 }
+
+#[test]
+fn bare_times_of_day_serve_unless_they_may_cross_midnight() {
+    let looks = |first: &str, second: &str| {
+        [
+            format!("{first}\n{}", offsets(0, A)),
+            format!("{second}\n{}", offsets(20, A)),
+        ]
+    };
+    assert_eq!(
+        rate(&history("", &looks("09:59:50", "10:00:10"))),
+        Some(10.0)
+    );
+    show("", &looks("23:59:50", "00:00:10")).is_refused_with(&["midnight"]);
+}

@@ -34,6 +34,8 @@ const ZONES: [(i64, &str); 14] = [
     (12, "NZST"),
     (13, "NZDT"),
 ];
+/// This is what is unclear about a bare time of day.
+pub const NO_DAY: &str = "no day, ";
 const MORNING: [&str; 4] = ["am", "午前", "上午", "오전"];
 const AFTERNOON: [&str; 4] = ["pm", "午後", "下午", "오후"];
 /// A date has a weekday, a month, a zone and perhaps a label. With more words, a line is prose.
@@ -167,7 +169,7 @@ fn calendar_day(numbers: &[&str], words: &[String], has_slash: bool) -> Option<(
     let clear = |day| Some((day, String::new()));
     match numbers?[..] {
         _ if words.len() > MOST_WORDS => None,
-        [] if words.is_empty() => Some(([1970, 1, 2], "no day, ".into())),
+        [] if words.is_empty() => Some(([1970, 1, 2], NO_DAY.into())),
         [year, month, day] if is_year(year) => clear([year, month, day]),
         [day @ 1..13, month @ 1..13, year] if is_year(year) && has_slash => {
             Some(([year, month, day], format!("{day}/{month} ")))

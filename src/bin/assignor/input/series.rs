@@ -8,7 +8,10 @@ use assignor::history::{History, Look};
 
 use super::note::{GroupNotes, Note};
 use super::view::{ByPartition, View};
-use super::{Choice, Groups, assume, date::Date};
+use super::{
+    Choice, Groups, assume,
+    date::{Date, NO_DAY},
+};
 
 /// Views that were taken together: in one file, under one date, and of no partition twice.
 #[derive(Default)]
@@ -111,6 +114,15 @@ fn sort_by_date(captures: &mut Vec<Capture>, apart: Option<Duration>) -> Result<
             "the dates above {here} and {there} cannot be compared, because of {}; write them as \
              `date -Is` does",
             unclear.join(" and ")
+        );
+    }
+    let times = dated.iter().map(|(_, date)| date.time);
+    if let Some(((place, date), (first, last))) =
+        dated.first().zip(times.clone().min().zip(times.max()))
+    {
+        ensure!(
+            !date.unclear.starts_with(NO_DAY) || (last - first).as_secs() < 12 * 3600,
+            "{place}: the looks' times have no day, and may cross midnight; write them as `date -Is` does"
         );
     }
     let differ = dated.windows(2).any(|pair| pair[0].1 != pair[1].1);
