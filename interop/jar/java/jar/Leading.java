@@ -53,21 +53,21 @@ final class Leading {
     }
 
     /** Ends a real consumer's lead in each way, on the topic "stops". Prints each way that worked. */
-    static void untilStopped(String servers) throws Exception {
+    static void untilStopped(Map<String, String> common) throws Exception {
         // The broker lists a closed static member for minutes, so only the interceptor can tell.
-        try (var leader = consumer(servers, "closed", "a", Map.of("group.instance.id", "a",
+        try (var leader = consumer(common, "closed", "a", Map.of("group.instance.id", "a",
                 "session.timeout.ms", "600000", "interceptor.classes", RateInterceptor.class.getName()))) {
             awaitDecision(leader, "a");
         }
         awaitStop("closed", "a", List.of());
 
-        var bare = consumer(servers, "bare", "b", Map.of());
+        var bare = consumer(common, "bare", "b", Map.of());
         awaitDecision(bare, "b");
         bare.close();
         awaitStop("closed without the interceptor", "b", List.of());
 
-        try (var leader = consumer(servers, "left", "c", Map.of());
-             var follower = consumer(servers, "left", "d", Map.of())) {
+        try (var leader = consumer(common, "left", "c", Map.of());
+             var follower = consumer(common, "left", "d", Map.of())) {
             awaitDecision(leader, "c");
             await("the follower to read", () -> poll(List.of(leader, follower)) && !follower.assignment().isEmpty());
             System.out.println("a follower has " + threads("d") + " threads, and its MBean is " + kind("d"));
@@ -77,18 +77,20 @@ final class Leading {
         }
 
         String sticky = CooperativeStickyAssignor.class.getName();
-        try (var leader = consumer(servers, "outvoted", "e", Map.of(
+        try (var leader = consumer(common, "outvoted", "e", Map.of(
                  "partition.assignment.strategy", WEIGHTED + "," + sticky));
-             var other = consumer(servers, "outvoted", "f", Map.of("partition.assignment.strategy", sticky))) {
+             var other = consumer(common, "outvoted", "f", Map.of("partition.assignment.strategy", sticky))) {
             awaitDecision(leader, "e");
             awaitStop("on another strategy", "e", List.of(leader, other));
         }
     }
 
-    private static KafkaConsumer<?, ?> consumer(String servers, String group, String name, Map<String, String> more) {
+    private static KafkaConsumer<?, ?> consumer(
+            Map<String, String> common, String group, String name, Map<String, String> more) {
         Map<String, Object> settings = new HashMap<>(Map.of(
-            "bootstrap.servers", servers, "group.id", "stops-" + group, "client.id", name,
+            "group.id", "stops-" + group, "client.id", name,
             "partition.assignment.strategy", WEIGHTED, "assignor.window.ms", "3000", "heartbeat.interval.ms", "300"));
+        settings.putAll(common);
         settings.putAll(more);
         var consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
         consumer.subscribe(List.of("stops"));

@@ -50,7 +50,7 @@ public final class Run {
             case "assign-as-homogeneous" -> run.print(1, run::assignAsHomogeneous);
             case "threads" -> run.countThreads();
             case "lead-blind" -> Leading.blind(run.cases);
-            case "lead-and-stop" -> Leading.untilStopped(run.settings.get("bootstrap.servers"));
+            case "lead-and-stop" -> Leading.untilStopped(run.settings);
             case "memory" -> run.watchMemory();
             case "stop" -> compareStopped();
             default -> throw new IllegalArgumentException("unknown job " + arguments[0]);

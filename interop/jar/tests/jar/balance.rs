@@ -124,10 +124,14 @@ fn weighted_catches_up_where_kafkas_cooperative_sticky_falls_behind() {
     kafkas.start_traffic();
     ours.start_traffic();
     ours.keeps_up("the skew");
+    // 40 records a second are too many for one member.
+    wait_for("Kafka's to fall behind", || match kafkas.lag() {
+        1_500.. => Ok(()),
+        lag => Err(format!("its lag is {lag}")),
+    });
     let owners = kafkas.group.settle();
     assert_eq!(kafkas.peak(&owners), 140.0);
-    // 40 records a second are too many for one member, and ours took at least a window to move.
-    assert!(kafkas.lag() > 400, "{}", kafkas.lag());
+    ours.keeps_up("that");
 }
 
 mod long {

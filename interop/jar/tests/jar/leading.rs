@@ -25,12 +25,10 @@ fn a_leader_that_cannot_read_offsets_warns_once_and_assigns_as_cooperative_stick
     assert_eq!(results, Vec::from_iter(cases.iter().map(Case::native)));
 }
 
-#[test]
-fn only_the_leader_watches_and_it_stops_with_its_lead() {
-    let broker = Broker::shared();
+/// Real consumers with these settings lead, get as far as a decision, and stop.
+fn leads_and_stops(broker: &Broker, settings: &[&str]) {
     broker.create_topic("stops", 4);
-    let servers = format!("bootstrap.servers={}", broker.address());
-    let output = run(&["lead-and-stop", &servers], &[]);
+    let output = run(&[&["lead-and-stop"], settings].concat(), &[]);
     let expected = [
         "stops when closed",
         "stops when closed without the interceptor",
@@ -40,4 +38,33 @@ fn only_the_leader_watches_and_it_stops_with_its_lead() {
     ];
     assert_eq!(output.lines, expected);
     assert!(!output.log.contains("assignor.kafka"), "{}", output.log);
+}
+
+#[test]
+fn only_the_leader_watches_and_it_stops_with_its_lead() {
+    let broker = Broker::shared();
+    let servers = format!("bootstrap.servers={}", broker.address());
+    leads_and_stops(broker, &[&servers]);
+}
+
+mod long {
+    use harness::Cluster;
+
+    #[test]
+    fn the_leader_reads_offsets_with_the_consumers_credentials() {
+        let cluster = Cluster::builder().secured().start();
+        let (user, password) = Cluster::PLAIN_LOGIN;
+        let module = "org.apache.kafka.common.security.plain.PlainLoginModule";
+        let login = format!(r#"{module} required username="{user}" password="{password}";"#);
+        let certificate = cluster.certificate();
+        let settings = [
+            &format!("bootstrap.servers={}", cluster.secure_address()),
+            "security.protocol=SASL_SSL",
+            "sasl.mechanism=PLAIN",
+            &format!("sasl.jaas.config={login}"),
+            "ssl.truststore.type=PEM",
+            &format!("ssl.truststore.location={}", certificate.display()),
+        ];
+        super::leads_and_stops(&cluster, &settings);
+    }
 }
