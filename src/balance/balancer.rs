@@ -9,7 +9,7 @@ use super::estimate::Estimate;
 use super::evidence::Evidence;
 use super::policy::{self, Need, Plan};
 use super::shape::Shape;
-use super::workload::Workload;
+use super::workload::{Workload, has_given_capacities};
 use crate::history::{History, Look};
 use crate::model::{Assignment, Group, Holdings, Lists, Member, NONE, RebalanceProtocol, Topic};
 use crate::state::GroupState;
@@ -193,7 +193,7 @@ impl Balancer {
     pub fn weigh(&self, group: &Group, previous: &Assignment) -> Group {
         let (group, memory) = (informed(group), self.memory());
         let start = memory.starting_point(&group, previous);
-        self.workload(&memory, &group, &start).weigh(&group)
+        self.workload(&memory, &group, &start).0.weigh(&group)
     }
 
     fn decide(&self, memory: &mut Memory) -> Result<Decision, BalanceError> {
@@ -224,43 +224,70 @@ impl Balancer {
             return Ok(decision.clone());
         }
         let lessons = evidence.lessons();
-        let Some(estimate) = Estimate::from_lessons(&lessons) else {
+        let is_unrelieved = in_need.iter().any(|busy| busy.since - began < self.window);
+        let failures = if is_unrelieved { evidence.moves } else { 0 };
+        let Some(estimate) = Estimate::from_lessons(&lessons, failures > 0) else {
             return Ok(Reason::Watching.into());
         };
         let (decision, plan) = match in_need.is_empty() {
             true => policy::even_out(&self.strategy, &estimate, lessons[0], self.window)?,
-            false => policy::relieve(
-                &self.strategy,
-                &estimate,
-                lessons[0],
-                &in_need,
-                evidence.moves,
-            )?,
+            false => policy::relieve(&self.strategy, &estimate, lessons[0], &in_need, failures)?,
         };
         if plan.is_some() {
             (memory.plan, memory.is_asking, memory.last_rebalance) = (plan, true, now);
             let until = now.saturating_add(self.window / 2);
             memory.standing = Some((until, Reason::TooSoon.into()));
         } else {
+            let waited = if in_need.is_empty() {
+                Duration::ZERO
+            } else {
+                now - began
+            };
             if !in_need.is_empty() {
                 memory.evidence.forget_before(now.saturating_sub(STALE));
             }
             memory.withdraw();
             // The longer that nothing has helped, the less likely it is that something will.
-            let rest = ((now - began) / 4).clamp(self.window / 2, self.window.saturating_mul(2));
+            let rest = (waited / 4).clamp(self.window / 2, self.window.saturating_mul(2));
             memory.standing = Some((now.saturating_add(rest), decision.clone()));
         }
         Ok(decision)
     }
 
-    /// What a round goes by, from this starting point.
-    fn workload(&self, memory: &Memory, group: &Group, start: &Assignment) -> Workload {
+    /// The target of a round. What is only a guess is no reason to disturb members that keep up.
+    fn round(
+        &self,
+        memory: &Memory,
+        group: &Group,
+        start: &Assignment,
+    ) -> Result<Plan, crate::Error> {
+        let (workload, is_measured) = self.workload(memory, group, start);
+        let plan = Plan::new(&self.strategy, workload, group, start)?;
+        // These need moves between old members, whatever the work is.
+        let subscriptions = group.subscriptions.topics.iter();
+        let must_move = subscriptions.filter(|topics| !topics.is_empty()).count() > 1
+            || has_given_capacities(group);
+        if must_move || self.evens_out {
+            return Ok(plan);
+        }
+        let peak = |other: &Plan| {
+            let shares = plan.workload.shares(group, &other.target.owners);
+            shares.into_iter().fold(policy::COMFORTABLE, f64::max)
+        };
+        let milder = plan.for_newcomers_only(&self.strategy, start)?;
+        Ok(milder
+            .filter(|milder| !is_measured || peak(milder) <= peak(&plan))
+            .unwrap_or(plan))
+    }
+
+    /// What a round goes by from this starting point, and whether that is in shares of time.
+    fn workload(&self, memory: &Memory, group: &Group, start: &Assignment) -> (Workload, bool) {
         let is_unchanged = |shape: &Shape| shape.has_readers_of(group);
         let plan = memory.plan.as_ref();
         if let Some(plan) = plan.filter(|plan| is_unchanged(&plan.target)) {
-            return plan.workload.clone();
+            return (plan.workload.clone(), false);
         }
-        let estimate = Estimate::from_lessons(&memory.evidence.lessons());
+        let estimate = Estimate::from_lessons(&memory.evidence.lessons(), false);
         let is_measured = estimate.as_ref().is_some_and(Estimate::is_measured);
         let known = estimate.as_ref().map(|estimate| &estimate.workload);
         let mut workload = match known.or(plan.map(|plan| &plan.workload)) {
@@ -275,7 +302,7 @@ impl Balancer {
         if !is_trusted || plan.is_none() && seen.is_some_and(is_unchanged) {
             workload.level_members(group, start);
         }
-        workload
+        (workload, is_measured)
     }
 
     fn memory(&self) -> MutexGuard<'_, Memory> {
@@ -365,8 +392,7 @@ impl Assignor for Balancer {
         let (informed, mut memory) = (informed(group), self.memory());
         let mut target = |previous: &Assignment| {
             let start = memory.starting_point(&informed, previous);
-            let workload = self.workload(&memory, &informed, &start);
-            let plan = Plan::new(&self.strategy, workload, &informed, &start)?;
+            let plan = self.round(&memory, &informed, &start)?;
             Ok(memory.plan.insert(plan).target.owners.clone())
         };
         let owners = match self.protocol() {

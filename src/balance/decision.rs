@@ -62,7 +62,7 @@ impl Decision {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's comment covers its fields")]
 pub enum Reason {
-    /// A `member` has a `load` above 1, and no member is `expected` to have more after a move.
+    /// A `member` has a `load` near or above 1, and no member is `expected` to have more after a move.
     FallsBehind {
         member: String,
         load: f64,

@@ -17,6 +17,14 @@ use crate::model::{Assignment, Group, MemberView};
 const TRUST_NOW: f64 = 60.0;
 const TRUST_EARLIER: f64 = 12.0;
 
+/// A member that never leaves old records behind is at most about this busy.
+const CALM_SHARE: f64 = 0.85;
+
+/// Once a move has failed, it is hoped to be at most this busy. A slight overload could otherwise
+/// pass for a group in which all are nearly full, and the moves would stay too timid.
+const HOPED_SHARE: f64 = 0.6;
+const TRUST_IN_HOPE: f64 = 1.5;
+
 /// A member that was found with few partitions is taken to be about this busy, at least.
 const INHERITED_SHARE: f64 = 0.5;
 
@@ -43,11 +51,11 @@ impl Estimate {
         for look in history.looks() {
             evidence.push(look).ok()?;
         }
-        Self::from_lessons(&evidence.lessons())
+        Self::from_lessons(&evidence.lessons(), false)
     }
 
-    /// The lessons come newest first.
-    pub(super) fn from_lessons(lessons: &[&Lesson]) -> Option<Self> {
+    /// The lessons come newest first. It `hopes` for room in the members that keep up, if told to.
+    pub(super) fn from_lessons(lessons: &[&Lesson], hopes: bool) -> Option<Self> {
         let latest = *lessons.first()?;
         let group = &latest.shape.group;
         let members = lessons.iter().flat_map(|lesson| &lesson.equations);
@@ -56,7 +64,7 @@ impl Estimate {
         let model = Model::new(latest);
         let (mut costs, mut slowness) = (model.costs.clone(), model.slowness.clone());
         if is_measured {
-            let problem = model.problem(lessons);
+            let problem = model.problem(lessons, hopes);
             let (of_partitions, of_members) = sample(&problem);
             costs
                 .iter_mut()
@@ -168,7 +176,7 @@ impl<'a> Model<'a> {
         }
     }
 
-    fn problem(&self, lessons: &[&Lesson]) -> Problem {
+    fn problem(&self, lessons: &[&Lesson], hopes: bool) -> Problem {
         // A member that has left keeps its number, since its equations still tell of costs.
         let mut numbers: BTreeMap<&str, u32> =
             self.group.members().map(identity).zip(0..).collect();
@@ -194,26 +202,30 @@ impl<'a> Model<'a> {
                     else {
                         continue;
                     };
-                    // Whoever gave a member so little, before the first look, had a reason.
-                    if age + 1 == lessons.len() && !equation.is_full && share.len() + 1 < even_count
-                    {
+                    let mut add = |(least, most), error, trust| {
+                        let terms = terms.clone();
                         rows.push(Row {
                             member,
-                            terms: terms.clone(),
-                            least: INHERITED_SHARE,
-                            most: f64::MAX,
-                            error: 0.25,
-                            trust: 7.0,
+                            terms,
+                            least,
+                            most,
+                            error,
+                            trust,
                         });
+                    };
+                    let trust = if age == 0 { TRUST_NOW } else { TRUST_EARLIER };
+                    if equation.is_full {
+                        add((1.0, 1.0), equation.error, trust);
+                        continue;
                     }
-                    rows.push(Row {
-                        member,
-                        terms,
-                        least: if equation.is_full { 1.0 } else { 0.0 },
-                        most: 1.0,
-                        error: equation.error,
-                        trust: if age == 0 { TRUST_NOW } else { TRUST_EARLIER },
-                    });
+                    add((0.0, CALM_SHARE), equation.error, trust);
+                    if hopes && age == 0 {
+                        add((0.0, HOPED_SHARE), 0.25, TRUST_IN_HOPE);
+                    }
+                    // Whoever gave a member so little, before the first look, had a reason.
+                    if age + 1 == lessons.len() && share.len() + 1 < even_count {
+                        add((INHERITED_SHARE, f64::MAX), 0.25, 7.0);
+                    }
                 }
             }
         }

@@ -9,14 +9,14 @@ use super::shape::{Shape, readers};
 use super::stretch::{Busy, Lesson};
 use super::workload::Workload;
 use crate::history::{Analysis, Trend};
-use crate::model::{Assignment, Diff, Error, Group};
+use crate::model::{Assignment, Diff, Error, Group, Holdings, Lists, NONE};
 use crate::strategy::Assignor;
 
 /// The most rebalances for one spell of lag.
 const MOST_MOVES: u32 = 8;
 
-/// Kafka's default. The analysis takes a longer one where the looks show that.
-const COMMIT_INTERVAL: Duration = Duration::from_secs(5);
+/// The analysis starts from this commit interval, and takes a longer one where the looks show it.
+const COMMIT_INTERVAL: Duration = Duration::from_secs(2);
 
 /// A backlog that its member clears within this many seconds is no reason to move.
 const PATIENCE: f64 = 600.0;
@@ -28,12 +28,19 @@ const HORIZON: f64 = 300.0;
 /// no member is left with more new records than it can handle.
 const SPARE_TIME_USED: f64 = 0.6;
 
+/// A member that needs more than this share of its time has too much: it never clears its lag.
+const FULL: f64 = 0.93;
+
+/// Once a move has failed, the members that still have too much count as this much busier. They
+/// then shed more of their suspects at once.
+const BOLDNESS: f64 = 1.15;
+
 /// A move must take this share of a member's time off those that have too much.
 const LEAST_RELIEF: f64 = 0.05;
 
 /// Plans are compared by the time that they give members beyond this share, and by their moves,
 /// each of which counts as that much.
-const COMFORTABLE: f64 = 0.88;
+pub(super) const COMFORTABLE: f64 = 0.86;
 const PRICE_OF_A_MOVE: f64 = 0.015;
 
 /// A strategy evens out the whole group, which may be more than is needed. So it is also shown
@@ -67,6 +74,38 @@ impl Plan {
         let target = Shape { group, owners };
         Ok(Self { workload, target })
     }
+
+    /// The same, less the moves between members that both had partitions at the `start`. There is
+    /// none if it has no such move.
+    pub fn for_newcomers_only(
+        &self,
+        strategy: &dyn Assignor,
+        start: &Assignment,
+    ) -> Result<Option<Self>, Error> {
+        let Shape { group, owners } = &self.target;
+        let holdings = Holdings::new(group, start);
+        let mut holders = vec![NONE; group.layout.slot_count() as usize];
+        for (slots, member) in holdings.iter().zip(0..) {
+            slots
+                .iter()
+                .for_each(|&slot| holders[slot as usize] = member);
+        }
+        for (slots, member) in owners.slots.iter().zip(0..) {
+            let is_new = holdings.owned(member).is_empty();
+            for &slot in slots {
+                if is_new || holders[slot as usize] == NONE {
+                    holders[slot as usize] = member;
+                }
+            }
+        }
+        let kept = Assignment::from_slots(group, Lists::positions(&holders, group.member_count()));
+        if kept == *owners {
+            return Ok(None);
+        }
+        let mut workload = self.workload.clone();
+        workload.level_members(group, &kept);
+        Self::new(strategy, workload, group, &kept).map(Some)
+    }
 }
 
 /// What the looks call for, before anything is estimated.
@@ -97,8 +136,11 @@ pub(super) fn need(evidence: &Evidence) -> Result<Need<'_>, Error> {
     let analysis = Analysis::of(stretch.history.looks(), COMMIT_INTERVAL)?;
     let trend = |busy: &Busy| analysis.readers[busy.member as usize].flow.trend;
     let is_in_need = |busy: &&Busy| {
-        let falls_behind = trend(busy) == Some(Trend::FallingBehind) && busy.drain < 0.0;
-        let has_backlog = busy.drain > 0.0 && busy.backlog > busy.drain * PATIENCE / 2.0;
+        let falls_behind = trend(busy) == Some(Trend::FallingBehind) && busy.is_still_rising;
+        let slots = stretch.lesson.shape.owners.slots[busy.member].iter();
+        let rate: f64 = slots.map(|&slot| stretch.lesson.rates[slot as usize]).sum();
+        let least_backlog = (busy.drain * PATIENCE / 2.0).max(rate * window.as_secs_f64());
+        let has_backlog = busy.drain > 0.0 && busy.backlog > least_backlog;
         // After a move a member may have a long queue of fetches, so that its lag in records
         // swings too widely to judge by. Its estimated load does not.
         let is_unrelieved = evidence.moves > 0 && busy.since - stretch.began < window;
@@ -142,16 +184,14 @@ pub(super) fn relieve(
     let members = in_need.iter().map(|busy| busy.member as usize);
     let worst = members.max_by(|&a, &b| pressures[a].total_cmp(&pressures[b]));
     let worst = worst.unwrap_or_default();
-    let (member, load) = (
-        group.ids[worst].to_string(),
-        steady.shares(group, owners)[worst],
-    );
+    let loads = steady.shares(group, owners);
+    let (member, load) = (group.ids[worst].to_string(), loads[worst]);
     let stay = |reason: Reason| {
         let mut decision = Decision::from(reason);
         decision.peak = estimate.peak(owners);
         Ok((decision, None))
     };
-    if pressures[worst] <= 1.0 {
+    if pressures[worst] <= 1.0 && load <= FULL {
         return stay(Reason::CatchingUp { member });
     }
 
@@ -159,11 +199,18 @@ pub(super) fn relieve(
     let (capacity, fastest) = (speeds().sum::<f64>(), speeds().fold(0.0, f64::max));
     let work: f64 = steady.loads.iter().sum();
     let spare = SPARE_TIME_USED * (capacity - work).max(capacity / 100.0);
-    let workload = clearing_in(HORIZON.max(backlog.iter().sum::<f64>() / spare));
+    let mut workload = clearing_in(HORIZON.max(backlog.iter().sum::<f64>() / spare));
+    let has_too_much = |busy: &&&Busy| moves > 0 && loads[busy.member as usize] > FULL;
+    let unboosted = workload.clone();
+    for busy in in_need.iter().filter(has_too_much) {
+        for &slot in &owners.slots[busy.member] {
+            workload.loads[slot as usize] *= BOLDNESS;
+        }
+    }
     let is_too_hot = |slot: u32| moves >= TRIALS && steady.loads[slot as usize] > fastest;
     // The work that members have beyond a share of their time. A partition that is too hot fills
     // whoever has it, so passing it around gains nothing.
-    let excess = |owners: &Assignment, limit: f64| -> f64 {
+    let excess = |workload: &Workload, owners: &Assignment, limit: f64| -> f64 {
         let members = owners
             .slots
             .iter()
@@ -186,11 +233,13 @@ pub(super) fn relieve(
             .members()
             .nth(worst)
             .map_or(1.0, |view| steady.speed(view));
-    let helps =
-        |plan: &Plan| excess(owners, 1.0) - excess(&plan.target.owners, 1.0) >= least_relief;
+    let helps = |plan: &Plan| {
+        excess(&unboosted, owners, FULL) - excess(&unboosted, &plan.target.owners, FULL)
+            >= least_relief
+    };
     let price = |plan: &Plan| {
         let moved = Diff::new(owners, &plan.target.owners).moved();
-        excess(&plan.target.owners, COMFORTABLE) + PRICE_OF_A_MOVE * moved as f64
+        excess(&workload, &plan.target.owners, COMFORTABLE) + PRICE_OF_A_MOVE * moved as f64
     };
     let mut plan = Plan::new(strategy, workload.clone(), group, owners)?;
     if !helps(&plan) {
@@ -208,7 +257,7 @@ pub(super) fn relieve(
             plan = milder;
         }
     }
-    let reason = if load > 1.0 {
+    let reason = if load > FULL {
         let expected = estimate.peak(&plan.target.owners).unwrap_or(load);
         Reason::FallsBehind {
             member,

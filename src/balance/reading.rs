@@ -220,6 +220,15 @@ impl<'a> Reading<'a> {
         (self.is_committing()).then(|| (self.commits[run.start], self.commits[run.end]))
     }
 
+    /// Whether the member's lag rose over its last commits that span this many seconds.
+    pub fn has_risen_lately(&self, seconds: f64) -> bool {
+        let last = self.commits.last().copied().unwrap_or(0);
+        let mut earlier = self.commits.iter().copied();
+        let first = earlier.rfind(|&look| self.seconds(look, last) >= seconds);
+        let lag = |look| self.tracks.iter().map(|track| track.lag(look)).sum::<f64>();
+        first.is_some_and(|first| lag(last) > lag(first))
+    }
+
     /// The equations of the member's last busy run, or else of its last calm one.
     pub fn equations(&self) -> Vec<Equation> {
         let Some(run) = last_run(&self.was_busy, true) else {

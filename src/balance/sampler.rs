@@ -12,7 +12,7 @@ use fastrand::Rng;
 use crate::model::Lists;
 
 /// How many terms may be visited in all, within the bounds on the starts.
-const WORK: usize = 2_500_000;
+const WORK: usize = 1_400_000;
 const FEWEST_STARTS: usize = 6;
 const MOST_STARTS: usize = 24;
 

@@ -43,6 +43,8 @@ pub(super) struct Busy {
     /// The records a second by which its lag fell in that time. It is negative if the lag rose.
     pub drain: f64,
     pub backlog: f64,
+    /// Whether its lag rose in the last third of a window. After a burst it does not.
+    pub is_still_rising: bool,
 }
 
 #[derive(Debug)]
@@ -180,6 +182,7 @@ impl Stretch {
                 since: self.time(start),
                 length: self.time(end) - self.time(start),
                 drain,
+                is_still_rising: reading.has_risen_lately(reading.seconds(from, last) / 3.0),
                 backlog,
             });
         }
