@@ -1,31 +1,43 @@
-//! A group that finds its two hot partitions by itself, and moves them apart.
+//! A group that finds its slow member by itself, and gives it less to do.
 //!
-//! It adds three things to `whole_round.rs`: each member has a meter, the leader samples the logs'
-//! end offsets, and it asks whether a rebalance would pay.
+//! It adds two things to `whole_round.rs`: each member's strategy is a `Balancer`, and the leader
+//! shows its own the group's offsets, and rejoins when that calls for a rebalance.
 
 use std::collections::BTreeMap;
+use std::error::Error;
+use std::sync::Arc;
+use std::time::Duration;
 
-use assignor::protocol::{JoinedMember, Membership, Plan, ProtocolError, Round, Strategies};
-use assignor::{Meter, Topic, Weighted};
+use assignor::Topic;
+use assignor::balance::Balancer;
+use assignor::history::{Commit, Look, Offsets};
+use assignor::protocol::{JoinedMember, Membership, ProtocolError, Round, Strategies};
 
 const STRATEGY: &str = "cooperative-weighted";
+const PARTITIONS: usize = 12;
 
-/// The records a second that producers write to each partition. No member is told these.
-const RATES: [i64; 6] = [20, 100, 20, 20, 100, 20];
+/// The records a second that each partition gets, and that each member can handle. The balancer
+/// is told neither.
+const RATE: u64 = 30;
+const SPEEDS: [(&str, u64); 3] = [("C0", 200), ("C1", 200), ("C2", 80)];
 
 type Members = BTreeMap<&'static str, Membership>;
 
-/// Runs rounds, with C0 as the leader, until nobody rejoins. Returns the leader's last plan.
-fn rebalance(members: &mut Members) -> Result<Plan, ProtocolError> {
+/// Runs rounds, with C0 as the leader, until nobody rejoins.
+fn rebalance(members: &mut Members) -> Result<(), ProtocolError> {
     loop {
         let generation = members["C0"].generation().max(0) + 1;
-        let joins = members.iter_mut().map(|(id, it)| Ok((*id, it.join()?)));
-        let joins = joins.collect::<Result<Vec<_>, ProtocolError>>()?;
+        let mut joins = Vec::new();
+        for (&id, member) in members.iter_mut() {
+            joins.push((id, member.join()?));
+            member.joined(generation);
+        }
         let joined = joins.iter().flat_map(|(id, join)| {
             (join.protocols()).map(|(_, metadata)| JoinedMember::new(id, None, metadata))
         });
         let strategy = members["C0"].strategies().get(STRATEGY)?;
-        let plan = Round::new(strategy, generation, joined)?.assign([Topic::new("orders", 6)])?;
+        let topics = [Topic::new("orders", PARTITIONS as i32)];
+        let plan = Round::new(strategy, generation, joined)?.assign(topics)?;
         println!("generation {generation}\n{}", plan.assignment());
 
         let mut rejoin = false;
@@ -34,52 +46,60 @@ fn rebalance(members: &mut Members) -> Result<Plan, ProtocolError> {
             rejoin |= member.sync(STRATEGY, generation, bytes)?.rejoin();
         }
         if !rejoin {
-            return Ok(plan);
+            return Ok(());
         }
     }
 }
 
-/// Runs the group for ten minutes, and returns what each member then has to handle.
-fn run() -> Result<Vec<i64>, ProtocolError> {
-    let meters = BTreeMap::from(["C0", "C1", "C2"].map(|id| (id, Meter::new())));
+/// Runs the group for ten minutes, and returns the records that are then unread.
+fn run() -> Result<u64, Box<dyn Error>> {
+    let balancers = SPEEDS.map(|_| Arc::new(Balancer::new()));
     let mut members = Members::new();
-    for (&id, meter) in &meters {
-        let strategy = Weighted::new().with_meter(meter.clone()).cooperative();
-        let strategies = Strategies::new(vec![Box::new(strategy)])?;
+    for ((id, _), balancer) in SPEEDS.into_iter().zip(&balancers) {
+        let strategies = Strategies::new(vec![Box::new(balancer.clone())])?;
         members.insert(id, Membership::new(strategies, ["orders"]));
     }
-    let mut plan = rebalance(&mut members)?;
+    rebalance(&mut members)?;
 
-    for second in (0..600).step_by(10) {
-        let offset = |partition: i32| RATES[partition as usize] * second;
-        // Each member notes the offset and timestamp of the last record of each fetch.
-        for (id, member) in &members {
-            for (topic, partition) in member.owned().iter() {
-                meters[id].record(topic, partition, offset(partition), second * 1000);
+    let (leader, mut commits, mut end) = (&balancers[0], [0; PARTITIONS], 0);
+    for second in 1..=600 {
+        end += RATE;
+        for (id, mut left) in SPEEDS {
+            let mut owned = Vec::from_iter(members[id].owned().iter().map(|(_, at)| at as usize));
+            owned.sort_by_key(|&partition| commits[partition]);
+            for partition in owned {
+                let read = left.min(end - commits[partition]);
+                (commits[partition], left) = (commits[partition] + read, left - read);
             }
         }
-        // The leader also notes every partition's end offset, which ListOffsets gives it.
-        for partition in 0..6 {
-            meters["C0"].record("orders", partition, offset(partition), second * 1000);
+        if second % leader.look_every().as_secs() != 0 {
+            continue;
         }
-        if plan.needs_rebalance(members["C0"].strategies().get(STRATEGY)?, &meters["C0"]) {
-            println!("after {second} s the leader rejoins");
-            plan = rebalance(&mut members)?;
+        // A real leader gets these from ListOffsets and OffsetFetch.
+        let offsets = commits.map(|commit| Offsets {
+            end: Some(end),
+            commit: Commit::At(commit),
+            ..Offsets::default()
+        });
+        let Some(state) = leader.state() else {
+            continue;
+        };
+        let look = Look::new(state).at(Duration::from_secs(second));
+        let decision = leader.observe(look.with_offsets("orders", offsets)?)?;
+        if decision.rebalance() {
+            println!("after {second} s: {}", decision.reason());
+            rebalance(&mut members)?;
         }
     }
-    let load = |it: &Membership| it.owned().iter().map(|(_, at)| RATES[at as usize]).sum();
-    Ok(members.values().map(load).collect())
+    Ok(commits.iter().map(|commit| end - commit).sum())
 }
 
-fn main() -> Result<(), ProtocolError> {
-    println!("records a second: {:?}", run()?);
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("unread after ten minutes: {}", run()?);
     Ok(())
 }
 
 #[test]
-fn each_hot_partition_gets_a_member_to_itself() -> Result<(), ProtocolError> {
-    let mut loads = run()?;
-    loads.sort_unstable();
-    assert_eq!(loads, [80, 100, 100]);
-    Ok(())
+fn the_group_catches_up() {
+    assert_eq!(run().unwrap(), 0);
 }

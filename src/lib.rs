@@ -22,7 +22,7 @@
 //! |---|---|
 //! | Look a strategy up by its name or Java class | [`catalog`] |
 //! | Settle what members say they own | [`Assignment::from_claims`] |
-//! | Measure the traffic that [`Weighted`] needs | [`Meter`] |
+//! | Balance a running group by its real work | [`balance`] |
 //! | Check or measure a result | [`verify`], [`Diff`], [`Quality`] |
 //! | Load a group from a file, change it and snapshot the outcome | [`GroupState`] |
 //! | Link into a consumer client or a broker | [`protocol`] |
@@ -78,8 +78,8 @@ pub use model::{
 };
 pub use state::{GroupProtocol, GroupState};
 pub use strategy::{
-    Assignor, CoPartitioned, Cooperative, CooperativeSticky, LastAssignment, Meter, Range,
-    Rebalance, RoundRobin, Sticky, Weighted, catalog, strategies, strategy,
+    Assignor, CoPartitioned, Cooperative, CooperativeSticky, LastAssignment, Range, Rebalance,
+    RoundRobin, Sticky, Weighted, catalog, strategies, strategy,
 };
 
 #[cfg(doctest)]

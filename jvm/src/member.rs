@@ -14,7 +14,7 @@ pub fn user_data(mut request: Request<'_>) -> Result<Reply, Error> {
 pub fn report(mut request: Request<'_>) -> Result<Reply, Error> {
     let weighted = match request.number() {
         0 => Weighted::new(),
-        capacity => Weighted::new().with_capacity(capacity.try_into().expect("it is not 0")),
+        capacity => Weighted::new().with_capacity(capacity)?,
     };
     Ok(reply(&weighted.cooperative(), request))
 }

@@ -174,6 +174,10 @@ pub enum Error {
     #[non_exhaustive]
     InvalidCapacity { member: String, capacity: f64 },
 
+    /// A strategy was told to report a capacity of 0.
+    #[error("a member's capacity must be 1 or more, and not 0")]
+    ZeroCapacity,
+
     /// Text is not in the form in which [`Partitions`](crate::Partitions) are displayed.
     #[error("cannot read {part:?}: expected {expected}")]
     #[non_exhaustive]

@@ -93,7 +93,7 @@ impl Topic {
 
     /// Sets the records a second that are produced to each partition: one rate for every
     /// partition, in order, with `None` for an unknown one. In a topic that has no weights the
-    /// rates serve as weights.
+    /// rates serve as weights, and are converted to the unit of any that other topics have.
     #[must_use]
     pub fn with_rates(mut self, rates: impl IntoIterator<Item: Into<Option<f64>>>) -> Self {
         let rates = rates.into_iter().map(|rate| rate.into().map(Float));

@@ -39,12 +39,13 @@ impl Weights {
         };
         let all_fit = given.iter().zip(sizes.clone()).all(fits);
         let scale = if all_fit { THOUSANDTHS } else { 1 };
+        let per_record = weight_of_a_record(&given, layout) * scale as f64;
         let mut known = Vec::with_capacity(layout.slot_count() as usize);
         for (traffic, size) in given.iter().zip(sizes) {
             if traffic.weights.is_known() {
                 known.extend((0..size).map(|at| Some(traffic.weights.get(at)? * scale)));
             } else {
-                let scaled = |Float(rate)| (rate * scale as f64).round() as u64;
+                let scaled = |Float(rate)| (rate * per_record).round() as u64;
                 known.extend((0..size).map(|at| traffic.rates.get(at).map(scaled)));
             }
         }
@@ -75,6 +76,32 @@ impl Weights {
     pub(super) fn given(&self, topic: u32) -> Option<&Traffic> {
         self.given.get(topic as usize)
     }
+}
+
+/// What turns a rate into the unit of the weights. It is taken from the partitions that have both,
+/// or else makes the mean rate weigh the mean weight.
+fn weight_of_a_record(given: &[Traffic], layout: &Layout) -> f64 {
+    let (mut both, mut weights, mut rates) = ([0.0; 2], [0.0; 2], [0.0; 2]);
+    let add = |sums: &mut [f64; 2], first, second| *sums = [sums[0] + first, sums[1] + second];
+    for (traffic, topic) in given.iter().zip(0..) {
+        for at in 0..layout.size(topic) as usize {
+            let (weight, rate) = (traffic.weights.get(at), traffic.rates.get(at));
+            weight
+                .into_iter()
+                .for_each(|weight| add(&mut weights, weight as f64, 1.0));
+            match (weight, rate) {
+                (Some(weight), Some(Float(rate))) => add(&mut both, weight as f64, rate),
+                (None, Some(Float(rate))) => add(&mut rates, rate, 1.0),
+                (_, None) => {}
+            }
+        }
+    }
+    let ratio = |[above, below]: [f64; 2]| above / below;
+    let ratios = [ratio(both), ratio(weights) / ratio(rates)];
+    ratios
+        .into_iter()
+        .find(|ratio| ratio.is_normal())
+        .unwrap_or(1.0)
 }
 
 /// Gives each slot of unknown weight the mean of the known ones in its topic, or else in the group.

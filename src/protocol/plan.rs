@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::dialect::Dialect;
 use super::{ProtocolError, Version};
 use crate::wire::{Writer, sticky};
-use crate::{Assignment, Assignor, Group, Meter, Share, Topic, TopicView};
+use crate::{Assignment, Group, Share, Topic, TopicView};
 
 /// The outcome of a leader's [`Round`](super::Round).
 ///
@@ -16,8 +16,6 @@ use crate::{Assignment, Assignor, Group, Meter, Share, Topic, TopicView};
 /// every topic.
 #[derive(Clone, Debug)]
 pub struct Plan {
-    /// The name of the strategy that the round ran.
-    strategy: Box<str>,
     /// The names are sorted. Unlike the group, they include the subscribed topics that do not exist yet.
     topics: Vec<Box<str>>,
     group: Group,
@@ -30,7 +28,6 @@ pub struct Plan {
 
 impl Plan {
     pub(super) fn new<'a>(
-        strategy: &str,
         topics: impl Iterator<Item = &'a str>,
         skipped: impl Iterator<Item = &'a str>,
         group: Group,
@@ -38,7 +35,6 @@ impl Plan {
         messages: Messages,
     ) -> Self {
         Self {
-            strategy: strategy.into(),
             topics: topics.map(Box::from).collect(),
             group,
             assignment,
@@ -69,23 +65,6 @@ impl Plan {
     /// The topics whose metadata the leader must keep fresh, sorted.
     pub fn topics(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         self.topics.iter().map(|topic| &**topic)
-    }
-
-    /// Whether the leader should rejoin, because `strategy` would relieve a member at the rates
-    /// that its `meter` has now. [`Meter::calls_for_rebalance`] says what to feed the meter.
-    /// The answer is no if the group chose another strategy, as it does during a rollout.
-    ///
-    /// After [`skip_assignment`](super::Round::skip_assignment) the leader does not know who has
-    /// what. The answer is then yes as soon as the meter has a rate, which costs one round.
-    pub fn needs_rebalance(&self, strategy: &dyn Assignor, meter: &Meter) -> bool {
-        if strategy.name() != &*self.strategy {
-            return false;
-        }
-        if self.assignment.members().len() == 0 {
-            let is_measured = |topic: TopicView<'_>| meter.rate(topic.name(), 0).is_some();
-            return self.group.topics().any(is_measured);
-        }
-        meter.calls_for_rebalance(strategy, &self.group, &self.assignment)
     }
 
     /// Whether the leader should rejoin, to assign again from this `metadata`.

@@ -187,14 +187,7 @@ impl<'a> Round<'a> {
 
     fn plan(&self, group: Group, assignment: Assignment, messages: Messages) -> Plan {
         let skipped = self.skipped().map(|(id, _)| id);
-        Plan::new(
-            self.strategy.name(),
-            self.topics(),
-            skipped,
-            group,
-            assignment,
-            messages,
-        )
+        Plan::new(self.topics(), skipped, group, assignment, messages)
     }
 
     fn group(

@@ -20,5 +20,5 @@ pub use range::Range;
 pub use round::Rebalance;
 pub use round_robin::RoundRobin;
 pub use sticky::Sticky;
+pub use weighted::Weighted;
 pub(crate) use weighted::report::informed;
-pub use weighted::{Meter, Weighted};

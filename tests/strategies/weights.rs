@@ -19,11 +19,24 @@ fn an_unknown_weight_is_the_mean_of_its_topic_or_else_of_the_group() {
         Topic::new("a", 3)
             .with_weights([Some(1), None, Some(2)])
             .with_rates([9.0; 3]),
-        Topic::new("b", 1).with_rates([0.75]),
+        Topic::new("b", 1).with_rates([4.5]),
         Topic::new("c", 1),
     ];
     assert_eq!(effective(&topics), [1.0, 1.5, 2.0, 0.75, 1.25]);
     assert_eq!(effective(&topics[2..]), [1.0]);
+}
+
+#[test]
+fn rates_are_converted_to_the_unit_of_the_weights() {
+    let weighed = Topic::new("a", 2).with_weights([1, 3]);
+    let measured = Topic::new("b", 2).with_rates([500.0, 1500.0]);
+    assert_eq!(
+        effective(&[weighed.clone(), measured.clone()]),
+        [1.0, 3.0, 1.0, 3.0]
+    );
+    // 4 units of weight are 200 records a second.
+    let both = weighed.with_rates([100.0, 100.0]);
+    assert_eq!(effective(&[both, measured]), [1.0, 3.0, 10.0, 30.0]);
 }
 
 #[test]

@@ -4,7 +4,6 @@ mod cases;
 mod contracts;
 mod examples;
 mod live;
-mod meter;
 mod optimum;
 mod rack;
 #[allow(dead_code, reason = "the protocol's tests use the rest")]

@@ -1,10 +1,12 @@
 //! The life of a group member, with every decision left to `assignor::protocol`.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use assignor::balance::Balancer;
 use assignor::protocol::{JoinedMember, Membership, Plan, Round};
-use assignor::{Meter, Partitions};
+use assignor::{Assignor, Partitions};
 use kafka_protocol::ResponseError;
 use kafka_protocol::messages::JoinGroupResponse;
 
@@ -24,7 +26,8 @@ pub struct Consumer {
     plan: Option<Plan>,
     /// The name of the strategy that the group chose in the last round.
     strategy: String,
-    meter: Meter,
+    balancers: Vec<Arc<Balancer>>,
+    started: Instant,
     must_join: bool,
     heartbeat: Duration,
     next_heartbeat: Instant,
@@ -38,7 +41,8 @@ impl Consumer {
             membership: Membership::new(settings.strategies, settings.topics),
             plan: None,
             strategy: String::new(),
-            meter: settings.meter,
+            balancers: settings.balancers,
+            started: Instant::now(),
             must_join: true,
             heartbeat: settings.heartbeat,
             next_heartbeat: Instant::now(),
@@ -114,10 +118,13 @@ impl Consumer {
         if let Some(plan) = &self.plan {
             let topics = self.reader.metadata(plan.topics())?;
             self.must_join = plan.needs_rejoin(&topics);
-            if !self.must_join && self.strategy.contains("weighted") {
-                self.reader.measure_log_ends(&topics)?;
-                let strategy = self.membership.strategies().get(&self.strategy)?;
-                self.must_join = plan.needs_rebalance(strategy, &self.meter);
+            let mut balancers = self.balancers.iter();
+            let balancer = balancers.find(|balancer| balancer.name() == self.strategy);
+            if let Some(balancer) = balancer
+                && let Some(state) = balancer.state()
+            {
+                let look = self.reader.look(state)?.at(self.started.elapsed());
+                self.must_join |= balancer.observe(look)?.rebalance();
             }
         }
         Ok(())

@@ -1,10 +1,12 @@
 //! Reading topics: their metadata, and the records of the partitions that this member holds.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, UNIX_EPOCH};
+use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
-use assignor::{Meter, Partitions, Topic};
+use assignor::history::{Commit, Look, Offsets};
+use assignor::{GroupState, Partitions, Topic};
 use bytes::Bytes;
 use kafka_protocol::ResponseError;
 use kafka_protocol::messages::fetch_request::{FetchPartition, FetchTopic};
@@ -29,7 +31,6 @@ pub struct Reader {
     group: GroupId,
     /// The next offset to read, by topic and partition.
     positions: BTreeMap<(String, i32), i64>,
-    meter: Meter,
     throttle: Throttle,
 }
 
@@ -39,7 +40,6 @@ impl Reader {
             connection: Connection::open(&settings.broker, &settings.client_id)?,
             group: text(&settings.group).into(),
             positions: BTreeMap::new(),
-            meter: settings.meter.clone(),
             throttle: Throttle::new(settings.max_records_per_second),
         })
     }
@@ -63,9 +63,13 @@ impl Reader {
         Ok(topics)
     }
 
-    /// Gives the meter the end offset of every partition of these topics, whoever holds it.
-    pub fn measure_log_ends(&mut self, topics: &[Topic]) -> Result<()> {
-        let wanted = topics.iter().map(|topic| {
+    /// The end offset and the commit of every partition of the group, whoever holds it.
+    pub fn look(&mut self, state: Arc<GroupState>) -> Result<Look> {
+        let all = state.topics().flat_map(|topic| {
+            (0..topic.partition_count()).map(move |partition| (topic.name(), partition))
+        });
+        let commits = self.commits(&all.collect())?;
+        let wanted = state.topics().map(|topic| {
             let partitions = (0..topic.partition_count()).map(|partition| {
                 ListOffsetsPartition::default()
                     .with_partition_index(partition)
@@ -79,18 +83,32 @@ impl Reader {
             .with_replica_id((-1).into())
             .with_topics(wanted.collect());
         let response = self.connection.call(6, &request)?;
-        let now = i64::try_from(UNIX_EPOCH.elapsed()?.as_millis())?;
+        let mut look = Look::new(state);
         for topic in response.topics {
-            // A partition without a leader only misses one sample.
-            for end in topic.partitions.iter().filter(|it| it.error_code == 0) {
-                (self.meter).record(&topic.name, end.partition_index, end.offset, now);
+            // A partition without a leader only misses one look.
+            for end in topic.partitions.iter().filter(|end| end.error_code == 0) {
+                let commit = commits[&(topic.name.to_string(), end.partition_index)];
+                let offsets = Offsets {
+                    end: end.offset.try_into().ok(),
+                    commit: commit.try_into().map_or(Commit::Never, Commit::At),
+                    ..Offsets::default()
+                };
+                look.set_offsets(&topic.name, end.partition_index, offsets)?;
             }
         }
-        Ok(())
+        Ok(look)
     }
 
     /// Starts at each partition's committed offset, or else at 0.
     pub fn start(&mut self, partitions: &Partitions) -> Result<()> {
+        for (key, commit) in self.commits(partitions)? {
+            self.positions.insert(key, commit.max(0));
+        }
+        Ok(())
+    }
+
+    /// A partition that has no commit gets -1.
+    fn commits(&mut self, partitions: &Partitions) -> Result<BTreeMap<(String, i32), i64>> {
         let wanted = partitions.iter().map(|(topic, partition)| {
             OffsetFetchRequestTopic::default()
                 .with_name(text(topic).into())
@@ -101,15 +119,15 @@ impl Reader {
             .with_topics(Some(wanted.collect()));
         let response = self.connection.call(7, &request)?;
         check(response.error_code)?;
+        let mut commits = BTreeMap::new();
         for topic in response.topics {
             for partition in topic.partitions {
                 check(partition.error_code)?;
                 let key = (topic.name.to_string(), partition.partition_index);
-                self.positions
-                    .insert(key, partition.committed_offset.max(0));
+                commits.insert(key, partition.committed_offset);
             }
         }
-        Ok(())
+        Ok(commits)
     }
 
     pub fn stop(&mut self, partitions: &Partitions) {
@@ -132,8 +150,6 @@ impl Reader {
                 let position = position.context("records of a partition not asked for")?;
                 let records = data.records.unwrap_or_default();
                 if let Some(last) = consume(&key, *position, records, &mut self.throttle)? {
-                    self.meter
-                        .record(&key.0, key.1, last.offset, last.timestamp);
                     *position = last.offset + 1;
                     offsets.push((key.0, key.1, *position));
                 }

@@ -1,11 +1,13 @@
 //! `KEY=VALUE` arguments, under the names that Java's consumer uses.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use assignor::balance::Balancer;
 use assignor::protocol::Strategies;
-use assignor::{Assignor, CoPartitioned, Meter, Weighted};
+use assignor::{Assignor, CoPartitioned, Weighted};
 
 pub struct Settings {
     pub broker: String,
@@ -16,8 +18,8 @@ pub struct Settings {
     pub is_kip848: bool,
     pub remote_assignor: Option<String>,
     pub strategies: Strategies,
-    /// The weighted strategies report this meter's rates.
-    pub meter: Meter,
+    /// The weighted ones among the strategies.
+    pub balancers: Vec<Arc<Balancer>>,
     pub max_records_per_second: f64,
     pub session_timeout_ms: i32,
     pub heartbeat: Duration,
@@ -38,13 +40,14 @@ impl Settings {
             let value = given.remove(key).or(default.map(str::to_owned));
             value.with_context(|| format!("{key} is missing"))
         };
-        let window = take("assignor.window.ms", Some("60000"))?.parse();
-        let meter =
-            Meter::with_window(Duration::from_millis(window.context("assignor.window.ms")?));
+        let window = take("assignor.window.ms", Some("45000"))?.parse();
+        let window = Duration::from_millis(window.context("assignor.window.ms")?);
         let capacity = take("assignor.capacity", Some("1"))?.parse();
-        let weighted = Weighted::new()
-            .with_capacity(capacity.context("assignor.capacity")?)
-            .with_meter(meter.clone());
+        let weighted = Weighted::new().with_capacity(capacity.context("assignor.capacity")?)?;
+        let (strategies, balancers) = match strategies {
+            Some(names) => find_strategies(&names, &weighted, window)?,
+            None => Default::default(),
+        };
         let settings = Settings {
             broker: take("bootstrap.servers", None)?,
             client_id: take("client.id", Some("assignor"))?,
@@ -57,11 +60,8 @@ impl Settings {
             },
             remote_assignor,
             topics: take("topics", None)?.split(',').map(Into::into).collect(),
-            strategies: match strategies {
-                Some(names) => find_strategies(&names, &weighted)?,
-                None => Strategies::default(),
-            },
-            meter,
+            strategies,
+            balancers,
             max_records_per_second: (take("max.records.per.second", Some("inf"))?.parse())
                 .context("max.records.per.second")?,
             session_timeout_ms: (take("session.timeout.ms", Some("45000"))?.parse())
@@ -77,19 +77,28 @@ impl Settings {
     }
 }
 
-/// A strategy that is found by name has no meter, so the weighted ones are built here.
-fn find_strategies(names: &str, weighted: &Weighted) -> Result<Strategies> {
+/// Each weighted strategy runs inside a balancer.
+fn find_strategies(
+    names: &str,
+    weighted: &Weighted,
+    window: Duration,
+) -> Result<(Strategies, Vec<Arc<Balancer>>)> {
+    let mut balancers = Vec::new();
     let find = |name: &str| -> Result<Box<dyn Assignor>> {
-        let weighted = weighted.clone();
-        Ok(match name {
-            "weighted" => Box::new(weighted),
-            "cooperative-weighted" => Box::new(weighted.cooperative()),
+        let (weighted, balancer) = (weighted.clone(), Balancer::new());
+        let balancer = match name {
+            "weighted" => balancer.with_strategy(weighted),
+            "cooperative-weighted" => balancer.with_strategy(weighted.cooperative()),
             "cooperative-weighted-copartitioned" => {
-                Box::new(CoPartitioned::new(weighted.cooperative()))
+                balancer.with_strategy(CoPartitioned::new(weighted.cooperative()))
             }
-            _ => assignor::strategy(name)?,
-        })
+            _ => return Ok(assignor::strategy(name)?),
+        };
+        let balancer = Arc::new(balancer.with_window(window).with_interval(window));
+        balancers.push(balancer.clone());
+        Ok(Box::new(balancer))
     };
     let assignors = names.split(',').map(str::trim).map(find);
-    Ok(Strategies::new(assignors.collect::<Result<_>>()?)?)
+    let assignors: Vec<_> = assignors.collect::<Result<_>>()?;
+    Ok((Strategies::new(assignors)?, balancers))
 }

@@ -9,13 +9,12 @@
 //! 5. [`trim`] takes back the moves that were not needed after all.
 //! 6. [`rule`] says which of those may touch what members own.
 //!
-//! In a live group the weights come from each member's [`meter`], in a [`report`], and a
-//! [`promise`] carries a decision from one cooperative round to the next. `docs/weights.md` gives
-//! the rule, and how near it comes to the optimum.
+//! In a live group each member gives its capacity in a [`report`], and a [`promise`] carries a
+//! decision from one cooperative round to the next. `docs/weights.md` gives the rule, and how near
+//! it comes to the optimum.
 
 mod exchange;
 mod loads;
-mod meter;
 mod place;
 mod problem;
 pub(super) mod promise;
@@ -26,5 +25,4 @@ mod search;
 mod strategy;
 mod trim;
 
-pub use meter::Meter;
 pub use strategy::Weighted;

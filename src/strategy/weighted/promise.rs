@@ -7,14 +7,14 @@
 
 use std::borrow::Cow;
 
-use super::report::{RawReport, Report, reports};
+use super::report::{self, Report, reports};
 use crate::model::{Assignment, Group, Holdings, Lists, Partitions, difference};
 use crate::strategy::Assignor;
 use crate::wire::text;
 
 /// Whether the assignor's members send reports, which is how promises come back.
 pub(crate) fn are_returned_by(assignor: &impl Assignor) -> bool {
-    (assignor.user_data(None)).is_some_and(|bytes| RawReport::read(&bytes).is_some())
+    (assignor.user_data(None)).is_some_and(|bytes| Report::read(&bytes).is_some())
 }
 
 /// `previous`, with each promised partition that nobody holds under the member that expects it.
@@ -23,7 +23,7 @@ pub(crate) fn are_returned_by(assignor: &impl Assignor) -> bool {
 /// promises are then read from that.
 pub(crate) fn as_if_kept<'a>(group: &Group, previous: &'a Assignment) -> Cow<'a, Assignment> {
     let attached = previous.members().filter_map(|share| {
-        let report = RawReport::read(share.user_data()?)?;
+        let report = Report::read(share.user_data()?)?;
         Some((report, group.find_member(share.id())?))
     });
     let mut promises = Vec::new();
@@ -61,11 +61,8 @@ pub(crate) fn attach(group: &Group, target: &Assignment, granted: &mut Assignmen
     }
     let promises = wanted.iter().zip(granted.slots.iter()).map(|(all, now)| {
         let withheld = difference(all, now).map(|slot| group.layout.locate(slot));
-        let report = Report {
-            promised: Partitions::from_iter(withheld),
-            ..Report::default()
-        };
-        report.encode().filter(|_| !report.promised.is_empty())
+        let promised = Partitions::from_iter(withheld);
+        report::write(0, &promised).filter(|_| !promised.is_empty())
     });
     granted.user_data = promises.collect();
 }

@@ -1,12 +1,9 @@
 //! The strategy and its options.
 
-use std::num::NonZeroU32;
-
 use super::loads::Margin;
-use super::meter::Meter;
-use super::report::{RawReport, Report, informed};
+use super::report::{self, Report, informed};
 use super::rule;
-use crate::model::{Assignment, Error, Group, Partitions, RebalanceProtocol};
+use crate::model::{Assignment, Error, Group, RebalanceProtocol};
 use crate::strategy::{Assignor, Cooperative, LastAssignment};
 
 /// `weighted`: balances the members' *utilization*, which is the weight of a member's partitions
@@ -27,20 +24,12 @@ use crate::strategy::{Assignor, Cooperative, LastAssignment};
 /// # Ok::<(), assignor::Error>(())
 /// ```
 ///
-/// In a live group the members report the weights themselves. Give each a [`Meter`]:
-///
-/// ```
-/// use assignor::{Assignor, Meter, Weighted};
-///
-/// let meter = Meter::new();
-/// let strategy = Weighted::new().with_meter(meter.clone()).cooperative();
-/// assert_eq!(strategy.name(), "cooperative-weighted");
-/// ```
+/// In a live group a [`Balancer`](crate::balance::Balancer) finds the weights and capacities.
 #[derive(Clone, Debug)]
 pub struct Weighted {
     tolerance_percent: u32,
-    capacity: Option<NonZeroU32>,
-    meter: Option<Meter>,
+    /// This is 0 if the member does not say.
+    capacity: u32,
 }
 
 impl Default for Weighted {
@@ -54,8 +43,7 @@ impl Weighted {
     pub const fn new() -> Self {
         Self {
             tolerance_percent: 10,
-            capacity: None,
-            meter: None,
+            capacity: 0,
         }
     }
 
@@ -68,47 +56,20 @@ impl Weighted {
     }
 
     /// Sets the capacity that this member reports to its leader, where the others' is 1 by default.
-    /// To describe a whole group, use [`Member::with_capacity`](crate::Member::with_capacity).
-    #[must_use]
-    pub fn with_capacity(mut self, capacity: NonZeroU32) -> Self {
-        self.capacity = Some(capacity);
-        self
-    }
-
-    /// Sets the meter whose rates this member reports to its leader. The leader uses reported
-    /// rates unless its own metadata has weights or rates.
-    #[must_use]
-    pub fn with_meter(mut self, meter: Meter) -> Self {
-        self.meter = Some(meter);
-        self
+    /// In a group that has [capacities of its own](crate::Member::with_capacity), those stand.
+    ///
+    /// # Errors
+    ///
+    /// The capacity is 0.
+    pub fn with_capacity(mut self, capacity: u32) -> Result<Self, Error> {
+        self.capacity = capacity;
+        (capacity > 0).then_some(self).ok_or(Error::ZeroCapacity)
     }
 
     /// `cooperative-weighted`: the same result, reached without stopping the members. While the
     /// weights stay the same, a rebalance ends in two rounds at most.
     pub fn cooperative(self) -> Cooperative<Self> {
         Cooperative::around(self)
-    }
-
-    /// Whether this member should rejoin to report again, in a group whose leader cannot ask
-    /// [`Meter::calls_for_rebalance`]. `sent` is the user data of the member's last join.
-    ///
-    /// It should if the total rate of what it owns differs from what it reported by more than
-    /// half the tolerance plus counting noise. A rate that it has not reported counts as all new.
-    /// The rebalance may well move nothing, so leave a few windows between two such rejoins.
-    pub fn report_is_stale(&self, sent: &[u8], owned: &Partitions) -> bool {
-        let Some(meter) = &self.meter else {
-            return false;
-        };
-        let sent = RawReport::read(sent);
-        let rate = |(topic, partition)| meter.rate(topic, partition);
-        let now: f64 = owned.iter().filter_map(rate).sum();
-        let then: f64 = (sent.iter().flat_map(RawReport::readings))
-            .filter(|&(topic, partition, _)| owned.contains(topic, partition))
-            .filter(|&(topic, partition, _)| rate((topic, partition)).is_some())
-            .map(|(_, _, reading)| f64::from(reading.rate))
-            .sum();
-        let tolerated = then * f64::from(self.tolerance_percent) / 200.0;
-        (now - then).abs() > tolerated + meter.noise(now.max(then))
     }
 }
 
@@ -130,17 +91,10 @@ impl Assignor for Weighted {
         rule::assign(&informed(group), previous, tolerance)
     }
 
-    /// The member's report: its capacity, its meter's rates, and what its leader promised it.
+    /// The member's report: its capacity, and what its leader promised it.
     fn user_data(&self, last: Option<&LastAssignment>) -> Option<Vec<u8>> {
-        let nothing = Partitions::new();
-        let owned = last.map_or(&nothing, LastAssignment::partitions);
-        let rates = self.meter.as_ref().map(|meter| meter.report(owned));
-        let promise = last.and_then(|last| RawReport::read(last.user_data()?));
-        let report = Report {
-            capacity: self.capacity.map_or(0, NonZeroU32::get),
-            promised: promise.map_or_else(Partitions::new, |it| it.promised.to_partitions()),
-            ..rates.unwrap_or_default()
-        };
-        report.encode()
+        let promise = last.and_then(|last| Report::read(last.user_data()?));
+        let promised = promise.map(|promise| promise.promised.to_partitions());
+        report::write(self.capacity, &promised.unwrap_or_default())
     }
 }
