@@ -43,6 +43,13 @@ impl Broker {
         broker
     }
 
+    /// A broker that is running already, and stays so. Its log is out of reach.
+    pub fn at(address: &str) -> Broker {
+        let mut broker = Broker::spawn(&[], None);
+        broker.address = broker.ask(&format!("connect {address}"));
+        broker
+    }
+
     /// Starts the JVM, which runs no node until it is asked to. It logs to a file of its own,
     /// unless it is given one to share.
     pub(crate) fn spawn(jars: &[PathBuf], log: Option<&Path>) -> Broker {

@@ -18,7 +18,8 @@ pub use group::Group;
 pub use history::{Action, Event, Owners, Partition, now, replay};
 pub use member::{Client, Member};
 pub use programs::{
-    assignor_command, go, interop_dir, java, java_with, live_assignor_command, output_of,
+    assignor_command, go, interop_dir, java, java_with, live_assignor_command,
+    optimized_assignor_command, output_of,
 };
 pub use rounds::Round;
 pub use wait::{PATIENCE, wait_for};

@@ -56,6 +56,11 @@ pub fn live_assignor_command() -> Command {
     cargo_built("--manifest-path=../Cargo.toml --features=live --bin=assignor")
 }
 
+/// Runs that command, optimized.
+pub fn optimized_assignor_command() -> Command {
+    cargo_built("--manifest-path=../Cargo.toml --release --features=live --bin=assignor")
+}
+
 /// Runs the one program that `cargo build <selection>` makes. Cargo cannot make a test depend on
 /// another package's program, so each is built here, once for each test binary.
 pub(crate) fn cargo_built(selection: &'static str) -> Command {

@@ -3,7 +3,7 @@
 use clap::Command;
 
 /// Each example is its purpose, and the arguments after `assignor`.
-pub const EXAMPLES: [(&str, &str); 13] = [
+pub const EXAMPLES: [(&str, &str); 14] = [
     (
         "What is wrong with my groups?",
         "check --bootstrap-server localhost:9092 --apart 30s",
@@ -36,6 +36,10 @@ pub const EXAMPLES: [(&str, &str); 13] = [
     (
         "Would moving partitions help, going by a saved series of describes?",
         "balance series.txt",
+    ),
+    (
+        "Keep a running group balanced",
+        "balance --bootstrap-server localhost:9092 --group billing",
     ),
     (
         "Where does each client put this key?",

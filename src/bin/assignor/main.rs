@@ -44,7 +44,7 @@ enum Command {
     Assign(assign::Args),
     /// Play joins, leaves, crashes and deploys under every strategy, and compare what they cost
     Compare(Box<compare::Args>),
-    /// Say whether moving partitions would help a group keep up, and which
+    /// Move partitions so that a running group keeps up, or say from files which moves would help
     Balance(balance::Args),
     /// Show where each client's producer puts a key
     Partition(partition::Args),

@@ -1,5 +1,9 @@
 //! `assignor balance`: what the balancer would do with a group.
 
+#[cfg(feature = "live")]
+mod steer;
+mod steer_args;
+
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::time::Duration;
@@ -14,9 +18,15 @@ use crate::output::{self, Format, FormatArgs, count, paragraph};
 use crate::table::{DetailArgs, MemberTable, Table};
 
 #[derive(Debug, clap::Args)]
+#[command(
+    mut_arg("bootstrap_server", |arg| arg.help(steer_args::CLUSTER_HELP)),
+    mut_arg("group", |arg| arg.help(steer_args::GROUP_HELP)),
+)]
 pub struct Args {
     #[command(flatten)]
     input: InputArgs,
+    #[command(flatten)]
+    steering: steer_args::SteerArgs,
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
@@ -59,6 +69,19 @@ struct Answer<'a> {
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
+    #[cfg(feature = "live")]
+    if args.input.is_cluster() {
+        let (cluster, groups) = args.input.into_running_groups()?;
+        let balancer = std::sync::Arc::new(move || args.settings.balancer());
+        return steer::run(
+            args.steering,
+            cluster,
+            groups,
+            args.output.format,
+            balancer,
+            out,
+        );
+    }
     let input = args.input.read()?;
     let history = &input.history;
     let strategy = input.state.strategy();

@@ -72,7 +72,6 @@ impl Cluster {
         })
     }
 
-    #[allow(dead_code)]
     pub fn kafka(&self) -> &Kafka {
         &self.kafka
     }

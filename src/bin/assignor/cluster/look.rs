@@ -38,7 +38,6 @@ pub type Readings = BTreeMap<String, Answer<Reading>>;
 
 impl Cluster {
     /// Looks at one group, without its records' ages.
-    #[allow(dead_code)]
     pub async fn look_at(&self, group: &str) -> Result<Look> {
         let mut readings = self.look(&[group.into()].into(), false, &|_| ()).await;
         Ok(readings.remove(group).context("no answer")??.look)

@@ -112,6 +112,27 @@ impl InputArgs {
         self.group.len() > 1 || self.group.iter().any(|name| name.contains('*'))
     }
 
+    #[cfg(feature = "live")]
+    pub fn is_cluster(&self) -> bool {
+        self.cluster.bootstrap_server.is_some()
+    }
+
+    /// The cluster and the groups, for a subcommand that acts on them as they are.
+    #[cfg(feature = "live")]
+    pub fn into_running_groups(self) -> Result<(ClusterArgs, Vec<String>)> {
+        use crate::usage::misuse;
+        let is_named = |name: &String| !name.is_empty() && !name.contains('*');
+        if self.group.is_empty() || !self.group.iter().all(is_named) {
+            return Err(misuse("name each group to steer in full, with --group"));
+        }
+        if self.apart.is_some() || self.members.is_some() || !self.topics.is_empty() {
+            return Err(misuse(
+                "--apart, --members and --topic do not apply to steering a running group",
+            ));
+        }
+        Ok((self.cluster, self.group))
+    }
+
     /// Reads the one group that the arguments describe. What was assumed goes to standard error.
     pub fn read(&self) -> Result<Input> {
         self.inputs(true)?

@@ -1,0 +1,207 @@
+//! The whole matrix.
+
+use std::fs;
+
+use harness::Client::{self, FranzGo, Java, Librdkafka};
+use harness::Cluster;
+use steer::Protocol::{Classic, Kip848};
+use steer::{Balancer, Load, Protocol, Setup, Stage};
+
+use crate::checks::{self, Mishap, keeps_up_through, move_to};
+use crate::{ASSIGNORS, COOPERATIVE, Case, RANGE, ROUND_ROBIN, case, run, setup};
+
+/// Every strategy with dynamic or static members. franz-go cannot be steered under KIP-848.
+fn setups(client: Client, is_static: bool, load: Load) -> impl Iterator<Item = Setup> {
+    let protocols = [COOPERATIVE, RANGE, ROUND_ROBIN, Kip848].into_iter();
+    let protocols = protocols.filter(move |&protocol| (client, protocol) != (FranzGo, Kip848));
+    protocols.map(move |protocol| Setup {
+        client,
+        protocol,
+        is_static,
+        load,
+    })
+}
+
+fn loads(client: Client, is_static: bool) -> impl Iterator<Item = Case<'static>> {
+    let all = [Load::Skew, Load::Cost, Load::SlowPod].into_iter();
+    let all = all.flat_map(move |load| setups(client, is_static, load));
+    all.map(|setup| case("keeps-up", setup, checks::comes_to_keep_up))
+}
+
+#[test]
+fn librdkafka_groups_come_to_keep_up() {
+    run(loads(Librdkafka, false).chain(loads(Librdkafka, true)));
+}
+
+#[test]
+fn franz_go_groups_come_to_keep_up() {
+    run(loads(FranzGo, false).chain(loads(FranzGo, true)));
+}
+
+#[test]
+fn dynamic_java_groups_come_to_keep_up() {
+    run(loads(Java, false));
+}
+
+#[test]
+fn static_java_groups_come_to_keep_up() {
+    run(loads(Java, true));
+}
+
+#[test]
+fn healthy_groups_are_left_alone() {
+    let all = [Librdkafka, FranzGo, Java].into_iter().flat_map(|client| {
+        [false, true]
+            .into_iter()
+            .flat_map(move |is_static| setups(client, is_static, Load::Healthy))
+    });
+    run(all.map(|setup| case("healthy", setup, checks::is_left_alone)));
+}
+
+/// Each event is logged at one step: as it joins, as it holds a take-over's round, as it has sent
+/// an assignment, and as it starts a round of its own.
+fn mishaps(
+    client: Client,
+    protocol: Protocol,
+    load: Load,
+    events: &'static [&str],
+) -> impl Iterator<Item = Case<'static>> {
+    let all = [
+        Mishap::Kill,
+        Mishap::Freeze,
+        Mishap::Crash,
+        Mishap::Restart,
+        Mishap::SecondCopy,
+    ];
+    all.into_iter().flat_map(move |mishap| {
+        events.iter().map(move |event| {
+            let check = move |stage: &mut Stage<'_>| checks::survives(stage, mishap, event);
+            case(
+                &format!("{mishap:?}-at-{event}"),
+                setup(client, protocol, load),
+                check,
+            )
+        })
+    })
+}
+
+const CLASSIC_STEPS: &[&str] = &["can_steer", "taking_over", "assigned"];
+
+#[test]
+fn cooperative_groups_survive_mishaps() {
+    let kip848 = mishaps(Librdkafka, Kip848, Load::Skew, &["can_steer", "moving"]);
+    run(mishaps(Librdkafka, COOPERATIVE, Load::Skew, CLASSIC_STEPS).chain(kip848));
+}
+
+#[test]
+fn eager_groups_survive_mishaps() {
+    // Costs take several moves to learn, so there is one that it starts as the leader.
+    let as_leader = mishaps(Librdkafka, RANGE, Load::Cost, &["moving"]);
+    run(mishaps(FranzGo, RANGE, Load::Skew, CLASSIC_STEPS).chain(as_leader));
+}
+
+#[test]
+fn groups_go_through_their_own_changes() {
+    let mut cases = Vec::new();
+    for (client, protocol) in [
+        (Librdkafka, COOPERATIVE),
+        (FranzGo, RANGE),
+        (Librdkafka, Kip848),
+    ] {
+        let slow = setup(client, protocol, Load::SlowPod);
+        let skewed = setup(client, protocol, Load::Skew);
+        cases.extend([
+            case("in-line", slow, checks::is_fixed_after_a_deploy),
+            case("deploy", skewed, |stage| {
+                keeps_up_through(stage, |stage| stage.roll())
+            }),
+            case(
+                "deploy",
+                Setup {
+                    is_static: true,
+                    ..skewed
+                },
+                |stage| keeps_up_through(stage, |stage| stage.roll()),
+            ),
+            case("growth", skewed, |stage| {
+                keeps_up_through(stage, |stage| stage.grow())
+            }),
+            case(
+                "copies",
+                setup(client, protocol, Load::Healthy),
+                checks::is_handed_from_copy_to_copy,
+            ),
+        ]);
+    }
+    let java_default = Classic("range,cooperative-sticky");
+    for (name, client, from, to) in [
+        ("to-cooperative", Java, java_default, COOPERATIVE),
+        ("to-kip848", Java, COOPERATIVE, Kip848),
+        ("to-kip848", Librdkafka, RANGE, Kip848),
+        ("to-classic", Librdkafka, Kip848, COOPERATIVE),
+    ] {
+        let check =
+            move |stage: &mut Stage<'_>| keeps_up_through(stage, |stage| move_to(stage, to));
+        cases.push(case(name, setup(client, from, Load::Skew), check));
+    }
+    run(cases);
+}
+
+#[test]
+fn a_new_password_and_a_lost_coordinator_are_ridden_out() {
+    jar::install();
+    let cluster = &Cluster::builder()
+        .secured()
+        .setting("group.consumer.assignors", ASSIGNORS)
+        .setting("offsets.topic.num.partitions", "3")
+        .setting("connections.max.reauth.ms", "5000")
+        .start();
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("client.properties");
+    let set_password = |password: &str| {
+        cluster.add_user("steer", password);
+        let settings = format!(
+            "security.protocol=SASL_SSL\nssl.truststore.type=PEM\nssl.truststore.location={}\n\
+             sasl.mechanism=SCRAM-SHA-256\nsasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule \
+             required username=\"steer\" password=\"{password}\";\n",
+            cluster.certificate().display()
+        );
+        fs::write(&file, settings).unwrap();
+    };
+    set_password("first");
+    // Broker 1 is the members' only bootstrap server, so another is the one to lose.
+    let names = (0..).map(|number| format!("group-{number}"));
+    let mut names = names.filter(|name| cluster.coordinator_of(name) == 2);
+    let mut stages = [COOPERATIVE, RANGE, Kip848].map(|protocol| {
+        Stage::start(
+            cluster,
+            &names.next().unwrap(),
+            setup(Librdkafka, protocol, Load::Skew),
+        )
+    });
+    let config = format!("--command-config={}", file.display());
+    let others = [1, 2].map(|index| format!("--group={}", stages[index].name));
+    let options = ["--take-over", &config, &others[0], &others[1]];
+    let mut balancer = Balancer::start(cluster.secure_address(), &stages[0].name, &options);
+    balancer.wait_for("can_steer");
+    set_password("second");
+    for _ in &stages {
+        balancer.wait_for("steering");
+    }
+
+    let started = harness::now();
+    cluster.kill(2);
+    for stage in &mut stages {
+        stage.catch_up();
+        let pause = stage.longest_pause(started);
+        println!("ok {:?}: longest pause {pause:.1?}", stage.setup.protocol);
+    }
+    println!(
+        "lost its place {} times",
+        balancer.count("dropped") + balancer.count("left")
+    );
+    stages.iter_mut().for_each(Stage::finish);
+
+    cluster.deny("steer", "topic", &format!("{}-orders", stages[0].name));
+    while !balancer.wait_for("left").contains("may not DESCRIBE") {}
+}
