@@ -118,7 +118,7 @@ pub fn assess(case: &Case<'_>) -> Result<Assessment, DiagnosisError> {
         );
     }
     assessment.members_needed = needed.filter(|_| assessment.capacity.is_some());
-    if let Some(found) = shared_limit(case, &pools) {
+    if let Some(found) = shared_limit(case) {
         // What a member handles then depends on how many there are, so nothing follows from it.
         assessment = Assessment {
             findings: vec![found],
@@ -193,6 +193,7 @@ fn is_saturated(case: &Case<'_>, place: usize) -> bool {
         && case.trend(reader) == Some(Trend::FallingBehind)
         && reader.flow.since >= case.analysis.settled
         && reader.flow.done > Some(0.0)
+        && reader.flow.pauses().longest <= reader.pace.interval
         && case.stalled[place].is_empty()
         && !events.any(|event| event.is_some())
 }
@@ -231,11 +232,17 @@ impl<'c, 'a> Pool<'c, 'a> {
     /// topic: first among the members that cope, and then among all.
     fn best_by_topic(&self, case: &Case<'a>) -> HashMap<&'a str, (f64, f64)> {
         let mut best = HashMap::<_, (f64, f64)>::default();
+        // If all slowed down together, what one handled before that is no measure for the others.
+        let latest = self.saturated().map(|reader| reader.flow.since).max();
         for &(reader, is_saturated) in &self.readers {
             let handled = match case.trend(reader).filter(|_| reader.member.is_some()) {
-                Some(Trend::KeepingUp) => reader.flow.rate,
+                // One whose lag is up just now may be slowing down like the others.
+                Some(Trend::KeepingUp) => (reader.flow.rate)
+                    .filter(|&rate| reader.flow.waiting() <= reader.pace.normal_lag(rate)),
                 Some(Trend::FallingBehind) if !is_saturated => None,
-                Some(_) if reader.flow.since >= case.analysis.settled => reader.flow.done,
+                Some(_) if reader.flow.since >= case.analysis.settled => reader
+                    .flow
+                    .done_since(latest.unwrap_or(0).max(reader.flow.since)),
                 _ => None,
             };
             let handled = handled.unwrap_or(0.0) / size(reader);
@@ -300,7 +307,7 @@ impl<'c, 'a> Pool<'c, 'a> {
                 reader.flow.rate? / size(reader),
                 reader.flow.done? / size(reader),
             );
-            if rate <= coping * ALIKE || done < any * SLOW {
+            if (rate <= coping * ALIKE && done * ALIKE * ALIKE < coping) || done < any * SLOW {
                 slow.extend(&reader.tracks);
                 (handled, possible) = (handled.max(done), possible.max(any));
             }
@@ -333,12 +340,10 @@ fn shortage(case: &Case<'_>, group: &Group, limit: f64, behind: &[&Reader<'_>]) 
                 .filter(|&(topic, _, rate)| rate > median(topic) * HOT),
         );
         let (kind, at_fault, remedy) = match hot.first() {
-            Some(&(.., rate)) => (
+            Some(&(topic, _, rate)) => (
                 FindingKind::HotPartition,
                 &hot,
-                Remedy::SplitKeys {
-                    parts: (rate / limit).ceil() as usize,
-                },
+                remedy::split_keys(rate, median(topic), limit),
             ),
             None => (
                 FindingKind::TooFewPartitions,
@@ -392,18 +397,11 @@ fn shortage(case: &Case<'_>, group: &Group, limit: f64, behind: &[&Reader<'_>]) 
 /// that it can handle. If there are none, this names those that are seen to.
 fn falling_behind<'c, 'a>(
     case: &'c Case<'a>,
-    over: Vec<(&'c Reader<'a>, f64, f64)>,
+    mut over: Vec<(&'c Reader<'a>, f64, f64)>,
 ) -> Option<Finding> {
     let (analysis, is_seen) = (&case.analysis, over.is_empty());
-    let unowned = Reader {
-        member: None,
-        flow: analysis.flow(case.unowned.iter().copied(), 0, analysis.pace),
-        tracks: case.unowned.clone(),
-        pace: analysis.pace,
-    };
-    let mut over = over;
     if is_seen && !case.is_dead() {
-        let readers = analysis.readers.iter().chain([&unowned]);
+        let readers = analysis.readers.iter().chain(&case.parts);
         let behind = readers.filter(|reader| case.trend(reader) == Some(Trend::FallingBehind));
         over.extend(
             behind
@@ -438,8 +436,8 @@ fn falling_behind<'c, 'a>(
     (!over.is_empty()).then(|| found.fixed_by([Remedy::WatchLonger]))
 }
 
-/// Members were added, most still fall behind, and together they handle little more than before.
-fn shared_limit(case: &Case<'_>, pools: &[Pool<'_, '_>]) -> Option<Finding> {
+/// Members were added, most still have a backlog, and together they handle little more than before.
+fn shared_limit(case: &Case<'_>) -> Option<Finding> {
     let analysis = &case.analysis;
     let earlier = &analysis.looks[..analysis.settled];
     let last = earlier
@@ -475,10 +473,16 @@ fn shared_limit(case: &Case<'_>, pools: &[Pool<'_, '_>]) -> Option<Finding> {
     };
     let (handled, handled_now) = (pace(first, last)?, pace(analysis.settled, usize::MAX)?);
     let added = now as f64 / before.max(1) as f64 - 1.0;
-    let saturated: usize = pools.iter().map(|pool| pool.saturated().count()).sum();
+    let is_busy = |reader: &&Reader<'_>| {
+        reader
+            .flow
+            .trend
+            .is_some_and(|trend| trend != Trend::KeepingUp)
+    };
+    let busy = analysis.readers.iter().filter(is_busy).count();
     let is_limited = before > 0
         && added >= NOTICEABLE
-        && saturated * 2 > now
+        && busy * 2 > now
         && handled_now < handled * (1.0 + added * NOTICEABLE);
     let found = Finding::note(FindingKind::SharedLimit)
         .with(|figures| (figures.count, figures.handled) = (before, handled));

@@ -20,6 +20,8 @@ pub struct Case<'a> {
     pub whole: Flow,
     /// The partitions that have no owner while others do.
     pub unowned: Vec<usize>,
+    /// The partitions with no owner, and each topic that falls behind unseen in its reader's total.
+    pub parts: Vec<Reader<'a>>,
     /// For each reader, the tracks on which it has stalled.
     pub stalled: Vec<Vec<usize>>,
 }
@@ -37,6 +39,7 @@ impl<'a> Case<'a> {
             state: analysis.owners.state(),
             group: analysis.group.clone(),
             has_rates: false,
+            parts: Vec::new(),
             whole: analysis.flow(all.clone(), 0, analysis.pace),
             unowned: Vec::from_iter(
                 all.clone()
@@ -50,12 +53,48 @@ impl<'a> Case<'a> {
             ),
             analysis,
         };
+        case.parts = case.find_parts();
         case.has_rates = (case.analysis.tracks.iter()).any(|track| case.rate(track, 0).is_some());
         if case.has_rates {
             let topics = case.topics_by_rate(&Vec::from_iter(all), 0);
             case.group = Group::new(topics, case.state.members())?;
         }
         Ok(case)
+    }
+
+    fn find_parts(&self) -> Vec<Reader<'a>> {
+        let analysis = &self.analysis;
+        let part = |member, tracks: &[usize], since, pace| Reader {
+            member,
+            flow: analysis.flow(tracks.iter().copied(), since, pace),
+            tracks: tracks.to_vec(),
+            pace,
+        };
+        let is_calm = |reader: &&Reader<'_>| {
+            matches!(reader.flow.trend, Some(Trend::KeepingUp | Trend::Level))
+        };
+        let topics = analysis.readers.iter().filter(is_calm).flat_map(|reader| {
+            let topics = (reader.tracks)
+                .chunk_by(|&a, &b| analysis.tracks[a].topic == analysis.tracks[b].topic);
+            let topics = topics.filter(|tracks| tracks.len() < reader.tracks.len());
+            topics.map(|tracks| part(reader.member, tracks, reader.flow.since, reader.pace))
+        });
+        // A topic that waits for its turn, or has just got a few records, does not lose ground steadily.
+        let is_behind = |part: &Reader<'_>| {
+            let points = &part.flow.points[part.flow.points.len() / 2..];
+            let is_steady = points.len() > 1
+                && points.iter().all(|point| point.waiting > 0.0)
+                && points
+                    .windows(2)
+                    .filter(|pair| pair[1].waiting < pair[0].waiting)
+                    .count()
+                    * 3
+                    < points.len();
+            is_steady && part.flow.trend == Some(Trend::FallingBehind)
+        };
+        let unowned =
+            (!self.unowned.is_empty()).then(|| part(None, &self.unowned, 0, analysis.pace));
+        topics.filter(is_behind).chain(unowned).collect()
     }
 
     /// The records a second that arrive on a partition: as measured from one look on, or as given.
@@ -130,7 +169,7 @@ impl<'a> Case<'a> {
     }
 
     fn was_read_lately(&self) -> bool {
-        let stopped = self.whole.stopped_for();
+        let stopped = self.whole.pauses().open;
         self.analysis.tracks.iter().any(Track::has_moved) && stopped < self.analysis.pace.patience()
     }
 

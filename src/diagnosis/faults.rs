@@ -108,7 +108,9 @@ fn rebalancing(case: &Case<'_>) -> Option<Finding> {
         .count();
     let seconds = case.analysis.seconds_since(looks.len() - run.max(1));
     let found = Finding::note(FindingKind::Rebalancing).with(|figures| figures.seconds = seconds);
-    match seconds >= case.analysis.pace.shortest && run > 1 {
+    // Two looks can catch two short rebalances, but then commits go on between them.
+    let (shortest, is_stuck) = (case.analysis.pace.shortest, case.whole.pauses().open > 0.0);
+    match run > 1 && seconds >= shortest && (is_stuck || (run > 2 && seconds >= shortest * 3.0)) {
         true => Some(found.fixed_by([Remedy::StabilizeMembers])),
         false => (run > 0).then_some(found),
     }
@@ -199,10 +201,13 @@ fn no_members(case: &Case<'_>) -> Option<Finding> {
     let analysis = &case.analysis;
     let lag = total_lag(analysis.tracks.iter()).unwrap_or(0) as f64;
     let found = Finding::note(FindingKind::NoMembers).with(|figures| figures.records = lag);
+    let never_joined = (analysis.looks.iter()).all(|look| look.state().members().len() == 0);
     let is_neglected = |track: &Track<'_>| {
         let is_old = span(track.standstill()) >= analysis.pace.shortest
             && track.behind_seconds() >= Some(ABSENT.max(analysis.pace.patience()));
-        is_growing(track) && (is_old || analysis.is_standing(track))
+        let may_commit_again =
+            track.has_moved() && never_joined && span(track.standstill()) < ABSENT * 2.0;
+        is_growing(track) && !may_commit_again && (is_old || analysis.is_standing(track))
     };
     case.is_dead()
         .then(|| match analysis.tracks.iter().any(is_neglected) {

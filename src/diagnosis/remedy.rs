@@ -209,6 +209,14 @@ pub fn more_members(case: &Case<'_>, group: &Group, limit: f64) -> Vec<Remedy> {
         .collect()
 }
 
+/// The partitions that take a share of a hot one's `rate` have about `median` of their own.
+pub fn split_keys(rate: f64, median: f64, limit: f64) -> Remedy {
+    let room = (limit * PARTITION_SIZE - median).max(limit * (1.0 - PARTITION_SIZE));
+    Remedy::SplitKeys {
+        parts: (rate / room).ceil() as usize,
+    }
+}
+
 pub fn add_partitions(group: &Group, topic: &str, limit: f64) -> Option<Remedy> {
     let topic = group.topic(topic)?;
     let heaviest = sizing::weights(topic).fold(0.0, f64::max);

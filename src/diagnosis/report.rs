@@ -345,16 +345,10 @@ fn merge(mut findings: Vec<Finding>, members: usize) -> Vec<Finding> {
 
 /// Whether every partition was watched for long enough to show a fault.
 fn is_seen(case: &Case<'_>) -> bool {
-    let mut readers = case
-        .analysis
-        .readers
-        .iter()
-        .filter(|reader| !reader.tracks.is_empty());
-    let unowned = case
-        .analysis
-        .flow(case.unowned.iter().copied(), 0, case.analysis.pace);
-    readers.all(|reader| case.trend(reader).is_some())
-        && (case.unowned.is_empty() || unowned.trend.is_some())
+    let readers = case.analysis.readers.iter().chain(&case.parts);
+    let mut readers = readers.filter(|reader| !reader.tracks.is_empty());
+    let may_be_between_commits = case.is_dead() && case.whole.rate > Some(0.0);
+    readers.all(|reader| case.trend(reader).is_some()) && !may_be_between_commits
 }
 
 fn could_show(case: &Case<'_>, kind: FindingKind, is_judged: bool) -> bool {
@@ -412,15 +406,8 @@ fn reading(case: &Case<'_>, reader: &Reader<'_>) -> Option<Reading> {
 
 /// One member that falls behind would vanish in the noise of a large group's total.
 fn worst_trend(case: &Case<'_>) -> Option<Trend> {
-    let unowned = case
-        .analysis
-        .flow(case.unowned.iter().copied(), 0, case.analysis.pace);
-    let readers = case
-        .analysis
-        .readers
-        .iter()
-        .map(|reader| case.trend(reader));
-    let trends = Vec::from_iter(readers.chain([unowned.trend]).flatten());
+    let readers = case.analysis.readers.iter().chain(&case.parts);
+    let trends = Vec::from_iter(readers.filter_map(|reader| case.trend(reader)));
     let worst_first = [
         Trend::FallingBehind,
         Trend::Level,

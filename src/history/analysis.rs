@@ -7,12 +7,15 @@ use foldhash::HashMap;
 
 use super::look::{Look, Status};
 use super::track::Track;
-use super::trend::{self, Pace, Point, Trend};
+use super::trend::{self, Pace, Pauses, Point, Trend};
 use crate::model::{Assignment, Error, Group, Member};
 use crate::state::GroupState;
 
 /// Offsets that nobody has moved for this many seconds are left over from an old subscription.
 const ABANDONED: f64 = 24.0 * 3600.0;
+
+/// A reader that is not overloaded gives each partition a turn within this many seconds.
+const LONGEST_TURN: f64 = 480.0;
 
 /// The figures of some partitions together. A figure is `None` if the looks cannot give it.
 #[derive(Clone, Debug)]
@@ -53,9 +56,18 @@ impl Flow {
         }
     }
 
-    /// The seconds for which records have waited, with no commit on any of the partitions.
-    pub fn stopped_for(&self) -> f64 {
-        trend::pauses(&self.points).1
+    /// The times for which records waited, with no commit on any of the partitions.
+    pub fn pauses(&self) -> Pauses {
+        Pauses::of(&self.points)
+    }
+
+    /// The records a second that were committed, from one look on.
+    pub fn done_since(&self, look: usize) -> Option<f64> {
+        let (first, last) = (
+            self.points.iter().find(|point| point.look >= look)?,
+            self.points.last()?,
+        );
+        (first.look < last.look).then(|| (last.done - first.done) / (last.seconds - first.seconds))
     }
 
     /// The records that wait to be read.
@@ -149,8 +161,8 @@ impl<'a> Analysis<'a> {
             && trend::span(standstill) >= pace.patience()
     }
 
-    /// The tracks on which records wait although their reader has time to spare, or commits nothing
-    /// at all.
+    /// The tracks on which records wait although their reader has time to spare, passes them over,
+    /// or commits nothing at all.
     pub fn stalled(&self, reader: &Reader<'_>) -> Vec<usize> {
         let (standing, others): (Vec<usize>, Vec<usize>) =
             (reader.tracks.iter()).partition(|&&track| self.is_standing(&self.tracks[track]));
@@ -160,22 +172,56 @@ impl<'a> Analysis<'a> {
         let Some(since) = starts.max() else {
             return standing;
         };
-        let is_all = others.is_empty();
-        let others = self.flow(others, since, reader.pace);
-        let normal_lag = reader.pace.normal_lag(others.rate.unwrap_or(0.0));
-        let idle = others
+        let flow = self.flow(others.iter().copied(), since, reader.pace);
+        let normal_lag = reader.pace.normal_lag(flow.rate.unwrap_or(0.0));
+        let idle = flow
             .points
             .iter()
             .filter(|point| point.waiting <= normal_lag);
-        let has_time =
-            others.trend == Some(Trend::KeepingUp) && idle.count() * 2 > others.points.len();
-        let is_silent = is_all
-            || (others.done == Some(0.0) && trend::span(&others.points) >= reader.pace.patience());
+        let has_time = flow.trend == Some(Trend::KeepingUp) && idle.count() * 2 > flow.points.len();
+        let is_silent = others.is_empty()
+            || (flow.done == Some(0.0) && trend::span(&flow.points) >= reader.pace.patience());
         if has_time || is_silent {
-            standing
-        } else {
-            Vec::new()
+            return standing;
         }
+        let is_coping = matches!(flow.trend, Some(Trend::CatchingUp | Trend::Level));
+        let is_passed_over =
+            |&track: &usize| self.is_passed_over(&self.tracks[track], &others, is_coping);
+        standing.into_iter().filter(is_passed_over).collect()
+    }
+
+    /// Whether a busy reader has been through its `others` more than once while a track stood, and
+    /// reads the track's topic at all. Two partitions share a step only once in each round.
+    fn is_passed_over(&self, track: &Track<'_>, others: &[usize], is_coping: bool) -> bool {
+        let (since, waited) = (track.standstill()[0].look, trend::span(track.standstill()));
+        let turns = |other: usize| {
+            let steps = self.tracks[other].since(since).windows(2);
+            Vec::from_iter(
+                steps
+                    .filter(|pair| pair[1].done > pair[0].done)
+                    .map(|pair| pair[1].look),
+            )
+        };
+        let mut siblings = others
+            .iter()
+            .filter(|&&other| self.tracks[other].topic == track.topic);
+        let Some((&sibling, its_turns)) = siblings.find_map(|sibling| {
+            Some((sibling, turns(*sibling))).filter(|(_, turns)| turns.len() > 2)
+        }) else {
+            return false;
+        };
+        let shares_steps = |&other: &usize| {
+            turns(other)
+                .iter()
+                .filter(|look| its_turns.contains(look))
+                .count()
+                > 2
+        };
+        (is_coping && waited >= LONGEST_TURN)
+            || others
+                .iter()
+                .filter(|&&other| other != sibling)
+                .any(shares_steps)
     }
 
     fn sum(&self, tracks: impl IntoIterator<Item = usize>, since: usize) -> Vec<Point> {
@@ -255,18 +301,28 @@ impl<'a> Analysis<'a> {
                 .iter()
                 .any(|point| point.waiting > 0.0 || point.done != points[0].done)
         });
-        let longest_pauses = active
-            .map(|points| trend::pauses(points))
-            .map(|(ended, open)| ended.max(open));
+        let longest_pauses = active.map(|points| Pauses::of(points).possible);
         self.pace = self
             .pace
             .with_open_pause(longest_pauses.reduce(f64::min).unwrap_or(0.0));
         for ((member, tracks), mut points) in members.into_iter().zip(shares).zip(sums) {
-            let pace = self.pace.with_pause(trend::pauses(&points).0);
-            if self.seconds_since(self.settled) >= pace.evidence() {
-                points.retain(|point| point.look >= self.settled);
-            }
-            let flow = Flow::new(points, self.looks.len(), pace);
+            let pauses = Pauses::of(&points);
+            let pace = self.pace.with_pause(pauses.usual);
+            let has_settled = self.seconds_since(self.settled) >= pace.evidence();
+            points.retain(|point| point.look >= self.settled || !has_settled);
+            let mut flow = Flow::new(points, self.looks.len(), pace);
+            // A change that has only just begun leaves the trend in doubt.
+            let is_in_doubt = match (flow.trend, &flow.points[..]) {
+                (Some(Trend::KeepingUp), _) => {
+                    pauses.open >= pace.shortest.max(pauses.usual * 2.0)
+                        && flow.waiting() > trend::FEW_RECORDS
+                }
+                (Some(Trend::FallingBehind), [.., before, last]) => {
+                    self.settled > 0 && !has_settled && last.waiting < before.waiting
+                }
+                _ => false,
+            };
+            flow.trend = flow.trend.filter(|_| !is_in_doubt);
             self.readers.push(Reader {
                 member,
                 tracks,

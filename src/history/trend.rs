@@ -9,6 +9,8 @@ use serde::Serialize;
 /// Commits come a little late, and a look is not an instant, so a healthy lag can reach this many
 /// commit intervals of traffic.
 const SLACK: f64 = 1.5;
+/// A look reads the end up to this many seconds after the commit.
+const LOOK_TAKES: f64 = 1.0;
 /// A quiet partition gets its records a few at a time, so a smaller lag than this says nothing.
 pub const FEW_RECORDS: f64 = 20.0;
 /// Few applications commit less often than once in this many seconds.
@@ -82,24 +84,54 @@ impl Pace {
 
     /// The lag that a healthy reader of this many records a second can show.
     pub fn normal_lag(self, rate: f64) -> f64 {
-        (rate * self.interval * SLACK).max(FEW_RECORDS)
+        (rate * (self.interval * SLACK).max(self.interval + LOOK_TAKES)).max(FEW_RECORDS)
     }
 }
 
-/// The longest time for which records waited and nothing was committed: first among the pauses
-/// that ended, and then the one that lasts until the latest look.
-pub fn pauses(points: &[Point]) -> (f64, f64) {
-    let (mut ended, mut open) = (0.0_f64, 0.0);
-    for pair in points.windows(2) {
-        let step = pair[1].seconds - pair[0].seconds;
-        if pair[1].done == pair[0].done && pair[0].waiting > 0.0 {
-            open += step;
-        } else if open > 0.0 {
-            // The commit fell somewhere in this step.
-            (ended, open) = (ended.max(open + step / 2.0), 0.0);
+/// The times for which records waited and nothing was committed.
+pub struct Pauses {
+    /// The commit interval that those which ended show. One long pause among many commits is none.
+    pub usual: f64,
+    /// The longest that ended.
+    pub longest: f64,
+    /// The one that lasts until the latest look.
+    pub open: f64,
+    /// The longest that may yet turn out to be the commit interval.
+    pub possible: f64,
+}
+
+impl Pauses {
+    pub fn of(points: &[Point]) -> Self {
+        // For each commit that was seen, the pause before it.
+        let (mut ended, mut open) = (Vec::new(), 0.0);
+        for pair in points.windows(2) {
+            let step = pair[1].seconds - pair[0].seconds;
+            if pair[1].done != pair[0].done {
+                // The commit fell somewhere in this step.
+                ended.push(if open > 0.0 { open + step / 2.0 } else { 0.0 });
+                open = 0.0;
+            } else if pair[0].waiting > 0.0 {
+                open += step;
+            }
+        }
+        ended.sort_by(|a, b| b.total_cmp(a));
+        let longest = ended.first().copied().unwrap_or(0.0);
+        let usual = match ended[..] {
+            [_, second, _, ..] => longest.min(second.max(step(points) * SLACK)),
+            _ => longest,
+        };
+        let believable = if ended.len() > 1 {
+            open.min(step(points))
+        } else {
+            open
+        };
+        Self {
+            usual,
+            longest,
+            open,
+            possible: usual.max(believable),
         }
     }
-    (ended, open)
 }
 
 /// Gives the trend, if the points can tell, and the points over which it has held.
@@ -109,7 +141,7 @@ pub fn judge(points: &[Point], pace: Pace) -> (Option<Trend>, &[Point]) {
     };
     let rate = rate_of(points);
     let noise = pace.normal_lag(rate);
-    let stopped = pauses(points).1;
+    let stopped = Pauses::of(points).open;
     let since_stop =
         &points[points.partition_point(|point| point.seconds + stopped < last.seconds)..];
     if stopped >= pace.patience() && last.waiting - since_stop[0].waiting > FEW_RECORDS {
@@ -174,8 +206,8 @@ fn judge_risen<'a>(
         }
     }
     let may_be_drift = stretch.len() > 2
-        && growth < rate * DRIFT
-        && waiting < rate * step(stretch).min(RARE_COMMITS);
+        && growth < rate * DRIFT + FEW_RECORDS / span(stretch)
+        && waiting < rate * step(stretch).min(RARE_COMMITS) + FEW_RECORDS;
     ((!may_be_drift).then_some(Trend::FallingBehind), stretch)
 }
 
@@ -239,7 +271,11 @@ mod tests {
             }
         };
         let points = Vec::from_iter(lags.iter().enumerate().map(point));
-        judge(&points, Pace::assuming(5.0).with_pause(pauses(&points).0)).0
+        judge(
+            &points,
+            Pace::assuming(5.0).with_pause(Pauses::of(&points).usual),
+        )
+        .0
     }
 
     #[test]

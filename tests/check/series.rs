@@ -325,3 +325,42 @@ fn a_topic_without_readers_is_left_over_only_after_a_day() {
         (Health::Ok, vec!["leftover_offsets"])
     );
 }
+
+#[test]
+fn a_busy_topic_does_not_hide_one_that_falls_behind() {
+    let mut play = Play::new(&[600.0; 2], &[2000.0; 2]);
+    play.topics.push(("slow".into(), vec![0.0, 0.0, 10.0]));
+    let history = play.history(|second, partition, offsets| {
+        if partition == 2 {
+            offsets.commit = Commit::At(second * 5);
+        }
+    });
+    let found = examine(&history);
+    let partitions = finding(&found, FindingKind::FallingBehind)
+        .partitions()
+        .to_string();
+    assert_eq!(
+        (found.status(), partitions.as_str()),
+        (Health::Failing, "slow[2]")
+    );
+}
+
+#[test]
+fn a_group_that_stops_committing_is_not_taken_to_commit_rarely() {
+    let history = healthy()
+        .history(|second, _, offsets| offsets.commit = Commit::At(second.min(190) * 20 - 50));
+    assert_eq!(examine(&history).cause(), Some(FindingKind::Stalled));
+}
+
+#[test]
+fn a_stuck_partition_shows_while_its_member_drains_the_others() {
+    let mut play = Play::new(&[20.0; 3], &[300.0]);
+    play.backlog = 100_000.0;
+    assert_eq!(play.diagnosis().status(), Health::Ok);
+    let history = play.history(|_, partition, offsets| {
+        if partition == 0 {
+            offsets.commit = Commit::At(7);
+        }
+    });
+    assert_eq!(examine(&history).cause(), Some(FindingKind::Stalled));
+}

@@ -201,7 +201,7 @@ impl Report<'_> {
                 "Give {topic} {partitions} partitions, and run a member for each. Keys then go to other partitions, so where their order matters, let the backlog drain first or move to a new topic."
             ),
             Remedy::SplitKeys { parts, .. } => format!(
-                "Have the producer spread that partition's keys over at least {parts} partitions. `assignor partition --keys` finds the busiest."
+                "Have the producer spread that partition's keys over at least {parts} partitions. `assignor partition --keys` finds the busiest. Then check again, since the group may need more members too."
             ),
             Remedy::Balance => {
                 let needs = match self.protocol() {
