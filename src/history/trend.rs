@@ -147,11 +147,13 @@ pub fn judge(points: &[Point], pace: Pace) -> (Option<Trend>, &[Point]) {
     if stopped >= pace.patience() && last.waiting - since_stop[0].waiting > FEW_RECORDS {
         return (Some(Trend::FallingBehind), since_stop);
     }
-    if last.waiting <= noise {
-        return (Some(Trend::KeepingUp), points);
-    }
     // Looks that are closer together than commits find the low points more exactly.
     let margin = pace.normal_lag(rate * (step(points) / pace.interval).min(1.0));
+    let rise = rise_of_lows(points);
+    if last.waiting <= noise {
+        // A lag that is still small, but never comes back down, takes longer to judge.
+        return ((rise <= margin).then_some(Trend::KeepingUp), points);
+    }
     let floor = points
         .iter()
         .map(|point| point.waiting)
@@ -169,7 +171,6 @@ pub fn judge(points: &[Point], pace: Pace) -> (Option<Trend>, &[Point]) {
             Some(longest) => spell.len() > 2 && span(spell) > longest,
             None => spell.len() > 2 || last.waiting > floor + rate_of(spell) * RARE_COMMITS,
         };
-    let rise = rise_of_lows(points);
     if last.waiting > floor + noise && (is_lasting || rise > margin) {
         let stretch = if is_lasting { spell } else { points };
         return judge_risen(stretch, &spell[1..], rate, pace);
@@ -280,8 +281,14 @@ mod tests {
 
     #[test]
     fn a_lag_is_judged_by_its_low_points() {
-        let cases: [(&str, f64, &[u32], _); 13] = [
+        let cases: [(&str, f64, &[u32], _); 14] = [
             ("one look", 30.0, &[9000], None),
+            (
+                "a small lag that only rises",
+                3.0,
+                &[0, 100, 200, 300, 400, 500, 600],
+                None,
+            ),
             ("between commits", 30.0, &[0, 700], Some(KeepingUp)),
             ("two looks", 60.0, &[500, 3000], Some(FallingBehind)),
             (
