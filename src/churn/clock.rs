@@ -37,11 +37,6 @@ pub(super) struct Clock {
 }
 
 impl Clock {
-    /// Cancels every timer, and sets the time to 0.
-    pub fn restart(&mut self) {
-        *self = Self::default();
-    }
-
     /// Sets a timer to fire after `delay`, in place of any earlier setting.
     pub fn set(&mut self, timer: usize, delay: Millis) {
         self.cancel(timer);

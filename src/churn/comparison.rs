@@ -5,9 +5,9 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 
-use super::ranking::{self, Played, Standing, Verdict};
-use super::trials::{Advice, Change, Replays, Trial};
-use super::{Error, Figures, Outcome, Row, Simulation};
+use super::ranking::{self, Played, Verdict};
+use super::trials::{Advice, Replays, Trial};
+use super::{Error, Outcome, Row, Simulation};
 use crate::{Assignor, GroupProtocol, catalog};
 
 /// What the caller of a comparison knows of the real group, and wants tried. By default the
@@ -20,11 +20,21 @@ pub struct Inquiry {
     pub round_is_guessed: bool,
     /// Play the events again with each [`Setting`](super::Setting) that could shorten the pause.
     pub tries_settings: bool,
-    /// The real group keeps up, so it is not advised to take up a weighted strategy.
-    pub keeps_up: bool,
-    /// The label of the strategy that the real group needs in order to keep up. It is recommended
-    /// whatever it pauses.
-    pub needs: Option<String>,
+    /// What a diagnosis says of the real group.
+    pub condition: Condition,
+}
+
+/// What a diagnosis says of a real group. It overrules the simulated figures.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Condition {
+    /// There is no diagnosis, so the figures decide.
+    #[default]
+    Unknown,
+    /// It is not seen to fail, so it is not advised to take up a weighted strategy.
+    NotFailing,
+    /// It fails. No strategy is recommended but the one with this label, if any fixes it.
+    Failing(Option<String>),
 }
 
 /// Several strategies through the same events, and what follows from their figures.
@@ -39,7 +49,7 @@ pub struct Comparison {
     #[serde(skip)]
     protocol: GroupProtocol,
     #[serde(skip)]
-    ranking: Vec<Standing>,
+    ranking: Vec<(String, Verdict)>,
     #[serde(skip)]
     advice: Vec<Advice>,
     #[serde(skip)]
@@ -69,9 +79,9 @@ impl Comparison {
         self.recommended.as_deref()
     }
 
-    /// How each row stands against the group's strategy, or against Kafka's default if the input
-    /// names none. The least pause comes first. It is empty if that strategy was not compared.
-    pub fn ranking(&self) -> &[Standing] {
+    /// Each row's label, and its verdict against the group's strategy, or Kafka's default if the
+    /// input names none. The least pause comes first. It is empty if that strategy was not compared.
+    pub fn ranking(&self) -> &[(String, Verdict)] {
         &self.ranking
     }
 
@@ -90,43 +100,28 @@ impl Comparison {
 
 impl Display for Comparison {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        type Cell = fn(&Figures) -> Option<String>;
-        let columns: [(&str, Cell); 10] = [
-            ("REBALANCES", |total| Some(total.rebalances().to_string())),
-            ("MOVED", |total| Some(total.moved().to_string())),
-            ("REVOKED", |total| Some(total.revoked().to_string())),
-            ("PAUSED", |total| {
-                Some(format!("{:.1}", total.paused_partition_seconds()))
-            }),
-            ("LONGEST", |total| {
-                Some(format!("{:.1}s", total.longest_pause().as_secs_f64()))
-            }),
-            ("LOAD", |total| {
-                Some(format!("{}-{}", total.min_load(), total.max_load()))
-            }),
-            ("IDLE", |total| Some(total.idle_members().to_string())),
-            ("PEAK-LOAD", |total| Some(format!("{:.1}", total.peak()?))),
-            ("PEAK-LAG", |total| {
-                Some(format!("{:.0}", total.backlog()?.peak_lag()))
-            }),
-            ("GROWTH", |total| {
-                Some(format!("{:.1}/s", total.backlog()?.growth_per_second()))
-            }),
-        ];
-        let totals = || self.strategies.iter().map(Outcome::total);
-        let is_known = |(_, cell): &&(_, Cell)| totals().any(|total| cell(total).is_some());
-        let columns = Vec::from_iter(columns.iter().filter(is_known));
         let labels = self.strategies.iter().map(Outcome::strategy);
         let width = labels.map(str::len).fold(8, usize::max).min(100);
-        write!(formatter, "{:width$}", "STRATEGY")?;
-        for (title, _) in &columns {
-            write!(formatter, " {title:>10}")?;
-        }
+        let titles = "REBALANCES      MOVED    REVOKED     PAUSED    LONGEST       LOAD       IDLE";
+        let more = "  PEAK-LOAD   PEAK-LAG     GROWTH";
+        write!(formatter, "{:width$} {titles}{more}", "STRATEGY")?;
         for outcome in &self.strategies {
+            let (total, lag) = (outcome.total(), outcome.total().backlog());
+            let cells = [
+                Some(total.rebalances().to_string()),
+                Some(total.moved().to_string()),
+                Some(total.revoked().to_string()),
+                Some(format!("{:.1}", total.paused_partition_seconds())),
+                Some(format!("{:.1}s", total.longest_pause().as_secs_f64())),
+                Some(format!("{}-{}", total.min_load(), total.max_load())),
+                Some(total.idle_members().to_string()),
+                total.peak().map(|peak| format!("{peak:.1}")),
+                lag.map(|lag| format!("{:.0}", lag.peak_lag())),
+                lag.map(|lag| format!("{:.1}/s", lag.growth_per_second())),
+            ];
             write!(formatter, "\n{:width$}", outcome.strategy())?;
-            for (_, cell) in &columns {
-                let cell = cell(outcome.total());
-                write!(formatter, " {:>10}", cell.as_deref().unwrap_or("?"))?;
+            for cell in cells {
+                write!(formatter, " {:>10}", cell.as_deref().unwrap_or("-"))?;
             }
         }
         Ok(())
@@ -142,10 +137,8 @@ impl Simulation {
     pub fn compare(&self, assignors: &[impl Assignor]) -> Result<Comparison, Error> {
         let rows = assignors.iter().map(Row::classic);
         let results = rows.map(|row| self.run_row(&row).map(|outcome| (row, outcome)));
-        self.rank(
-            &results.collect::<Result<Vec<_>, _>>()?,
-            &Inquiry::default(),
-        )
+        let results = results.collect::<Result<Vec<_>, _>>()?;
+        self.rank(&results, &Inquiry::default())
     }
 
     /// Ranks rows of either protocol, each with the outcome that [`run_row`](Self::run_row) gave
@@ -162,50 +155,41 @@ impl Simulation {
         let played = Vec::from_iter(results.iter().map(|(row, outcome)| Played { row, outcome }));
         let mut labels = HashSet::new();
         if let Some(repeated) = played.iter().find(|one| !labels.insert(one.label())) {
-            let label = repeated.label().to_owned();
-            return Err(Error::RepeatedLabel { label });
+            return Err(Error::RepeatedLabel(repeated.label().to_owned()));
         }
         let (protocol, own) = self.own_row(&played);
-        let current = own.filter(|_| self.state().strategy().is_some());
+        let current = own.filter(|_| self.state.strategy().is_some());
         let mut replays = Replays::new(self, inquiry, &played);
         let ranking = own.map(|own| ranking::rank(&played, own, inquiry, &mut replays));
         let ranking = ranking.unwrap_or_default();
-        let (mut best, mut advice) = (None, Vec::new());
-        for (&(other, verdict), own) in ranking.iter().zip(own.iter().cycle()) {
-            if verdict.is_advised() {
-                let is_own_protocol = other.row.protocol() == protocol;
-                best = best.or(is_own_protocol.then_some(other));
-                let change = Change::Strategy(other.label().to_owned());
-                advice.push(Advice::new(change, *own, other.outcome, verdict.saving()));
-            }
-        }
+        let is_rival = |one: &Played<'_>| one.row.protocol() == protocol;
+        let advised = ranking.iter().filter(|(_, verdict)| verdict.is_advised());
         let needed = played.iter().copied().find(|row| row.is_needed(inquiry));
-        let best = best.or(needed);
-        let of_protocol = played.iter().find(|one| one.row.protocol() == protocol);
-        if let Some(outlook) = best.or(own).or(of_protocol.copied()) {
+        let best = needed.or(advised.clone().map(|(one, _)| *one).find(is_rival));
+        let changes = advised.filter_map(|(other, verdict)| {
+            Some(Advice {
+                setting: None,
+                before: own?.outcome.clone(),
+                after: other.outcome.clone(),
+                least_saving: verdict.saving(),
+            })
+        });
+        let mut advice = Vec::from_iter(changes);
+        if let Some(outlook) = best.or(own).or(played.iter().copied().find(is_rival)) {
             advice.extend(replays.try_settings(outlook));
         }
-        let best_change = best.map(|best| Change::Strategy(best.label().to_owned()));
-        advice.sort_by(|a, b| {
-            let [a_waits, b_waits] = [a, b].map(|one| Some(&one.change) != best_change.as_ref());
-            (a_waits.cmp(&b_waits)).then(b.least_saving.total_cmp(&a.least_saving))
-        });
-        // A group that needs a strategy is not told to keep its own, nor one that the round decides.
-        let is_open = |(_, verdict): &(_, _)| {
-            matches!(
-                verdict,
-                Verdict::DependsOnRound { .. } | Verdict::Unconfirmed
-            )
-        };
-        let mut rivals = ranking
-            .iter()
-            .filter(|(one, _)| one.row.protocol() == protocol);
-        let stays = inquiry.needs.is_none() && !rivals.any(is_open);
         let label = |played: Played<'_>| played.label().to_owned();
+        advice.sort_by(|a, b| b.least_saving.total_cmp(&a.least_saving));
+        advice.sort_by_key(|one| one.setting.is_some() || one.after.protocol() != protocol);
+        // A failing group is not told to keep its strategy, nor is one for which the round decides.
+        let mut rivals = ranking.iter().filter(|(one, _)| is_rival(one));
+        let stays = !matches!(inquiry.condition, Condition::Failing(_))
+            && !rivals.any(|(_, verdict)| matches!(verdict, Verdict::DependsOnRound { .. }));
+        let ranking = ranking.iter().map(|&(one, verdict)| (label(one), verdict));
         Ok(Comparison {
             current: current.map(label),
             recommended: best.or(current.filter(|_| stays)).map(label),
-            ranking: ranking.into_iter().map(Standing::new).collect(),
+            ranking: ranking.collect(),
             is_long: replays.is_long,
             trials: replays.trials,
             strategies: played.iter().map(|one| one.outcome.clone()).collect(),
@@ -216,7 +200,7 @@ impl Simulation {
 
     /// The group's protocol, and the row of its strategy or else of Kafka's default.
     fn own_row<'a>(&self, played: &[Played<'a>]) -> (GroupProtocol, Option<Played<'a>>) {
-        let (name, stated) = (self.state().strategy(), self.state().protocol());
+        let (name, stated) = (self.state.strategy(), self.state.protocol());
         let entry = match (name, stated) {
             (Some(name), _) => catalog::in_use(name, stated),
             (None, Some(GroupProtocol::Consumer)) => Some(catalog::KIP848_UNIFORM),

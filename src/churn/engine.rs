@@ -69,18 +69,13 @@ impl<'a> Engine<'a> {
         }
     }
 
-    /// Plays the steps of one event, and calls `progress` after each action.
-    pub fn play(
-        &mut self,
-        protocol: &mut dyn Protocol,
-        steps: &[Step],
-        progress: &mut dyn FnMut(),
-    ) -> Result<Figures, Error> {
-        self.clock.restart();
+    /// Plays the steps of one event.
+    pub fn play(&mut self, protocol: &mut dyn Protocol, steps: &[Step]) -> Result<Figures, Error> {
+        self.clock = Clock::default();
         self.ledger.open();
         protocol.begin_event(self)?;
         for step in steps {
-            self.settle(protocol, step, progress)?;
+            self.settle(protocol, step)?;
         }
         protocol.end_event(self)?;
         let is_known = !self.has_placed || self.row.entry.is_none_or(|entry| entry.is_exact());
@@ -88,12 +83,7 @@ impl<'a> Engine<'a> {
     }
 
     /// The loop ends because a step is finite, and a protocol fails if it does not settle.
-    fn settle(
-        &mut self,
-        protocol: &mut dyn Protocol,
-        step: &Step,
-        progress: &mut dyn FnMut(),
-    ) -> Result<(), Error> {
+    fn settle(&mut self, protocol: &mut dyn Protocol, step: &Step) -> Result<(), Error> {
         let start = self.clock.now;
         let mut actions = step.iter().peekable();
         loop {
@@ -102,7 +92,6 @@ impl<'a> Engine<'a> {
                     self.grow(topic, partitions);
                 }
                 protocol.perform(*action, self)?;
-                progress();
             }
             let due = protocol.run_due(self)?;
             let action = actions.peek().map(|(at, _)| start + at);

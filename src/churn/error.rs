@@ -11,15 +11,9 @@ pub(super) const MAX_WORK: u64 = 1_000_000_000;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The text of an event could not be read.
-    #[error("{text:?} is not an event: expected {expected}")]
-    #[non_exhaustive]
-    UnreadableEvent {
-        /// The text as it was given.
-        text: String,
-        /// The forms that would have been understood.
-        expected: &'static str,
-    },
+    /// A text is not an event. The second field has the forms that would have been understood.
+    #[error("{0:?} is not an event: expected {1}")]
+    UnreadableEvent(String, &'static str),
     /// An event cannot happen to the group as it is by then.
     #[error("event {number} ({event}): {reason}")]
     #[non_exhaustive]
@@ -32,14 +26,8 @@ pub enum Error {
         reason: String,
     },
     /// An option is out of range, or contradicts another.
-    #[error("{reason}")]
-    #[non_exhaustive]
-    InvalidOption {
-        /// The field of [`Options`](super::Options) that is at fault, such as `runs`.
-        option: &'static str,
-        /// What is wrong with it.
-        reason: String,
-    },
+    #[error("{0}")]
+    InvalidOption(String),
     /// The simulation would go past the limit on work for one strategy: 1,000,000,000 for the
     /// estimated rebalances of all runs, times the group's size. The estimate may change between
     /// releases.
@@ -50,20 +38,12 @@ pub enum Error {
     )]
     #[non_exhaustive]
     TooLarge,
-    /// Two rows of a comparison have one label, so its results could not tell them apart.
-    #[error("two strategies are labelled {label:?}; give one of them another label")]
-    #[non_exhaustive]
-    RepeatedLabel {
-        /// The label. [`Row::with_label`](super::Row::with_label) sets another.
-        label: String,
-    },
+    /// Two rows have this label. [`Row::with_label`](super::Row::with_label) sets another.
+    #[error("two strategies are labelled {0:?}; give one of them another label")]
+    RepeatedLabel(String),
     /// The group is not valid.
-    #[error("{cause}")]
-    #[non_exhaustive]
-    Group {
-        /// What is wrong with it.
-        cause: crate::Error,
-    },
+    #[error(transparent)]
+    Group(#[from] crate::Error),
     /// The assignor returned an error, or a result that [`verify`](crate::verify) rejects.
     #[error("the strategy {strategy:?} failed: {cause}")]
     #[non_exhaustive]
@@ -87,13 +67,6 @@ pub enum Error {
     },
 }
 
-impl From<crate::Error> for Error {
-    fn from(cause: crate::Error) -> Self {
-        Self::Group { cause }
-    }
-}
-
-pub(super) fn invalid<T>(option: &'static str, reason: impl Into<String>) -> Result<T, Error> {
-    let reason = reason.into();
-    Err(Error::InvalidOption { option, reason })
+pub(super) fn invalid<T>(reason: impl Into<String>) -> Result<T, Error> {
+    Err(Error::InvalidOption(reason.into()))
 }

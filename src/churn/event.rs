@@ -41,11 +41,6 @@ pub enum Event {
 }
 
 impl Event {
-    /// A set for a first look: one member joins, one leaves, then all restart.
-    pub fn standard() -> Vec<Self> {
-        vec![Self::Join, Self::Leave(None), Self::RollingRestart]
-    }
-
     /// The member that this event names, if it names one.
     pub fn member(&self) -> Option<&str> {
         match self {
@@ -121,10 +116,7 @@ impl FromStr for Event {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let invalid = |expected| Error::UnreadableEvent {
-            text: text.to_owned(),
-            expected,
-        };
+        let invalid = |expected| Error::UnreadableEvent(text.to_owned(), expected);
         let (kind, argument) = match text.split_once(':') {
             Some((kind, argument)) => (kind, Some(argument.trim())),
             None => (text, None),

@@ -43,13 +43,13 @@ mod simulation;
 mod traffic;
 mod trials;
 
-pub use comparison::{Comparison, Inquiry};
+pub use comparison::{Comparison, Condition, Inquiry};
 pub use error::Error;
 pub use event::Event;
 pub use measure::{Backlog, Figures, Outcome, Timeline, Track};
 pub use options::{Allowance, Kip848Timings, Options, Rollout, Shutdown};
-pub use ranking::{Standing, Verdict};
+pub use ranking::Verdict;
 pub use row::Row;
 pub use simulation::Simulation;
 pub use traffic::Traffic;
-pub use trials::{Advice, Change, Setting};
+pub use trials::{Advice, Setting};

@@ -106,61 +106,44 @@ impl Default for Kip848Timings {
 
 impl Options {
     pub(super) fn check(&self) -> Result<(), Error> {
+        let kip848 = &self.kip848;
         let timings = [
-            ("session_timeout", self.session_timeout),
-            ("heartbeat", self.heartbeat),
-            ("initial_delay", self.initial_delay),
-            ("kip848.session_timeout", self.kip848.session_timeout),
-            ("kip848.heartbeat", self.kip848.heartbeat),
-            (
-                "kip848.assignment_interval",
-                self.kip848.assignment_interval,
-            ),
+            ("session timeout", self.session_timeout),
+            ("initial delay", self.initial_delay),
+            ("KIP-848 session timeout", kip848.session_timeout),
+            ("KIP-848 assignment interval", kip848.assignment_interval),
             ("round", self.round),
             ("restart", self.restart),
             ("jitter", self.jitter),
         ];
-        if let Some((option, _)) = timings.iter().find(|(_, time)| *time > LONGEST_TIMING) {
-            let name = option.replace('_', " ").replace("kip848.", "KIP-848 ");
-            return invalid(option, format!("the {name} is over the limit of 24 hours"));
+        if let Some((name, _)) = timings.iter().find(|(_, time)| *time > LONGEST_TIMING) {
+            return invalid(format!("the {name} is over the limit of 24 hours"));
         }
-        if self.heartbeat >= self.session_timeout {
-            return invalid(
-                "heartbeat",
-                format!(
-                    "the heartbeat ({:?}) must be shorter than the session timeout ({:?})",
-                    self.heartbeat, self.session_timeout
-                ),
+        let (heartbeat, timeout) = (self.heartbeat, self.session_timeout);
+        if heartbeat >= timeout {
+            let reason = format!(
+                "the heartbeat ({heartbeat:?}) must be shorter than the session timeout ({timeout:?})"
             );
+            return invalid(reason);
         }
-        let Kip848Timings {
-            heartbeat,
-            session_timeout,
-            ..
-        } = self.kip848;
-        if !(1..session_timeout.as_millis()).contains(&heartbeat.as_millis()) {
-            return invalid(
-                "kip848.heartbeat",
-                format!(
-                    "the KIP-848 heartbeat ({heartbeat:?}) must be at least 1 ms, and shorter than the \
-                 KIP-848 session timeout ({session_timeout:?})"
-                ),
+        let (heartbeat, timeout) = (kip848.heartbeat, kip848.session_timeout);
+        if !(1..timeout.as_millis()).contains(&heartbeat.as_millis()) {
+            let reason = format!(
+                "the KIP-848 heartbeat ({heartbeat:?}) must be at least 1 ms, and shorter than the \
+                 KIP-848 session timeout ({timeout:?})"
             );
+            return invalid(reason);
         }
         if self.runs.is_some_and(|runs| runs == 0 || runs > MOST_RUNS) {
-            return invalid(
-                "runs",
-                format!("the number of runs must be from 1 to {MOST_RUNS}"),
-            );
+            return invalid(format!("the number of runs must be from 1 to {MOST_RUNS}"));
         }
         match self.rollout {
             Rollout::Deployment {
                 max_surge,
                 max_unavailable,
-            } if max_surge.is_zero() && max_unavailable.is_zero() => invalid(
-                "rollout",
-                "a rollout cannot proceed if max surge and max unavailable are both 0",
-            ),
+            } if max_surge.is_zero() && max_unavailable.is_zero() => {
+                invalid("a rollout cannot proceed if max surge and max unavailable are both 0")
+            }
             _ => Ok(()),
         }
     }
@@ -237,7 +220,7 @@ impl FromStr for Allowance {
             None => text.trim().parse().map(Self::Members),
         }
         .or_else(|_| {
-            invalid("rollout", format!(
+            invalid(format!(
                 "{text:?} is neither a number of members, such as 2, nor a percentage, such as 25%"
             ))
         })

@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use super::trials::Replays;
-use super::{Backlog, Figures, Inquiry, Outcome, Row};
+use super::{Backlog, Condition, Figures, Inquiry, Outcome, Row};
 use crate::GroupProtocol;
 
 /// Figures within this factor of each other count as equal, since chance alone does as much.
@@ -13,23 +13,6 @@ pub(super) const ALIKE: f64 = 1.1;
 /// A strategy that Kafka lacks means new code in the consumers, so it must cut the pause by this
 /// factor.
 const NEW_CODE: f64 = 1.5;
-
-/// How one row stands against the group's own strategy.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Standing {
-    /// The row's label.
-    pub strategy: String,
-    /// Whether the group should change to it, and why.
-    pub verdict: Verdict,
-}
-
-impl Standing {
-    pub(super) fn new((played, verdict): (Played<'_>, Verdict)) -> Self {
-        let strategy = played.label().to_owned();
-        Self { strategy, verdict }
-    }
-}
 
 /// Whether a group should change to a strategy, and why. At most one row of each protocol is
 /// [advised](Self::is_advised).
@@ -46,7 +29,8 @@ pub enum Verdict {
     FewerIdle,
     /// Advised: it saves at least this share of the pause, with each round that was tried.
     PausesLess(f64),
-    /// It may be better than the group's strategy, but another row is advised.
+    /// It may be better than the group's strategy, but another row is advised, or the group
+    /// has a fault to fix first.
     Outranked,
     /// It does not pause clearly less.
     NoGain,
@@ -59,16 +43,13 @@ pub enum Verdict {
     LosesGuarantee,
     /// Kafka lacks it, and it gains too little for the new code.
     NotWorthNewCode,
-    /// It pauses less with the round of the options, and another round is too much work to try.
-    Unconfirmed,
     /// It pauses less with the round of the options, but not clearly with another.
     DependsOnRound {
         /// That other round.
         round: Duration,
-        /// The partition-seconds that the group's strategy then pauses.
-        before: f64,
-        /// The partition-seconds that this one then pauses.
-        after: f64,
+        /// Its pause with that round, over that of the group's strategy. It is `None` if that was too
+        /// much work to simulate.
+        ratio: Option<f64>,
     },
 }
 
@@ -104,7 +85,7 @@ impl<'a> Played<'a> {
     }
 
     pub fn is_needed(self, inquiry: &Inquiry) -> bool {
-        inquiry.needs.as_deref() == Some(self.label())
+        matches!(&inquiry.condition, Condition::Failing(Some(label)) if label == self.label())
     }
 
     fn figures(self) -> impl Iterator<Item = &'a Figures> + Clone {
@@ -132,19 +113,30 @@ pub(super) fn rank<'a>(
             Verdict::FewerIdle => 3,
             _ => 4,
         };
-        (reason, row.needs_new_code(), !row.is_cooperative())
+        let migrates = row.protocol() != own.row.protocol();
+        (
+            migrates,
+            reason,
+            row.needs_new_code(),
+            !row.is_cooperative(),
+        )
     };
     ranking.sort_by(|a, b| a.0.pause().total_cmp(&b.0.pause()));
     ranking.sort_by_key(preference);
-    let mut decided = Vec::new();
+    let mut advised = Vec::<Played>::new();
     for (other, verdict) in ranking.iter_mut().filter(|(_, one)| one.is_advised()) {
-        let is_needless = inquiry.needs.is_some() && *verdict != Verdict::Needed;
-        if is_needless || decided.contains(&other.row.protocol()) {
+        let is_needless =
+            matches!(inquiry.condition, Condition::Failing(_)) && *verdict != Verdict::Needed;
+        // A migration must also beat the change that needs none.
+        let outranks = |first: &Played<'_>| {
+            first.row.protocol() == other.row.protocol() || first.pause() <= other.pause() * ALIKE
+        };
+        if is_needless || advised.iter().any(outranks) {
             *verdict = Verdict::Outranked;
         } else if let Verdict::PausesLess(_) = verdict {
             *verdict = replays.confirm(own, *other, None, other.pause());
         }
-        decided.extend(verdict.is_advised().then(|| other.row.protocol()));
+        advised.extend(verdict.is_advised().then_some(*other));
     }
     ranking.sort_by(|a, b| a.0.pause().total_cmp(&b.0.pause()));
     ranking
@@ -179,7 +171,7 @@ fn verdict(other: Played<'_>, own: Played<'_>, inquiry: &Inquiry) -> Verdict {
         _ => Verdict::PausesLess(1.0 - other.pause() / own.pause()),
     };
     let is_worth_new_code = match verdict {
-        Verdict::KeepsUp => !(new.is_weighted() && inquiry.keeps_up),
+        Verdict::KeepsUp => !new.is_weighted() || inquiry.condition == Condition::Unknown,
         _ if new.is_weighted() => false,
         _ => other.pause() * NEW_CODE < own.pause(),
     };

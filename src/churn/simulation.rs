@@ -11,7 +11,7 @@ use super::event::complete_ids;
 use super::kip848::{Kip848, estimate_work};
 use super::measure::{Lag, Recorder};
 use super::scenario::{Action, InitialGroup, Scenario, check_work};
-use super::{Error, Event, Figures, Options, Outcome, Row, Timeline, Traffic};
+use super::{Error, Event, Figures, Options, Outcome, Row, Timeline};
 use crate::{Assignor, GroupProtocol, GroupState, Range};
 
 /// The default numbers of runs, each with the most work for one run at which it is used.
@@ -22,14 +22,12 @@ const DEFAULT_RUNS: [(u32, u64); 2] = [(9, MAX_WORK / 500), (3, MAX_WORK / 100)]
 /// See the [module](super) for an example.
 #[derive(Clone, Debug)]
 pub struct Simulation {
-    state: Arc<GroupState>,
-    initial: Arc<InitialGroup>,
+    pub(super) state: GroupState,
+    pub(super) initial: Arc<InitialGroup>,
     events: Vec<Event>,
     options: Options,
     runs: u32,
     typical_run: OnceLock<u32>,
-    /// The starts, stops and other actions in one run.
-    actions: usize,
 }
 
 impl Simulation {
@@ -58,13 +56,12 @@ impl Simulation {
             .unwrap_or(1);
         check_work(scenario.rebalances * u64::from(runs), scenario.size)?;
         Ok(Self {
-            actions: scenario.events.iter().flatten().map(Vec::len).sum(),
             initial: Arc::new(initial),
             events,
             options,
             runs,
             typical_run: OnceLock::new(),
-            state: Arc::new(state.clone()),
+            state: state.clone(),
         })
     }
 
@@ -104,26 +101,8 @@ impl Simulation {
     ///
     /// As for [`run`](Self::run) and [`check_row`](Self::check_row).
     pub fn run_row(&self, row: &Row<'_>) -> Result<Outcome, Error> {
-        self.run_with_progress(row, |_| {})
-    }
-
-    /// Like [`run_row`](Self::run_row), and tells `progress` the share that is done, from 0 to 1.
-    ///
-    /// # Errors
-    ///
-    /// As for [`run_row`](Self::run_row).
-    pub fn run_with_progress(
-        &self,
-        row: &Row<'_>,
-        mut progress: impl FnMut(f64),
-    ) -> Result<Outcome, Error> {
         self.check_row(row)?;
-        let (mut done, total) = (0.0, (self.actions + 1) as f64 * f64::from(self.runs));
-        let runs = self.each_run(row, &mut || {
-            done += 1.0;
-            progress(done / total);
-        })?;
-        Ok(Outcome::new(row, &self.events, &runs))
+        Ok(Outcome::new(row, &self.events, &self.each_run(row)?))
     }
 
     /// Says at once whether a row is within the limit on work. A classic row always is. Under
@@ -133,46 +112,24 @@ impl Simulation {
     ///
     /// [`Error::TooLarge`] if it is not.
     pub fn check_row(&self, row: &Row<'_>) -> Result<(), Error> {
-        self.check_runs(row, self.runs)
-    }
-
-    fn check_runs(&self, row: &Row<'_>, runs: u32) -> Result<(), Error> {
         if row.protocol() == GroupProtocol::Classic {
             return Ok(());
         }
-        check_work(
-            runs.into(),
-            estimate_work(&self.scenario(0)?.0, &self.options, row),
-        )
+        let work = estimate_work(&self.scenario(0)?.0, &self.options, row);
+        check_work(self.runs.into(), work)
     }
 
-    /// Plays a typical run, the same one for every assignor, and records each event for at most
+    /// Plays a typical run, the same one for every row, and records each event for at most
     /// `most_partitions` partitions, evenly spaced. Its memory grows with that number times the
     /// number of rebalances.
     ///
-    /// With an `example_load`, the lag is that of this load, from none, and not that of the options
-    /// and the input.
-    ///
     /// # Errors
     ///
-    /// As for [`run_row`](Self::run_row), or [`Error::TooLarge`] if the example load is too much
-    /// work.
-    pub fn timelines(
-        &self,
-        row: &Row<'_>,
-        most_partitions: usize,
-        example_load: Option<Traffic>,
-    ) -> Result<Vec<Timeline>, Error> {
-        let mut drawn = self.clone();
-        drawn.options.traffic = example_load.or(self.options.traffic);
-        drawn.check_runs(row, 1)?;
-        if example_load.is_some() {
-            // The input's lag would dwarf that of an invented rate.
-            drawn.state = Arc::default();
-        }
+    /// As for [`run_row`](Self::run_row).
+    pub fn timelines(&self, row: &Row<'_>, most_partitions: usize) -> Result<Vec<Timeline>, Error> {
+        self.check_row(row)?;
         let recorder = Some(Recorder::new(&self.initial, most_partitions));
-        let (_, timelines) = drawn.play(row, self.typical_run()?, recorder, &mut || {})?;
-        Ok(timelines)
+        Ok(self.play(row, self.typical_run()?, recorder)?.1)
     }
 
     /// The run whose pauses are nearest to the medians. Chance decides who stops and when, which
@@ -182,7 +139,7 @@ impl Simulation {
             return Ok(run);
         }
         let range = Row::classic(Range::new());
-        let runs = self.each_run(&range, &mut || {})?;
+        let runs = self.each_run(&range)?;
         let medians = Outcome::new(&range, &self.events, &runs);
         let distance = |run: &u32| -> f64 {
             let events = runs[*run as usize][1..].iter().zip(medians.events());
@@ -196,18 +153,9 @@ impl Simulation {
         Ok(*self.typical_run.get_or_init(|| nearest.unwrap_or(0)))
     }
 
-    pub(super) fn state(&self) -> &GroupState {
-        &self.state
-    }
-
-    /// The cost of one round with this many members, as the limit on work counts it.
-    pub(super) fn size(&self, members: usize) -> u64 {
-        self.initial.size(members)
-    }
-
     /// For each run, the figures of the switch and then those of each event.
-    fn each_run(&self, row: &Row<'_>, count: &mut dyn FnMut()) -> Result<Vec<Vec<Figures>>, Error> {
-        let figures = |run| Ok(self.play(row, run, None, count)?.0);
+    fn each_run(&self, row: &Row<'_>) -> Result<Vec<Vec<Figures>>, Error> {
+        let figures = |run| Ok(self.play(row, run, None)?.0);
         (0..self.runs).map(figures).collect()
     }
 
@@ -226,7 +174,6 @@ impl Simulation {
         row: &Row<'_>,
         run: u32,
         recorder: Option<Recorder>,
-        count: &mut dyn FnMut(),
     ) -> Result<(Vec<Figures>, Vec<Timeline>), Error> {
         let (Scenario { roster, events, .. }, random) = self.scenario(run)?;
         let mut engine = Engine::new(row, &roster, &self.options, random);
@@ -234,7 +181,7 @@ impl Simulation {
             GroupProtocol::Classic => &mut Classic::new(&engine),
             GroupProtocol::Consumer => &mut Kip848::new(&mut engine)?,
         };
-        let mut all = vec![engine.play(protocol, &[vec![(0, Action::Rebalance)]], count)?];
+        let mut all = vec![engine.play(protocol, &[vec![(0, Action::Rebalance)]])?];
         // Lag starts from the input's only after the switch.
         engine.ledger.lag = self.options.traffic.map(|traffic| {
             let mut lag = Lag::new(traffic, &self.state, &roster);
@@ -244,7 +191,7 @@ impl Simulation {
         engine.ledger.recorder = recorder;
         let mut timelines = Vec::new();
         for (event, steps) in self.events.iter().zip(&events) {
-            let figures = engine.play(protocol, steps, count)?;
+            let figures = engine.play(protocol, steps)?;
             if let Some(recorder) = &mut engine.ledger.recorder {
                 let lag = figures.backlog().and(engine.ledger.lag.as_ref());
                 let curve = lag.and_then(|lag| lag.curve.as_deref()).unwrap_or_default();

@@ -27,16 +27,10 @@ impl Traffic {
     /// If `rate` is negative, `capacity` is below 10^-12, or either is above 10^12.
     pub fn per_second(rate: f64, capacity: f64) -> Result<Self, Error> {
         if !(0.0..=HIGHEST_RATE).contains(&rate) {
-            return invalid(
-                "traffic",
-                "the produce rate must be from 0 to 10^12 records a second",
-            );
+            return invalid("the produce rate must be from 0 to 10^12 records a second");
         }
         if !(1.0 / HIGHEST_RATE..=HIGHEST_RATE).contains(&capacity) {
-            return invalid(
-                "traffic",
-                "a consumer's capacity must be from 10^-12 to 10^12 records a second",
-            );
+            return invalid("a consumer's capacity must be from 10^-12 to 10^12 records a second");
         }
         Ok(Self { rate, capacity })
     }
@@ -50,10 +44,7 @@ impl Traffic {
     pub fn measured(state: &GroupState, capacity: f64) -> Result<Self, Error> {
         let topics = subscribed_topics(state);
         if !topics.iter().any(Topic::has_rates) {
-            return invalid(
-                "traffic",
-                "no topic that the group reads has measured rates",
-            );
+            return invalid("no topic that the group reads has measured rates");
         }
         let is_busy =
             |topic: &Topic| (0..topic.partition_count()).any(|it| topic.rate(it) > Some(0.0));
@@ -61,6 +52,20 @@ impl Traffic {
             true => Self::per_second(proportions(&topics).iter().sum(), capacity),
             false => Self::per_second(0.0, capacity),
         }
+    }
+
+    /// Returns `state` with this traffic as its rates, which nobody has then measured.
+    pub fn spread_over(&self, state: &GroupState) -> GroupState {
+        let (topics, mut state) = (subscribed_topics(state), state.clone());
+        let proportions = proportions(&topics);
+        let scale = self.rate / proportions.iter().sum::<f64>();
+        let mut rates = proportions.iter().map(|proportion| proportion * scale);
+        for topic in topics {
+            let count = topic.partition_count() as usize;
+            state.set_topic(topic.with_rates(rates.by_ref().take(count)));
+        }
+        state.set_apart(None);
+        state
     }
 
     /// Records produced each second, over all partitions.

@@ -49,10 +49,8 @@ impl Setting {
             Self::Surge => options.rollout = ALL_AT_ONCE,
             Self::CleanShutdown => options.shutdown = Shutdown::Clean,
             Self::Heartbeat => {
-                (options.heartbeat, options.kip848.heartbeat) = (
-                    options.heartbeat.min(QUICK_HEARTBEAT),
-                    options.kip848.heartbeat.min(QUICK_HEARTBEAT),
-                );
+                options.heartbeat = options.heartbeat.min(QUICK_HEARTBEAT);
+                options.kip848.heartbeat = options.kip848.heartbeat.min(QUICK_HEARTBEAT);
             }
             Self::SessionTimeout => options.session_timeout = SHORT_SESSION,
             Self::AssignmentInterval => options.kip848.assignment_interval = Duration::ZERO,
@@ -63,7 +61,7 @@ impl Setting {
     /// The settings that could matter in these events, and that the group does not have already.
     fn worth_trying(simulation: &Simulation, protocol: GroupProtocol) -> Vec<Self> {
         let (options, events) = (simulation.options(), simulation.events());
-        let mut members = simulation.state().members();
+        let mut members = simulation.state.members();
         let all_dynamic = members.clone().all(|member| member.instance_id().is_none());
         let some_dynamic = all_dynamic || members.any(|member| member.instance_id().is_none());
         let [all_dynamic, some_dynamic] =
@@ -95,22 +93,12 @@ impl Setting {
     }
 }
 
-/// Something that a group could change.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Change {
-    /// Take up the row with this label, which may be of the other protocol.
-    Strategy(String),
-    /// Keep the strategy, and change this.
-    Setting(Setting),
-}
-
 /// A change that is worth making, with its figures. It displays as one line of them.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Advice {
-    /// What to change.
-    pub change: Change,
+    /// The setting to change. Without one, the change is to the strategy of `after`.
+    pub setting: Option<Setting>,
     /// The events without the change. For a setting, that is under the recommended strategy.
     pub before: Outcome,
     /// The events with the change.
@@ -120,27 +108,16 @@ pub struct Advice {
     pub least_saving: f64,
 }
 
-impl Advice {
-    pub(super) fn new(change: Change, before: Played<'_>, after: &Outcome, saving: f64) -> Self {
-        Self {
-            change,
-            before: before.outcome.clone(),
-            after: after.clone(),
-            least_saving: saving,
-        }
-    }
-}
-
 impl Display for Advice {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.change {
-            Change::Strategy(label) => write!(formatter, "{} -> {label}", self.before.strategy()),
-            Change::Setting(setting) => {
-                write!(formatter, "{} + {setting:?}", self.before.strategy())
-            }
-        }?;
+        let change = self.setting.map(|setting| format!("+ {setting:?}"));
+        let change = change.unwrap_or_else(|| format!("-> {}", self.after.strategy()));
+        let from = self.before.strategy();
         let [before, after] = [&self.before, &self.after].map(paused);
-        write!(formatter, ": paused {before:.1} -> {after:.1}")
+        write!(
+            formatter,
+            "{from} {change}: paused {before:.1} -> {after:.1}"
+        )
     }
 }
 
@@ -166,7 +143,9 @@ impl<'a> Replays<'a> {
     pub fn new(simulation: &'a Simulation, inquiry: &'a Inquiry, played: &[Played<'_>]) -> Self {
         let work = played.iter().map(|played| {
             let total = played.outcome.total();
-            total.rebalances() * simulation.size(total.members()) * u64::from(simulation.runs())
+            total.rebalances()
+                * simulation.initial.size(total.members())
+                * u64::from(simulation.runs())
         });
         Self {
             simulation,
@@ -192,8 +171,12 @@ impl<'a> Replays<'a> {
                 duration_seconds: after.total().duration().as_secs_f64(),
             });
             let verdict = self.confirm(played, played, Some(setting), paused(&after));
-            let advice = || Advice::new(Change::Setting(setting), played, &after, verdict.saving());
-            verdict.is_advised().then(advice)
+            verdict.is_advised().then(|| Advice {
+                setting: Some(setting),
+                before: played.outcome.clone(),
+                least_saving: verdict.saving(),
+                after,
+            })
         };
         settings.into_iter().filter_map(advise).collect()
     }
@@ -215,20 +198,12 @@ impl<'a> Replays<'a> {
             if !self.inquiry.round_is_guessed || round == self.simulation.options().round {
                 continue;
             }
-            let (Some(before), Some(after)) = (
-                self.pause(old, None, round),
-                self.pause(new, setting, round),
-            ) else {
-                return Verdict::Unconfirmed;
-            };
-            if after * ALIKE >= before {
-                return Verdict::DependsOnRound {
-                    round,
-                    before,
-                    after,
-                };
+            let before = self.pause(old, None, round);
+            let pauses = before.zip(self.pause(new, setting, round));
+            match pauses.map(|(before, after)| after / before) {
+                Some(ratio) if ratio * ALIKE < 1.0 => least = least.min(1.0 - ratio),
+                ratio => return Verdict::DependsOnRound { round, ratio },
             }
-            least = least.min(1.0 - after / before);
         }
         Verdict::PausesLess(least)
     }
@@ -280,7 +255,7 @@ impl<'a> Replays<'a> {
         options.traffic = None;
         setting.inspect(|setting| setting.apply(&mut options));
         let events = self.simulation.events().to_vec();
-        let simulation = Simulation::new(self.simulation.state(), events, options);
+        let simulation = Simulation::new(&self.simulation.state, events, options);
         simulation.ok()?.run_row(played.row).ok()
     }
 }

@@ -116,14 +116,3 @@ fn a_cooperative_assignor_that_never_settles_is_stopped() {
         "{error}"
     );
 }
-
-#[test]
-fn progress_rises_to_one() {
-    let simulation = Simulation::new(&orders(7, 3), Event::standard(), Options::default()).unwrap();
-    let mut shares = Vec::new();
-    simulation
-        .run_with_progress(&Row::classic(Range::new()), |share| shares.push(share))
-        .unwrap();
-    assert!(shares.is_sorted() && shares[0] < 0.02);
-    assert_eq!(shares.last(), Some(&1.0));
-}

@@ -299,29 +299,29 @@ fn a_timeline_tells_who_reads_when() {
     let simulation =
         Simulation::new(&orders(3, 3), events("leave:C0"), Options::default()).unwrap();
     let [timeline] = &simulation
-        .timelines(&Row::classic(CooperativeSticky::new()), 10, None)
+        .timelines(&Row::classic(CooperativeSticky::new()), 10)
         .unwrap()[..]
     else {
         panic!("one event has one timeline");
     };
     let readers = |row: usize| {
         Vec::from_iter(
-            timeline.tracks()[row]
+            timeline.tracks[row]
                 .readers()
                 .map(|(at, name)| (at.as_secs(), name)),
         )
     };
     assert_eq!(readers(0), [(0, Some("C0")), (0, None), (3, Some("C1"))]);
     assert_eq!(readers(2), [(0, Some("C2"))]);
-    assert_eq!(timeline.rebalances(), [Duration::from_secs(3)]);
+    assert_eq!(timeline.rebalances, [Duration::from_secs(3)]);
     let sample = simulation
-        .timelines(&Row::classic(Range::new()), 2, None)
+        .timelines(&Row::classic(Range::new()), 2)
         .unwrap();
     assert!(
         sample[0]
-            .tracks()
+            .tracks
             .iter()
-            .map(|track| track.partition())
+            .map(|track| track.partition)
             .eq([0, 2])
     );
 }
@@ -336,8 +336,8 @@ fn a_timeline_is_of_a_typical_run() {
         let options = options(|options| (options.seed, options.runs) = (seed, Some(15)));
         let simulation = Simulation::new(&group, events("leave"), options).unwrap();
         let timelines = simulation
-            .timelines(&Row::classic(Range::new()), 8, None)
+            .timelines(&Row::classic(Range::new()), 8)
             .unwrap();
-        assert!(timelines[0].duration() < Duration::from_secs(4), "{seed}");
+        assert!(timelines[0].duration < Duration::from_secs(4), "{seed}");
     }
 }

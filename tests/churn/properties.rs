@@ -49,7 +49,7 @@ fn any_options() -> impl Strategy<Value = Options> {
 /// The paused partition-seconds that a timeline shows, counted apart from the simulator's own tally.
 fn recount(timeline: &Timeline) -> f64 {
     let mut paused = Duration::ZERO;
-    for track in timeline.tracks() {
+    for track in &timeline.tracks {
         let readers: Vec<_> = track.readers().collect();
         for pair in readers.windows(2) {
             assert!(
@@ -82,12 +82,12 @@ fn rows() -> Vec<Row<'static>> {
 /// records a second in all and 4 for each consumer.
 fn peak_lag(timeline: &Timeline) -> f64 {
     let tracks = timeline
-        .tracks()
+        .tracks
         .iter()
         .map(|track| Vec::from_iter(track.readers()));
     let tracks = Vec::from_iter(tracks.filter(|readers| !readers.is_empty()));
     let moments = tracks.iter().flatten().map(|&(at, _)| at);
-    let moments = Vec::from_iter(BTreeSet::from_iter(moments.chain([timeline.duration()])));
+    let moments = Vec::from_iter(BTreeSet::from_iter(moments.chain([timeline.duration])));
     let (mut lag, mut peak) = (vec![0.0; tracks.len()], 0.0_f64);
     let rate = 10.0 / tracks.len() as f64;
     for pair in moments.windows(2) {
@@ -132,7 +132,7 @@ proptest! {
 
         let outcome = simulation.run_row(&row).unwrap();
         prop_assert_eq!(&outcome, &simulation.run_row(&row).unwrap());
-        let timelines = simulation.timelines(&row, 100, None).unwrap();
+        let timelines = simulation.timelines(&row, 100).unwrap();
         // A timeline gives an old pod and its replacement one name, so it cannot tell their lag apart.
         if chosen[0] != "rolling-restart" || simulation.options().rollout == Rollout::OneByOne {
             let peak = outcome.events().next().unwrap().1.backlog().unwrap().peak_lag();
@@ -141,7 +141,7 @@ proptest! {
         for ((_, figures), timeline) in outcome.events().zip(timelines) {
             prop_assert_eq!(figures.unread(), 0);
             prop_assert_eq!(figures.paused_partition_seconds(), recount(&timeline));
-            prop_assert_eq!(figures.rebalances(), timeline.rebalances().len() as u64);
+            prop_assert_eq!(figures.rebalances(), timeline.rebalances.len() as u64);
             prop_assert!(row.label().ends_with("range") || figures.max_load() - figures.min_load() <= 1);
         }
     }

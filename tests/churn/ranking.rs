@@ -2,7 +2,7 @@
 
 use assignor::catalog::{self, Entry};
 use assignor::churn::{
-    Change, Comparison, Error, Inquiry, Row, Setting, Shutdown, Traffic, Verdict,
+    Comparison, Condition, Error, Inquiry, Row, Setting, Shutdown, Traffic, Verdict,
 };
 use assignor::{GroupProtocol, Weighted};
 
@@ -32,8 +32,7 @@ fn compare(group: &GroupState, text: &str, options: Options) -> Comparison {
 
 fn verdict(comparison: &Comparison, entry: &Entry) -> Verdict {
     let mut ranking = comparison.ranking().iter();
-    let standing = ranking.find(|standing| standing.strategy == entry.name());
-    standing.unwrap().verdict
+    ranking.find(|(label, _)| label == entry.name()).unwrap().1
 }
 
 fn on(strategy: &str, mut group: GroupState) -> GroupState {
@@ -94,7 +93,7 @@ fn a_saving_counts_only_if_it_holds_with_a_quick_round_too() {
     assert_eq!(open.recommended(), None);
     let verdict = verdict(&open, catalog::COOPERATIVE_STICKY);
     assert!(
-        matches!(verdict, Verdict::DependsOnRound { before, after, .. } if after > before),
+        matches!(verdict, Verdict::DependsOnRound { ratio, .. } if ratio > Some(1.0)),
         "{verdict:?}"
     );
 }
@@ -128,7 +127,7 @@ fn weighted_is_recommended_only_to_a_group_that_falls_behind() {
     assert_eq!(weighted, Verdict::KeepsUp);
 
     let healthy = inquire(&group, "restart:C2", traffic, |inquiry| {
-        inquiry.keeps_up = true
+        inquiry.condition = Condition::NotFailing
     });
     let unknown = compare(&group, "restart:C2", Options::default());
     for comparison in [healthy, unknown] {
@@ -140,7 +139,7 @@ fn weighted_is_recommended_only_to_a_group_that_falls_behind() {
 #[test]
 fn the_strategy_that_the_real_group_needs_is_the_only_one_advised() {
     let comparison = inquire(&orders(7, 3), "leave:C0", Options::default(), |inquiry| {
-        inquiry.needs = Some("roundrobin-java".into());
+        inquiry.condition = Condition::Failing(Some("roundrobin-java".into()));
     });
     assert_eq!(comparison.recommended(), Some("roundrobin-java"));
     assert_eq!(comparison.advice().len(), 1);
@@ -181,13 +180,8 @@ fn settings_are_advised_only_where_they_help() {
         let comparison = inquire(&group, text, options, |inquiry| {
             inquiry.tries_settings = true
         });
-        let settings = comparison
-            .advice()
-            .iter()
-            .filter_map(|advice| match advice.change {
-                Change::Setting(setting) => Some((setting, pauses(advice.after.total()).0)),
-                _ => None,
-            });
+        let advice = comparison.advice().iter();
+        let settings = advice.filter_map(|one| Some((one.setting?, pauses(one.after.total()).0)));
         Vec::from_iter(settings)
     };
     // Two partitions wait for the session, which is 10 s in place of 45 s.
@@ -220,7 +214,7 @@ fn two_strategies_need_two_labels() {
     let simulation = Simulation::new(&orders(7, 3), events("join"), instant()).unwrap();
     let pair = [5, 50].map(|percent| Weighted::new().with_tolerance_percent(percent));
     let error = simulation.compare(&pair).unwrap_err();
-    assert!(matches!(error, Error::RepeatedLabel { label, .. } if label == "weighted"));
+    assert!(matches!(error, Error::RepeatedLabel(label) if label == "weighted"));
 
     let [strict, lax] = pair.map(Row::classic);
     let rows = [strict, lax.with_label("lax")].map(|row| played(&simulation, row));
@@ -236,7 +230,7 @@ fn the_table_shows_the_load_and_the_lag_that_the_ranking_rests_on() {
         Vec::from_iter(cells).join(" ")
     };
     let plain = compare(&orders(7, 3), "leave:C0", Options::default());
-    assert_eq!(row(plain, 1), "range 1 4 4 15.0 3.0s 3-4 0");
+    assert_eq!(row(plain, 1), "range 1 4 4 15.0 3.0s 3-4 0 - - -");
     let (group, traffic) = skewed();
     let loaded = compare(&group, "scale:3", traffic);
     assert!(row(loaded.clone(), 0).ends_with("IDLE PEAK-LOAD PEAK-LAG GROWTH"));

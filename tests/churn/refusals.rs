@@ -150,10 +150,7 @@ fn an_invalid_option_is_named() {
     let error = Simulation::new(&orders(7, 3), [], long).unwrap_err();
     assert!(matches!(
         error,
-        Error::InvalidOption {
-            option: "initial_delay",
-            ..
-        }
+        Error::InvalidOption(reason) if reason.contains("initial delay")
     ));
     let error = Traffic::per_second(1.0, 1e-13).unwrap_err();
     assert!(error.to_string().contains("from 10^-12 to 10^12"));

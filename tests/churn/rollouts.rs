@@ -67,10 +67,10 @@ fn static_members_roll_one_at_a_time_from_the_highest_ordinal() {
     for options in [Options::default(), deployment(50, 50, Options::default())] {
         let simulation = Simulation::new(&group, events("rolling-restart"), options).unwrap();
         let timeline = simulation
-            .timelines(&Row::classic(Range::new()), 4, None)
+            .timelines(&Row::classic(Range::new()), 4)
             .unwrap()
             .remove(0);
-        let returns = timeline.tracks().iter().map(|track| {
+        let returns = timeline.tracks.iter().map(|track| {
             let (at, reader) = track.readers().last().unwrap();
             (at.as_secs(), reader.unwrap())
         });

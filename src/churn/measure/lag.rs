@@ -9,7 +9,7 @@
 
 use indexmap::IndexMap;
 
-use super::backlog::Backlog;
+use super::figures::Backlog;
 use super::ledger::Reading;
 use crate::churn::Traffic;
 use crate::churn::clock::{Millis, seconds};

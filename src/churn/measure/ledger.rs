@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
-use super::backlog::Backlog;
-use super::figures::Cost;
+use super::figures::{Backlog, Cost};
 use super::lag::Lag;
 use super::timeline::Recorder;
 use crate::Topic;

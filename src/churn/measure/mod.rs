@@ -1,14 +1,12 @@
 //! What a run costs: the ledger that follows each partition, and the figures that come of it.
 
-mod backlog;
 mod figures;
 mod lag;
 mod ledger;
 mod outcome;
 mod timeline;
 
-pub use backlog::Backlog;
-pub use figures::Figures;
+pub use figures::{Backlog, Figures};
 pub use outcome::Outcome;
 pub use timeline::{Timeline, Track};
 

@@ -10,61 +10,33 @@ use crate::churn::scenario::{ConsumerId, InitialGroup, Roster, Slot};
 
 /// One event of one run, moment by moment. Times count from the start of the event.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Timeline {
-    event: Event,
-    duration: Duration,
-    rebalances: Vec<Duration>,
-    tracks: Vec<Track>,
-    lag: Vec<(Duration, f64)>,
-}
-
-impl Timeline {
     /// The event.
-    pub fn event(&self) -> &Event {
-        &self.event
-    }
-
+    pub event: Event,
     /// The time until the group had settled.
-    pub fn duration(&self) -> Duration {
-        self.duration
-    }
-
+    pub duration: Duration,
     /// When each round ended.
-    pub fn rebalances(&self) -> &[Duration] {
-        &self.rebalances
-    }
-
+    pub rebalances: Vec<Duration>,
     /// The partitions that were followed: the same ones, in the same order, for every event.
-    pub fn tracks(&self) -> &[Track] {
-        &self.tracks
-    }
-
+    pub tracks: Vec<Track>,
     /// The corners of the curve of total lag, in records. It goes on after the group has settled:
     /// until the lag is gone or, if it never is, for as long again. Empty without traffic.
-    pub fn lag(&self) -> &[(Duration, f64)] {
-        &self.lag
-    }
+    pub lag: Vec<(Duration, f64)>,
 }
 
 /// Who read one partition during one event.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Track {
-    topic: String,
-    partition: i32,
+    /// The partition's topic.
+    pub topic: String,
+    /// The partition's number.
+    pub partition: i32,
     readers: Vec<(Duration, Option<Arc<str>>)>,
 }
 
 impl Track {
-    /// The partition's topic.
-    pub fn topic(&self) -> &str {
-        &self.topic
-    }
-
-    /// The partition's number.
-    pub fn partition(&self) -> i32 {
-        self.partition
-    }
-
     /// From each time on, the name of the member that reads it, or `None` while it is paused. The
     /// first entry is the state before the event. There are none until the partition exists.
     pub fn readers(&self) -> impl ExactSizeIterator<Item = (Duration, Option<&str>)> + Clone {

@@ -1,5 +1,6 @@
 //! `assignor compare`.
 
+mod agreement;
 mod kip848;
 mod real_groups;
 mod report;
@@ -26,9 +27,12 @@ const BILLING: &str = r#"{
 }"#;
 
 fn run<'a>(args: impl IntoIterator<Item = &'a str>, input: &str) -> Output {
+    assignor(["compare"].into_iter().chain(args), input)
+}
+
+fn assignor<'a>(args: impl IntoIterator<Item = &'a str>, input: &str) -> Output {
     let mut child = Command::new(get_cargo_bin("assignor"))
         .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/command"))
-        .arg("compare")
         .args(args)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -217,7 +221,7 @@ fn topics_that_nobody_reads_add_no_racks_and_no_lag() {
         );
         let text = printed("- -e join --rate 1/s --capacity 9/s", &group);
         assert!(
-            text.contains("starting lag 0") && !text.contains("CROSS-RACK"),
+            !text.contains(" 9+") && !text.contains("CROSS-RACK"),
             "{text}"
         );
     }

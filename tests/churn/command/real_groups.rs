@@ -77,7 +77,7 @@ fn measured_rates_show_what_really_happened() {
         assert!((growth(&json, "range") - 46.0).abs() < 1.5, "{json}");
         assert_eq!(growth(&json, "roundrobin-java"), 0.0);
         assert_eq!(growth(&json, "cooperative-weighted"), 0.0);
-        assert_eq!(json["recommended"], "cooperative-weighted");
+        assert_eq!(json["recommended"], "roundrobin-java");
         assert_eq!(said(&json, "uneven_traffic"), "");
     }
 }
@@ -93,7 +93,7 @@ fn nothing_saves_a_group_with_a_partition_too_hot_for_any_member() {
     }
     let capacity = said(&json, "capacity");
     assert!(
-        capacity.contains("hot-3") && capacity.contains("grows by 44/s"),
+        capacity.contains("hot-3") && capacity.contains("grows by 44 records"),
         "{capacity}"
     );
 }

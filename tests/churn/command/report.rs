@@ -30,7 +30,7 @@ fn names_stay_text() {
 fn the_report_stands_alone_with_two_charts_for_each_strategy() {
     let page = report(
         "large.html",
-        "--topic orders=500 --members 20 --runs 1 --no-trials",
+        "--topic orders=500 --members 20 --runs 1 --no-trials --rate 9/s --capacity 1/s",
         "",
     );
     assert_eq!(
@@ -89,23 +89,14 @@ fn the_report_draws_a_pause_on_its_rows_and_to_scale() {
 }
 
 #[test]
-fn the_example_load_counts_as_work_only_for_the_run_that_is_drawn() {
-    // The group's size is 150,011. Some 5,000 moments at which pods arrive add 500 rebalances to
-    // the estimate of a run with traffic, and 15 such runs would pass the limit.
-    let args = "--topic t=10 --members 6000 -e rolling-restart --max-surge 100% --max-unavailable 0 \
-        --jitter 20s --round 1min --strategy range --runs 15 --no-trials";
-    let page = report("many-runs.html", args, "");
-    assert_eq!(page.matches("<svg").count(), 2);
-    assert!(page.contains("an example load"));
-}
-
-#[test]
-fn a_report_too_large_for_the_example_load_has_no_lag() {
-    let args = "--topic t=10 --members 30000 -e rolling-restart --max-surge 100% --jitter 20s \
-        --round 1min --strategy range --runs 1 --no-trials";
-    let page = report("no-lag.html", args, "");
+fn lag_is_drawn_only_for_traffic_that_is_known() {
+    let page = report(
+        "no-lag.html",
+        "--topic t=7 --members 3 --strategy range",
+        "",
+    );
     assert_eq!(page.matches("<svg").count(), 1);
-    assert!(page.contains("too large to draw its lag"));
+    assert!(page.contains("Give --rate and --capacity"));
 }
 
 #[test]
@@ -113,7 +104,7 @@ fn a_report_that_cannot_be_written_leaves_the_table() {
     let args = "--topic orders=7 --members 3 --report no/such/folder/page.html";
     let output = run(args.split(' '), "");
     assert_eq!(output.status.code(), Some(1));
-    assert!(String::from_utf8_lossy(&output.stdout).contains("All events"));
+    assert!(String::from_utf8_lossy(&output.stdout).contains("STRATEGY"));
     let message = String::from_utf8_lossy(&output.stderr);
     assert!(message.contains("cannot write the report to no/such/folder"));
 }

@@ -1,87 +1,64 @@
 //! What was simulated, as the labelled lines above the tables and as JSON.
 
-use assignor::churn::{Options, Rollout, Shutdown, Simulation};
-use assignor::{GroupProtocol, GroupState, Member, Topic};
-use serde::Serialize;
+use assignor::churn::{Rollout, Shutdown, Simulation};
+use assignor::{GroupProtocol, Topic};
+use serde_json::{Value, json};
 
-use crate::numbers::{rate, whole};
+use crate::numbers::rate;
 use crate::output::count;
-use crate::subscriptions::subscribed_topics;
-use crate::wording::compare::Facts;
+use crate::wording::{compare::Facts, rounded};
 
-/// The topics that are simulated: those with a subscriber, or all if there are no members yet.
-pub fn read_topics(state: &GroupState) -> Vec<&Topic> {
-    let read = subscribed_topics(state);
-    let is_read = |topic: &&Topic| state.members().len() == 0 || read.contains(topic.name());
-    state.topics().filter(is_read).collect()
-}
-
-pub fn partitions<'a>(topics: &[&'a Topic]) -> impl Iterator<Item = (&'a str, i32)> {
-    let topics = topics.iter();
-    topics.flat_map(|topic| (0..topic.partition_count()).map(|number| (topic.name(), number)))
-}
-
-pub fn labelled(state: &GroupState, facts: &Facts) -> Vec<(&'static str, String)> {
+pub fn labelled(facts: &Facts) -> Vec<(&'static str, String)> {
     let (simulation, options) = (facts.simulation, facts.simulation.options());
-    let static_members = match options.static_membership {
-        // An empty group counts one, since those that join it will be static.
-        true => state.members().len().max(1),
-        false => state.members().filter_map(Member::instance_id).count(),
-    };
-    let events = Vec::from_iter(simulation.events().iter().map(facts.event_name));
-    let guess = if facts.inquiry.round_is_guessed {
-        " (a guess)"
-    } else {
-        ""
-    };
-    let timings = format!(
-        "round {:?}{guess}, restart {:?}",
-        options.round, options.restart
-    );
-    let classic = format!(
-        "session timeout {:?}, heartbeat {:?}, initial delay {:?}",
-        options.session_timeout, options.heartbeat, options.initial_delay
-    );
-    let kip848 = format!(
-        "session timeout {:?}, heartbeat {:?}, assignment interval {:?}",
-        options.kip848.session_timeout,
-        options.kip848.heartbeat,
-        options.kip848.assignment_interval
-    );
-    let chance = match simulation.runs() {
-        1 => format!("one run, seed {}", options.seed),
-        runs => format!("the median of {runs} runs, seed {}", options.seed),
-    };
-    let shows = |protocol| {
-        facts
-            .comparison
-            .outcomes()
-            .iter()
-            .any(|row| row.protocol() == protocol)
-    };
-    let lines = [
+    let (outcomes, kip848) = (facts.comparison.outcomes(), &options.kip848);
+    let events = Vec::from_iter(simulation.events().iter().map(|event| facts.event(event)));
+    let guess = facts.inquiry.round_is_guessed.then_some(" (a guess)");
+    let (round, guess, restart) = (options.round, guess.unwrap_or_default(), options.restart);
+    let mut lines = vec![
+        ("Group", group(facts)),
+        ("Events", events.join(", ")),
         (
-            "Group",
-            Some(group(state, static_members, facts.hides_static)),
+            "Timings",
+            format!("round {round:?}{guess}, restart {restart:?}"),
         ),
-        ("Events", Some(events.join(", "))),
-        ("Timings", Some(timings)),
-        ("Classic", shows(GroupProtocol::Classic).then_some(classic)),
-        ("KIP-848", shows(GroupProtocol::Consumer).then_some(kip848)),
-        ("Restarts", Some(restarts(options, static_members > 0))),
-        ("Records", records(state, simulation)),
-        ("Figures", Some(chance)),
     ];
-    let lines = lines.into_iter();
+    let shows = |protocol| outcomes.iter().any(|row| row.protocol() == protocol);
+    let timings = |timeout, heartbeat, other, time| {
+        format!("session timeout {timeout:?}, heartbeat {heartbeat:?}, {other} {time:?}")
+    };
+    if shows(GroupProtocol::Classic) {
+        let (timeout, delay) = (options.session_timeout, options.initial_delay);
+        let timings = timings(timeout, options.heartbeat, "initial delay", delay);
+        lines.push(("Classic", timings));
+    }
+    if shows(GroupProtocol::Consumer) {
+        let (timeout, interval) = (kip848.session_timeout, kip848.assignment_interval);
+        let timings = timings(timeout, kip848.heartbeat, "assignment interval", interval);
+        lines.push(("KIP-848", timings));
+    }
+    lines.push(("Restarts", restarts(facts)));
+    lines.extend(records(facts).map(|records| ("Records", records)));
+    let runs = match simulation.runs() {
+        1 => "one run".to_owned(),
+        runs => format!("the median of {runs} runs"),
+    };
+    lines.push(("Figures", format!("{runs}, seed {}", options.seed)));
     lines
-        .filter_map(|(label, fact)| Some((label, fact?)))
-        .collect()
 }
 
-fn group(state: &GroupState, static_members: usize, hides_static: bool) -> String {
-    let members = state.members().len();
-    let membership = match static_members {
-        0 if hides_static => "static or not, the input cannot tell".to_owned(),
+/// An empty group counts one, if those that join it will be static.
+fn static_members(facts: &Facts) -> usize {
+    let members = facts.state.members();
+    match facts.simulation.options().static_membership {
+        true => members.len().max(1),
+        false => members.filter_map(|member| member.instance_id()).count(),
+    }
+}
+
+fn group(facts: &Facts) -> String {
+    let (state, members) = (facts.state, facts.state.members().len());
+    let membership = match static_members(facts) {
+        0 if facts.hides_static => "static or not, the input cannot tell".to_owned(),
         0 => "dynamic".to_owned(),
         all if all >= members => "static".to_owned(),
         some => format!("{some} static"),
@@ -93,28 +70,26 @@ fn group(state: &GroupState, static_members: usize, hides_static: bool) -> Strin
         (_, Some(name)) => format!(", now on {name}"),
         (_, None) => String::new(),
     };
-    format!(
-        "{}{}, {} ({membership}){now}",
-        name.unwrap_or_default(),
-        count(partitions(&read_topics(state)).count(), "partition"),
-        count(members, "member"),
-    )
+    let first = facts.comparison.outcomes().first();
+    let partitions = first.map_or(0, |outcome| outcome.switch().partitions());
+    let (partitions, members) = (count(partitions, "partition"), count(members, "member"));
+    let name = name.unwrap_or_default();
+    format!("{name}{partitions}, {members} ({membership}){now}")
 }
 
-fn restarts(options: &Options, has_static_members: bool) -> String {
-    let order = match options.rollout {
-        Rollout::Deployment { .. } if has_static_members => {
+fn restarts(facts: &Facts) -> String {
+    let (options, jitter) = (
+        facts.simulation.options(),
+        facts.simulation.options().jitter,
+    );
+    let order = match bounds(options.rollout) {
+        Some(_) if static_members(facts) > 0 => {
             "as a StatefulSet, one at a time, since members are static".to_owned()
         }
-        Rollout::Deployment {
-            max_surge,
-            max_unavailable,
-            ..
-        } => format!(
-            "as a Deployment (max surge {max_surge}, max unavailable {max_unavailable}, jitter {:?})",
-            options.jitter
+        Some([surge, unavailable]) => format!(
+            "as a Deployment (max surge {surge}, max unavailable {unavailable}, jitter {jitter:?})"
         ),
-        _ => "one by one".to_owned(),
+        None => "one by one".to_owned(),
     };
     match options.shutdown {
         Shutdown::Kill => format!("{order}, killed"),
@@ -122,81 +97,54 @@ fn restarts(options: &Options, has_static_members: bool) -> String {
     }
 }
 
-fn records(state: &GroupState, simulation: &Simulation) -> Option<String> {
-    let (traffic, topics) = (simulation.options().traffic?, read_topics(state));
-    let lags = partitions(&topics).filter_map(|(topic, number)| state.lag(topic, number));
-    let spread = match () {
-        _ if topics.iter().any(|topic| topic.has_rates()) => "spread as measured",
-        _ if topics.iter().any(|topic| topic.has_weights()) => "spread by weight",
+/// A Deployment's max surge and max unavailable.
+fn bounds(rollout: Rollout) -> Option<[String; 2]> {
+    match rollout {
+        Rollout::Deployment {
+            max_surge,
+            max_unavailable,
+            ..
+        } => Some([max_surge.to_string(), max_unavailable.to_string()]),
+        _ => None,
+    }
+}
+
+fn records(facts: &Facts) -> Option<String> {
+    let (traffic, mut topics) = (facts.simulation.options().traffic?, facts.state.topics());
+    let has_rates = topics.clone().any(Topic::has_rates);
+    let spread = match (has_rates, topics.any(Topic::has_weights)) {
+        (true, _) => "spread as measured",
+        (_, true) => "spread by weight",
         _ => "assumed even over the partitions",
     };
+    let measured = |figure| rounded(figure) + "/s";
+    let write = if has_rates { measured } else { rate };
+    let [produced, handled] = [traffic.rate(), traffic.capacity()].map(write);
     Some(format!(
-        "{} produced, {spread}, {} per consumer, starting lag {}",
-        rate(traffic.rate()),
-        rate(traffic.capacity()),
-        whole(lags.fold(0.0, |sum, lag| sum + lag as f64))
+        "{produced} produced, {spread}, {handled} per consumer"
     ))
 }
 
-/// The values that a simulation used.
-#[derive(Serialize)]
-pub struct Settings {
-    session_timeout_seconds: f64,
-    heartbeat_seconds: f64,
-    round_seconds: f64,
-    restart_seconds: f64,
-    jitter_seconds: f64,
-    initial_delay_seconds: f64,
-    kip848_session_timeout_seconds: f64,
-    kip848_heartbeat_seconds: f64,
-    kip848_assignment_interval_seconds: f64,
-    deployment: Option<Deployment>,
-    kill: bool,
-    #[serde(rename = "static")]
-    static_membership: bool,
-    rate_per_second: Option<f64>,
-    capacity_per_second: Option<f64>,
-    seed: u64,
-    runs: u32,
-}
-
-#[derive(Serialize)]
-struct Deployment {
-    max_surge: String,
-    max_unavailable: String,
-}
-
-impl Settings {
-    pub fn new(simulation: &Simulation) -> Self {
-        let options = simulation.options();
-        let deployment = match options.rollout {
-            Rollout::Deployment {
-                max_surge,
-                max_unavailable,
-                ..
-            } => Some(Deployment {
-                max_surge: max_surge.to_string(),
-                max_unavailable: max_unavailable.to_string(),
-            }),
-            _ => None,
-        };
-        Self {
-            session_timeout_seconds: options.session_timeout.as_secs_f64(),
-            heartbeat_seconds: options.heartbeat.as_secs_f64(),
-            round_seconds: options.round.as_secs_f64(),
-            restart_seconds: options.restart.as_secs_f64(),
-            jitter_seconds: options.jitter.as_secs_f64(),
-            initial_delay_seconds: options.initial_delay.as_secs_f64(),
-            kip848_session_timeout_seconds: options.kip848.session_timeout.as_secs_f64(),
-            kip848_heartbeat_seconds: options.kip848.heartbeat.as_secs_f64(),
-            kip848_assignment_interval_seconds: options.kip848.assignment_interval.as_secs_f64(),
-            deployment,
-            kill: options.shutdown == Shutdown::Kill,
-            static_membership: options.static_membership,
-            rate_per_second: options.traffic.map(|traffic| traffic.rate()),
-            capacity_per_second: options.traffic.map(|traffic| traffic.capacity()),
-            seed: options.seed,
-            runs: simulation.runs(),
-        }
-    }
+pub fn settings(simulation: &Simulation) -> Value {
+    let (options, kip848) = (simulation.options(), &simulation.options().kip848);
+    let deployment = bounds(options.rollout)
+        .map(|[surge, unavailable]| json!({"max_surge": surge, "max_unavailable": unavailable}));
+    json!({
+        "session_timeout_seconds": options.session_timeout.as_secs_f64(),
+        "heartbeat_seconds": options.heartbeat.as_secs_f64(),
+        "round_seconds": options.round.as_secs_f64(),
+        "restart_seconds": options.restart.as_secs_f64(),
+        "jitter_seconds": options.jitter.as_secs_f64(),
+        "initial_delay_seconds": options.initial_delay.as_secs_f64(),
+        "kip848_session_timeout_seconds": kip848.session_timeout.as_secs_f64(),
+        "kip848_heartbeat_seconds": kip848.heartbeat.as_secs_f64(),
+        "kip848_assignment_interval_seconds": kip848.assignment_interval.as_secs_f64(),
+        "deployment": deployment,
+        "kill": options.shutdown == Shutdown::Kill,
+        "static": options.static_membership,
+        "rate_per_second": options.traffic.map(|traffic| traffic.rate()),
+        "capacity_per_second": options.traffic.map(|traffic| traffic.capacity()),
+        "seed": options.seed,
+        "runs": simulation.runs(),
+    })
 }

@@ -5,9 +5,9 @@ use std::time::Duration;
 use anyhow::Result;
 use assignor::churn::{Allowance, Kip848Timings, Options, Rollout, Shutdown, Traffic};
 use assignor::diagnosis::{self, Diagnosis};
+use assignor::history::History;
 use assignor::{GroupState, Topic};
 
-use crate::input::Input;
 use crate::numbers::{self, parse_rate, time};
 use crate::output::note;
 use crate::usage::misuse;
@@ -41,7 +41,7 @@ pub struct SettingsArgs {
     heartbeat: Option<Duration>,
     /// From the last member's rejoin until all are reading again [default: 1s]
     #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Timings")]
-    round: Option<Duration>,
+    pub round: Option<Duration>,
     /// From launching a process until it asks to join [default: 10s]
     #[arg(long, value_name = "TIME", value_parser = time, help_heading = "Timings")]
     restart: Option<Duration>,
@@ -80,10 +80,6 @@ pub struct SettingsArgs {
 }
 
 impl SettingsArgs {
-    pub fn round_is_guessed(&self) -> bool {
-        self.round.is_none()
-    }
-
     pub fn options(&self) -> Result<Options> {
         let mut options = Options::default();
         options.session_timeout = self.session_timeout.unwrap_or(options.session_timeout);
@@ -130,38 +126,35 @@ impl SettingsArgs {
         timings.assignment_interval = interval.unwrap_or(timings.assignment_interval);
     }
 
-    /// What `check` says of the group, given the same capacity.
-    pub fn diagnose(&self, input: &Input) -> Result<Diagnosis> {
-        let mut options = diagnosis::Options::new();
-        if let Some(capacity) = self.capacity {
-            options = options.with_capacity(capacity).map_err(misuse)?;
-        }
-        Ok(Diagnosis::of(&input.history, &options)?)
+    /// What `check` says of a group, given the same capacity.
+    pub fn diagnose(&self, history: &History) -> Result<Diagnosis> {
+        let options = self
+            .capacity
+            .map(|capacity| diagnosis::Options::new().with_capacity(capacity));
+        let options = options.transpose().map_err(misuse)?.unwrap_or_default();
+        Ok(Diagnosis::of(history, &options)?)
     }
 
-    /// The traffic that was measured, for use where no `--rate` is given.
+    /// The measured rates, and the capacity that the diagnosis goes by.
     pub fn measured_traffic(
         &self,
         state: &GroupState,
         diagnosis: &Diagnosis,
     ) -> Result<Option<Traffic>> {
         if !state.topics().any(Topic::has_rates) {
-            let message = "--capacity needs --rate, or rates measured from two describes";
+            let message = "--capacity needs --rate, or rates measured from several describes";
             return self.capacity.map_or(Ok(None), |_| Err(misuse(message)));
         }
-        match (self.capacity, diagnosis.capacity()) {
-            (Some(_), _) => {}
-            (None, Some(seen)) => note(format!(
-                "a member is seen to handle {}, which is taken as every member's capacity; --capacity sets another",
-                numbers::rate(seen.round().max(1.0))
-            )),
-            (None, None) => note(
-                "no member falls behind and so shows its capacity; give --capacity to see the lag",
-            ),
+        let Some(capacity) = diagnosis.capacity() else {
+            note("no member is seen at its limit; give --capacity to see the lag");
+            return Ok(None);
+        };
+        if diagnosis.capacity_is_observed() {
+            let seen = numbers::rate(capacity.round().max(1.0));
+            note(format!(
+                "a member is seen to handle {seen}, which is taken as the capacity"
+            ));
         }
-        let capacity = self.capacity.or(diagnosis.capacity());
-        Ok(capacity
-            .map(|capacity| Traffic::measured(state, capacity))
-            .transpose()?)
+        Ok(Some(Traffic::measured(state, capacity)?))
     }
 }

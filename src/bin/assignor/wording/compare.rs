@@ -4,16 +4,18 @@
 use std::time::Duration;
 
 use assignor::churn::{
-    Advice, Backlog, Change, Comparison, Event, Figures, Inquiry, Outcome, Setting, Simulation,
+    Advice, Backlog, Comparison, Condition, Event, Figures, Inquiry, Outcome, Setting, Simulation,
     Verdict,
 };
-use assignor::diagnosis::{Diagnosis, FindingKind};
-use assignor::history::History;
-use assignor::{GroupProtocol, catalog};
+use assignor::diagnosis::{FindingKind, Remedy};
+use assignor::{GroupProtocol, GroupState, catalog};
 use serde::Serialize;
 
+use super::check::Report;
 use super::switching::how_to_switch;
-use super::{counted, paragraph, percent, time};
+use super::{counted, paragraph, percent, rounded, time};
+use crate::member_ids::ShortIds;
+use crate::numbers::decimal;
 
 /// What a piece of advice is about.
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -63,13 +65,14 @@ pub struct Facts<'a> {
     pub simulation: &'a Simulation,
     pub inquiry: &'a Inquiry,
     pub comparison: &'a Comparison,
-    pub history: &'a History,
-    pub diagnosis: &'a Diagnosis,
-    /// The strategy that the input names.
-    pub strategy: Option<&'a str>,
+    pub state: &'a GroupState,
+    /// What `check` says of the group.
+    pub real: Report<'a>,
+    /// What it would say at the rate that the user gave, if any.
+    pub assumed: Option<Report<'a>>,
     /// The input cannot show instance ids, so members may be static all the same.
     pub hides_static: bool,
-    pub event_name: &'a dyn Fn(&Event) -> String,
+    pub ids: ShortIds,
 }
 
 impl Facts<'_> {
@@ -84,7 +87,7 @@ impl Facts<'_> {
         );
         add(Kind::UnevenTraffic, self.uneven_traffic());
         add(Kind::Unread, self.unread());
-        if let Some(framework) = self.strategy.and_then(catalog::foreign) {
+        if let Some(framework) = self.state.strategy().and_then(catalog::foreign) {
             let text = format!(
                 "{framework} has its own assignor, and cannot use another. No row describes this \
                  group: the figures are those of plain consumers on the same partitions."
@@ -97,16 +100,16 @@ impl Facts<'_> {
             add(kind, Some(text));
         }
         for advice in self.comparison.advice() {
-            match &advice.change {
-                Change::Strategy(_) if advice.after.protocol() == self.comparison.protocol() => {
-                    add(Kind::Strategy, Some(self.change(advice)));
-                }
-                Change::Strategy(_) => add(Kind::Migration, Some(self.change(advice))),
-                Change::Setting(Setting::StaticMembership) => {
-                    add(Kind::StaticMembership, self.setting(advice));
-                }
-                _ => add(Kind::Setting, self.setting(advice)),
-            }
+            let kind = match advice.setting {
+                Some(Setting::StaticMembership) => Kind::StaticMembership,
+                Some(_) => Kind::Setting,
+                None if advice.after.protocol() == advice.before.protocol() => Kind::Strategy,
+                None => Kind::Migration,
+            };
+            add(
+                kind,
+                self.setting(advice).or_else(|| Some(self.change(advice))),
+            );
             add(Kind::CoPartitioning, self.splits_joins(advice));
         }
         let is_untried = self.comparison.is_long() && self.inquiry.tries_settings;
@@ -125,25 +128,51 @@ impl Facts<'_> {
 
     /// The row of the group's strategy, or of Kafka's default if the input names none.
     fn own(&self) -> Option<&Outcome> {
-        let mut ranking = self.comparison.ranking().iter();
-        self.outcome(&ranking.find(|row| row.verdict == Verdict::Own)?.strategy)
+        let (own, _) = self
+            .ranking()
+            .find(|(_, verdict)| *verdict == Verdict::Own)?;
+        Some(own)
     }
 
+    /// The group's own row by name, with a warning if the input does not say that it is.
+    fn named(&self, own: &Outcome) -> String {
+        match self.state.strategy() {
+            Some(_) => own.strategy().to_owned(),
+            None => format!("{} (Kafka's default, which is assumed)", own.strategy()),
+        }
+    }
+
+    fn ranking(&self) -> impl Iterator<Item = (&Outcome, Verdict)> + Clone {
+        let ranking = self.comparison.ranking().iter();
+        ranking.filter_map(|(label, verdict)| Some((self.outcome(label)?, *verdict)))
+    }
+
+    /// Writes an event with its member's id shortened.
+    pub fn event(&self, event: &Event) -> String {
+        let text = event.to_string();
+        match (event.member(), text.split_once(':')) {
+            (Some(id), Some((kind, _))) => format!("{kind}:{}", self.ids.get(id)),
+            _ => text,
+        }
+    }
+
+    /// The diagnosis' cause and first remedy. A change of strategy has a paragraph of its own.
     fn failing(&self) -> Option<String> {
-        let report = super::check::Report {
-            history: self.history,
-            diagnosis: self.diagnosis,
-            growth: 1.0,
+        let (opening, report) = match self.real.cause() {
+            Some(_) => ("`assignor check` finds the group failing.", &self.real),
+            None => ("The group would fail at this rate.", self.assumed.as_ref()?),
         };
-        let remedy = self
-            .diagnosis
-            .remedies()
-            .first()
-            .map(|remedy| report.remedy(remedy));
         let cause = report.finding(report.cause()?);
+        let is_advised = self
+            .ranking()
+            .any(|(_, verdict)| verdict == Verdict::Needed);
+        let mut remedies = report.diagnosis.remedies().iter();
+        let remedy = remedies
+            .next()
+            .filter(|remedy| !(is_advised && matches!(remedy, Remedy::ChangeStrategy { .. })));
         paragraph([
-            Some(format!("`assignor check` finds the group failing. {cause}")),
-            remedy,
+            Some(format!("{opening} {cause}")),
+            remedy.map(|remedy| report.remedy(remedy)),
         ])
     }
 
@@ -165,14 +194,21 @@ impl Facts<'_> {
         let (event, figures) = outcome.events().filter(never_drains).last()?;
         let lag = match growth(figures) {
             0.0 => "never drains".to_owned(),
-            growth => format!("grows by {}", crate::numbers::rate(growth)),
+            growth => format!("grows by {} records a second", rounded(growth)),
         };
-        let needed = self.diagnosis.members_needed();
-        let needed = needed.filter(|&needed| needed > figures.members());
+        let needed = self
+            .assumed
+            .as_ref()
+            .unwrap_or(&self.real)
+            .diagnosis
+            .members_needed();
+        // The remedy of a failing group has its own number, which leaves room to catch up.
+        let needed =
+            needed.filter(|&needed| needed > figures.members() && self.failing().is_none());
         paragraph([
             Some(format!(
                 "After {}, with {} under {}, lag {lag}.",
-                (self.event_name)(event),
+                self.event(event),
                 counted(figures.members(), "member"),
                 outcome.strategy(),
             )),
@@ -182,7 +218,7 @@ impl Facts<'_> {
 
     fn uneven_traffic(&self) -> Option<String> {
         self.simulation.options().traffic?;
-        self.diagnosis.has(FindingKind::UnevenTraffic).then(|| {
+        self.real.diagnosis.has(FindingKind::UnevenTraffic).then(|| {
             "The lag here assumes even traffic, but the end offsets show that some partitions get \
              far more. Measure the rates, from several describes."
                 .to_owned()
@@ -195,88 +231,71 @@ impl Facts<'_> {
         Some(format!(
             "After {}, no member is left to read {}. That pause has no end, and the figures count \
              only its start.",
-            (self.event_name)(event),
+            self.event(event),
             counted(figures.unread(), "partition")
         ))
     }
 
     /// Says why no other strategy of the group's protocol is recommended, if none is.
     fn no_change(&self) -> Option<(Kind, String)> {
-        let (comparison, protocol) = (self.comparison, self.comparison.protocol());
-        let Some(own) = self.own() else {
-            let name = self.strategy.unwrap_or("Kafka's default");
-            let text = format!("No row has the group's strategy ({name}), so none is recommended.");
-            return comparison
-                .recommended()
-                .is_none()
-                .then_some((Kind::Strategy, text));
-        };
-        let rivals = comparison
-            .ranking()
-            .iter()
-            .filter(|row| row.verdict != Verdict::Own);
-        let rivals = rivals.filter_map(|row| Some((self.outcome(&row.strategy)?, row.verdict)));
-        let mut rivals = rivals.filter(|(outcome, _)| outcome.protocol() == protocol);
-        if self.inquiry.needs.is_some() || rivals.clone().any(|(_, one)| one.is_advised()) {
+        if matches!(self.inquiry.condition, Condition::Failing(_)) {
             return None;
         }
-        let is_open = |(_, verdict): &(_, _)| {
-            matches!(
-                verdict,
-                Verdict::DependsOnRound { .. } | Verdict::Unconfirmed
-            )
+        let Some(own) = self.own() else {
+            let name = self.state.strategy().unwrap_or("Kafka's default");
+            let text = format!("No row has the group's strategy ({name}), so none is recommended.");
+            return Some((Kind::Strategy, text));
         };
+        let mut rivals = self.ranking().filter(|(outcome, verdict)| {
+            outcome.protocol() == own.protocol() && *verdict != Verdict::Own
+        });
+        if rivals.clone().any(|(_, verdict)| verdict.is_advised()) {
+            return None;
+        }
+        let is_open = |(_, verdict): &(_, _)| matches!(verdict, Verdict::DependsOnRound { .. });
         let (rival, verdict) = rivals.clone().find(is_open).or(rivals.next())?;
-        let (name, own_name) = (rival.strategy(), own.strategy());
+        let (name, own_name) = (rival.strategy(), self.named(own));
         let gain = format!("{name} pauses {}", difference(paused(rival), paused(own)));
-        let keep = |why| {
-            (
-                Kind::Strategy,
-                format!("Keep {own_name}. {gain}, but {why}."),
-            )
-        };
-        let measure = |rest| {
-            let guess = time(self.simulation.options().round);
-            let text = format!(
-                "Measure how long a rebalance takes, and give it as --round, before you leave \
-                 {own_name}. {gain} with the guessed round of {guess}, but {rest}."
-            );
-            (Kind::GuessedRound, text)
-        };
-        Some(match verdict {
-            Verdict::DependsOnRound {
-                round,
-                before,
-                after,
-            } => measure(format!(
-                "{} with {}",
-                difference(after, before),
-                time(round)
-            )),
-            Verdict::Unconfirmed => measure("other rounds are too much work to try".to_owned()),
-            Verdict::Busier => keep("it may spread the load worse"),
-            Verdict::GoesBack => keep("going back to eager means stopping the whole group"),
-            Verdict::LosesGuarantee => keep("it lacks the weights or the joins that yours keeps"),
+        let objection = match verdict {
+            Verdict::DependsOnRound { round, ratio } => {
+                let quick =
+                    ratio.map_or("an unknown amount".into(), |ratio| difference(ratio, 1.0));
+                let text = format!(
+                    "Measure how long a rebalance takes, and give it as --round, before you leave \
+                     {own_name}: {gain} with the guessed round of {}, but {quick} with {}.",
+                    time(self.simulation.options().round),
+                    time(round)
+                );
+                return Some((Kind::GuessedRound, text));
+            }
+            Verdict::Busier => format!("{gain}, but it may spread the load worse"),
+            Verdict::GoesBack => {
+                format!("{gain}, but going back to eager means stopping the group")
+            }
+            Verdict::LosesGuarantee => format!("{gain}, but it lacks the weights or the joins"),
             Verdict::NotWorthNewCode => {
-                keep("Kafka does not ship it, and this group can do without")
+                format!("{gain}, but Kafka lacks it, and the group can do without")
             }
-            _ => {
-                let text =
-                    format!("Keep {own_name}. No strategy of its protocol pauses clearly less.");
-                (Kind::Strategy, text)
-            }
-        })
+            _ => "no other strategy of its protocol pauses clearly less".to_owned(),
+        };
+        let text = match self.state.strategy() {
+            Some(_) => format!("Keep {own_name}: {objection}."),
+            None => format!("Nothing is recommended over {own_name}: {objection}."),
+        };
+        Some((Kind::Strategy, text))
     }
 
     fn change(&self, advice: &Advice) -> String {
         let (old, new) = (advice.before.strategy(), advice.after.strategy());
-        let mut ranking = self.comparison.ranking().iter();
-        let verdict = ranking
-            .find(|row| row.strategy == new)
-            .map(|row| row.verdict);
+        let standing = self
+            .ranking()
+            .find(|(outcome, _)| outcome.strategy() == new);
+        let verdict = standing.map(|(_, verdict)| verdict);
         let pause = difference(paused(&advice.after), paused(&advice.before));
         let reason = match verdict {
-            Some(Verdict::Needed) => format!("The group needs it to keep up. It pauses {pause}."),
+            Some(Verdict::Needed) => {
+                format!("That is a remedy for the fault above. It pauses {pause}.")
+            }
             Some(Verdict::KeepsUp) => {
                 format!("It keeps up after every event, and {old} does not. It pauses {pause}.")
             }
@@ -288,32 +307,36 @@ impl Facts<'_> {
         let [from, to] = [old, new].map(|label| catalog::find(label).ok());
         let steps = to.map(|to| {
             how_to_switch(
-                from.filter(|_| self.strategy.is_some()),
+                from.filter(|_| self.state.strategy().is_some()),
                 self.comparison.protocol(),
                 to,
             )
         });
         format!(
-            "Change from {old} to {new}. {reason} {}",
+            "Change from {} to {new}. {reason} {}",
+            self.named(&advice.before),
             steps.unwrap_or_default()
         )
     }
 
     fn saving(&self, advice: &Advice) -> String {
         let [before, after] = [&advice.before, &advice.after].map(paused);
-        let [share, least] = [1.0 - after / before, advice.least_saving].map(percent);
+        // A pause that remains is never rounded away.
+        let most = if after > 0.0 { 0.99 } else { 1.0 };
+        let shares = [1.0 - after / before, advice.least_saving];
+        let [share, least] = shares.map(|share: f64| percent(share.min(most)));
         let range = match self.inquiry.round_is_guessed && least != share {
             true => format!(", and at least {least} with any round from 20 ms to 1 s"),
             false => String::new(),
         };
-        let [before, after] = [before, after].map(crate::numbers::decimal);
+        let [before, after] = [before, after].map(decimal);
         format!("takes {share} off the pause ({before} to {after}){range}")
     }
 
     fn splits_joins(&self, advice: &Advice) -> Option<String> {
         let (old, new) = (advice.before.strategy(), advice.after.strategy());
         let keeps_joins = |label| catalog::find(label).is_ok_and(catalog::Entry::keeps_joins);
-        let [first, second] = self.diagnosis.joined()?;
+        let [first, second] = self.real.diagnosis.joined()?;
         (keeps_joins(old) && !keeps_joins(new)).then(|| {
             format!(
                 "Do not change to {new} if the application joins {first:?} with {second:?}: it may \
@@ -324,32 +347,32 @@ impl Facts<'_> {
 
     fn setting(&self, advice: &Advice) -> Option<String> {
         let is_classic = advice.after.protocol() == GroupProtocol::Classic;
-        let (action, price) = match advice.change {
-            Change::Setting(Setting::Surge) => (
+        let (action, price) = match advice.setting? {
+            Setting::Surge => (
                 "Start all new pods at once (a Deployment with maxSurge 100% and maxUnavailable 0)",
                 "It takes room for twice the pods, and a bad release reaches all partitions at once",
             ),
-            Change::Setting(Setting::CleanShutdown) => (
+            Setting::CleanShutdown => (
                 "Close the consumer on SIGTERM",
                 "It takes a shutdown hook, and a grace period in which that can finish",
             ),
-            Change::Setting(Setting::Heartbeat) if is_classic => (
+            Setting::Heartbeat if is_classic => (
                 "Set heartbeat.interval.ms=1000",
                 "The broker has more heartbeats to answer",
             ),
-            Change::Setting(Setting::Heartbeat) => (
+            Setting::Heartbeat => (
                 "Set the group's consumer.heartbeat.interval.ms=1000, on the broker",
                 "The broker's group.consumer.min.heartbeat.interval.ms must be lowered to allow it",
             ),
-            Change::Setting(Setting::SessionTimeout) => (
+            Setting::SessionTimeout => (
                 "Set session.timeout.ms=10000",
                 "A member that stalls or is cut off for 10 s is then expelled",
             ),
-            Change::Setting(Setting::AssignmentInterval) => (
+            Setting::AssignmentInterval => (
                 "Set the group's consumer.assignment.interval.ms=0, on a broker from Kafka 4.3",
                 "The broker then runs its assignor for every single change",
             ),
-            Change::Setting(Setting::StaticMembership) => (
+            Setting::StaticMembership => (
                 match self.hides_static {
                     true => "Give every member a group.instance.id, unless it has one already",
                     false => "Give every member a group.instance.id",
@@ -384,7 +407,7 @@ impl Facts<'_> {
     }
 
     fn cross_rack(&self) -> Option<String> {
-        self.diagnosis.has(FindingKind::CrossRack).then(|| {
+        self.real.diagnosis.has(FindingKind::CrossRack).then(|| {
             "The group reads across racks, and `assignor check` says how much. A lower CROSS-RACK \
              saves traffic only if the brokers have a replica.selector.class."
                 .to_owned()

@@ -75,7 +75,7 @@ impl Axis {
             let right = (left + NARROWEST_PANEL + spare * seconds.sqrt() / weight).round();
             width = right + GAP;
             Panel {
-                title: title(timeline.event()),
+                title: title(&timeline.event),
                 left,
                 right,
                 seconds,
@@ -117,11 +117,8 @@ impl Axis {
 
 /// The event, a little of the calm after it, and some of the time that the lag takes to drain.
 fn seconds_shown(timeline: &Timeline) -> f64 {
-    let settled = timeline.duration().as_secs_f64();
-    let drained = timeline
-        .lag()
-        .last()
-        .map_or(0.0, |(at, _)| at.as_secs_f64());
+    let settled = timeline.duration.as_secs_f64();
+    let drained = timeline.lag.last().map_or(0.0, |(at, _)| at.as_secs_f64());
     drained.clamp(settled * 1.1, settled * 1.6)
 }
 

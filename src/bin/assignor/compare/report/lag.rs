@@ -12,7 +12,7 @@ const HEIGHT: f64 = BOTTOM + 20.0;
 
 /// The top of the scale that all strategies share.
 pub fn highest(runs: &[Vec<Timeline>]) -> f64 {
-    let points = runs.iter().flatten().flat_map(Timeline::lag);
+    let points = runs.iter().flatten().flat_map(|timeline| &timeline.lag);
     points.map(|(_, lag)| *lag).fold(1.0, f64::max)
 }
 
@@ -21,7 +21,7 @@ pub fn chart(run: &[Timeline], axis: &Axis, highest: f64) -> Markup {
         text.label x=(GUTTER - 6.0) y=(TOP + 4.0) { (whole(highest)) }
         text.label x=(GUTTER - 6.0) y=((TOP + BOTTOM) / 2.0 + 4.0) { "lag, in records" }
         text.label x=(GUTTER - 6.0) y=(BOTTOM + 3.0) { "0" }
-        @for (timeline, panel) in run.iter().zip(&axis.panels).filter(|(it, _)| !it.lag().is_empty()) {
+        @for (timeline, panel) in run.iter().zip(&axis.panels).filter(|(timeline, _)| !timeline.lag.is_empty()) {
             path.grid d={ "M" (panel.left) " " (TOP) "H" (panel.right) } {}
             path.lag d=(area(timeline, panel, highest)) {}
         }
@@ -33,7 +33,7 @@ pub fn chart(run: &[Timeline], axis: &Axis, highest: f64) -> Markup {
 /// The curve up to the panel's right edge, where it is cut or to which it is continued.
 fn visible(timeline: &Timeline, panel: &Panel) -> Vec<(f64, f64)> {
     let mut points: Vec<_> = timeline
-        .lag()
+        .lag
         .iter()
         .map(|(at, lag)| (at.as_secs_f64(), *lag))
         .collect();

@@ -24,7 +24,7 @@ pub struct Palette(IndexMap<String, (String, String)>);
 
 impl Palette {
     pub fn new(runs: &[Vec<Timeline>], short: impl Fn(&str) -> String) -> Self {
-        let tracks = runs.iter().flatten().flat_map(Timeline::tracks);
+        let tracks = runs.iter().flatten().flat_map(|timeline| &timeline.tracks);
         let readers = tracks.flat_map(Track::readers);
         let names: BTreeSet<_> = readers.filter_map(|(_, name)| name.map(natural)).collect();
         let entries = names.into_iter().enumerate().map(|(place, (.., name))| {
@@ -141,7 +141,7 @@ fn first_owner(track: &Track) -> Option<&str> {
 }
 
 pub fn chart(run: &[Timeline], axis: &Axis, palette: &Palette) -> Markup {
-    let tracks = run.first().map_or(&[][..], Timeline::tracks);
+    let tracks = run.first().map_or(&[][..], |timeline| &timeline.tracks);
     let is_grouped = tracks.len() > MOST_LABELLED_ROWS;
     let mut order: Vec<usize> = (0..tracks.len()).collect();
     let mut row_height = ROW_HEIGHT;
@@ -153,12 +153,12 @@ pub fn chart(run: &[Timeline], axis: &Axis, palette: &Palette) -> Markup {
     let mut shapes = Shapes::default();
     for (timeline, panel) in run.iter().zip(&axis.panels) {
         for (row, &place) in order.iter().enumerate() {
-            shapes.add(&timeline.tracks()[place], row, panel);
+            shapes.add(&timeline.tracks[place], row, panel);
         }
     }
     let label = |&place: &usize| match (&tracks[place], is_grouped) {
         (track, true) => first_owner(track).map_or(String::new(), |name| palette.0[name].1.clone()),
-        (track, false) => format!("{}-{}", track.topic(), track.partition()),
+        (track, false) => format!("{}-{}", track.topic, track.partition),
     };
     let content = html! {
         (axis.titles(13.0))
@@ -191,7 +191,7 @@ fn gaps(rows: usize, axis: &Axis) -> Markup {
 fn rebalances(run: &[Timeline], axis: &Axis) -> Markup {
     let marks = run.iter().zip(&axis.panels).flat_map(|(timeline, panel)| {
         timeline
-            .rebalances()
+            .rebalances
             .iter()
             .map(|&at| format!("M{:.1} {}v6", panel.x(at.as_secs_f64()), TOP - 8.0))
     });
