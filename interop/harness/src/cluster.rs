@@ -6,6 +6,7 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 use std::{fs, thread};
 
 use crate::{Broker, output_of, wait_for};
@@ -47,6 +48,7 @@ pub struct ClusterBuilder {
     settings: String,
     jars: Vec<PathBuf>,
     is_secured: bool,
+    is_alone: bool,
 }
 
 impl ClusterBuilder {
@@ -68,18 +70,35 @@ impl ClusterBuilder {
         self
     }
 
+    /// Leaves out brokers 2 and 3.
+    pub fn alone(mut self) -> Self {
+        self.is_alone = true;
+        self.setting("default.replication.factor", "1")
+            .setting("offsets.topic.replication.factor", "1")
+            .setting("share.coordinator.state.topic.replication.factor", "1")
+            .setting("share.coordinator.state.topic.min.isr", "1")
+            .setting("transaction.state.log.replication.factor", "1")
+            .setting("transaction.state.log.min.isr", "1")
+            .setting("transaction.state.log.num.partitions", "1")
+    }
+
     /// Starts the nodes, and waits until they can coordinate groups.
     pub fn start(self) -> Cluster {
         let mut controller = Broker::spawn(&self.jars, None);
         // They share one log, so that a group's rounds are found whoever coordinates it.
         let spawn = |id| (id, Broker::spawn(&self.jars, Some(&controller.log_file())));
-        let brokers = BTreeMap::from([1, 2, 3].map(spawn));
+        let count = if self.is_alone { 1 } else { 3 };
+        let brokers = BTreeMap::from_iter((1..=count as i32).map(spawn));
         let security = match self.is_secured {
             true => security_settings(&controller.folder),
             false => String::new(),
         };
         let addresses = free_addresses();
-        let (quorum, plain, secure) = (&addresses[0], &addresses[1..4], &addresses[4..]);
+        let (quorum, plain, secure) = (
+            &addresses[0],
+            &addresses[1..][..count],
+            &addresses[4..][..count],
+        );
         let start = |node: &Broker, own: String| {
             let common = format!("{SETTINGS}{security}controller.quorum.voters=0@{quorum}\n");
             let settings = format!("{common}{own}\n{}", self.settings);
@@ -154,6 +173,25 @@ impl Cluster {
     pub fn commit(&self, groups: &[String], topic: &str, partitions: i32, offset: i64) {
         let groups = groups.join(" ");
         self.ask(&format!("commit {topic} {partitions} {offset} {groups}"));
+    }
+
+    /// Writes one record to a topic's first partition, in a transaction that stays open.
+    pub fn open_transaction(&self, topic: &str) {
+        self.ask(&format!("transaction {} {topic}", self.address()));
+    }
+
+    /// Sets how long a topic keeps its records.
+    pub fn retain(&self, topic: &str, time: Duration) {
+        self.ask(&format!("retain {topic} {}", time.as_millis()));
+    }
+
+    /// Starts an OAuth server with the brokers' certificate, and gives its URL. See `Logins.java`.
+    pub fn serve_tokens(&self) -> String {
+        let keystore = self.folder.join("broker.p12");
+        self.ask(&format!(
+            "tokens {} {KEYSTORE_PASSWORD}",
+            keystore.display()
+        ))
     }
 
     /// Starts a member of a share group, without waiting for it to join.

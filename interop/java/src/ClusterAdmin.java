@@ -6,12 +6,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.ScramCredentialInfo;
 import org.apache.kafka.clients.admin.ScramMechanism;
 import org.apache.kafka.clients.admin.UserScramCredentialUpsertion;
 import org.apache.kafka.clients.consumer.KafkaShareConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
@@ -19,10 +23,12 @@ import org.apache.kafka.common.acl.AccessControlEntry;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.resource.PatternType;
 import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.StringSerializer;
 
 /** The requests to {@link Broker} that only a cluster's tests make. */
 final class ClusterAdmin {
@@ -39,6 +45,9 @@ final class ClusterAdmin {
             case "deny" -> deny(admin, words[1], ResourceType.fromString(words[2]), words[3]);
             case "commit" -> commit(admin, words);
             case "share" -> joinShareGroup(words[1], words[2], words[3]);
+            case "transaction" -> openTransaction(words[1], words[2]);
+            case "retain" -> retain(admin, words[1], words[2]);
+            case "tokens" -> Logins.serveTokens(words[1], words[2]);
             default -> throw new IllegalArgumentException("unknown request " + words[0]);
         };
     }
@@ -85,6 +94,24 @@ final class ClusterAdmin {
             commit.get();
         }
         return commits.size();
+    }
+
+    private static String retain(Admin admin, String topic, String millis) throws Exception {
+        ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+        AlterConfigOp set = new AlterConfigOp(new ConfigEntry("retention.ms", millis), AlterConfigOp.OpType.SET);
+        admin.incrementalAlterConfigs(Map.of(resource, List.of(set))).all().get();
+        return millis;
+    }
+
+    /** Gives the offset of a record whose transaction stays open until this process ends. */
+    private static long openTransaction(String address, String topic) throws Exception {
+        Map<String, Object> settings =
+            Map.of("bootstrap.servers", address, "transactional.id", topic, "transaction.timeout.ms", 900_000);
+        KafkaProducer<String, String> producer =
+            new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
+        producer.initTransactions();
+        producer.beginTransaction();
+        return producer.send(new ProducerRecord<>(topic, 0, null, "record")).get().offset();
     }
 
     /** Starts a member of a share group, which polls until this process ends. */

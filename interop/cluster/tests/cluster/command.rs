@@ -17,7 +17,7 @@ pub struct Outcome {
     pub took: Duration,
 }
 
-/// `arguments` are parted by spaces. Unless they set a timeout, it is long enough for a busy machine.
+/// `arguments` are separated by spaces. Unless they set a timeout, it is long enough for a busy machine.
 pub fn command(address: &str, arguments: &str) -> Command {
     let mut command = live_assignor_command();
     command.args(arguments.split(' '));
@@ -39,6 +39,12 @@ pub fn show(address: &str, group: &str) -> Value {
     run(address, &format!("show --group {group} --format json")).json()
 }
 
+/// Takes out of a group what differs from one reading to the next.
+pub fn timeless(mut group: Value) -> Value {
+    group.as_object_mut().unwrap().remove("looks");
+    group
+}
+
 impl Outcome {
     pub fn of(output: Output, start: Instant) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
@@ -56,7 +62,13 @@ impl Outcome {
     #[track_caller]
     pub fn json(&self) -> Value {
         assert_eq!(self.code, Some(0), "{}", self.stderr);
-        serde_json::from_str(&self.stdout).unwrap()
+        self.printed()
+    }
+
+    /// Gives the JSON, whatever the exit code.
+    #[track_caller]
+    pub fn printed(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{self:?}"))
     }
 
     /// Gives the names in the JSON of several groups, in order.

@@ -8,7 +8,7 @@ use harness::Client::{FranzGo, Java, Librdkafka};
 use harness::{Action, Cluster, Group, Member, Owners, wait_for};
 use serde_json::{Value, json};
 
-use crate::command::{Outcome, command, run, show};
+use crate::command::{Outcome, command, run, show, timeless};
 
 /// These are the consumer groups, in name order. There is also a share group, `shared`.
 pub const NAMES: [&str; 5] = ["classic", "empty", "kip848", "skewed", "static"];
@@ -29,7 +29,7 @@ pub struct Groups<'a> {
 
 impl<'a> Groups<'a> {
     pub fn start(cluster: &'a Cluster) -> Self {
-        cluster.create_topic_on("placed", &[&[1, 2], &[2, 3], &[3, 1]]);
+        cluster.create_topic("idle", 2);
         cluster.create_topic("queue", 1);
         cluster.start_share_group("shared", "queue");
         // A frozen member stays in its group this long.
@@ -63,9 +63,8 @@ impl<'a> Groups<'a> {
         let owners =
             [&mut classic, &mut kip848, &mut fixed, &mut skewed].map(|group| group.settle());
 
-        (0..3)
-            .for_each(|partition| _ = cluster.produce("placed", partition, 10 + partition as u32));
-        cluster.commit(&["empty".into()], "placed", 2, 4);
+        (0..2).for_each(|partition| _ = cluster.produce("idle", partition, 4));
+        cluster.commit(&["empty".into()], "idle", 2, 4);
         let produced: i64 = (0..4)
             .map(|partition| cluster.produce("clicks", partition, 20))
             .sum();
@@ -123,7 +122,7 @@ impl<'a> Groups<'a> {
         );
     }
 
-    /// Freezes the skewed group, and produces a backlog between the command's two samples.
+    /// Freezes the skewed group, and produces a backlog after the command's first look.
     pub fn rates_are_those_produced(&mut self) {
         ["one", "two"]
             .iter()
@@ -192,6 +191,9 @@ impl<'a> Groups<'a> {
 }
 
 pub fn racks_are_those_of_the_brokers(cluster: &Cluster) {
+    cluster.create_topic_on("placed", &[&[1, 2], &[2, 3], &[3, 1]]);
+    (0..3).for_each(|partition| _ = cluster.produce("placed", partition, 10 + partition as u32));
+    cluster.commit(&["empty".into()], "placed", 2, 4);
     let placed = json!({
         "partitions": 3,
         "racks": [["a", "b"], ["b", "c"], ["a", "c"]],
@@ -204,7 +206,7 @@ pub fn racks_are_those_of_the_brokers(cluster: &Cluster) {
         "group": "empty", "state": "empty", "protocol": "classic", "broker_racks": ["a", "b", "c"],
         "topics": {"placed": placed}, "members": {}
     });
-    assert_eq!(show(cluster.address(), "empty"), expected);
+    assert_eq!(timeless(show(cluster.address(), "empty")), expected);
 }
 
 /// Each gives the same from the cluster as from the file that `show` saved.
@@ -220,11 +222,9 @@ pub fn every_subcommand_reads_the_cluster(cluster: &Cluster) {
         let mut from_file = harness::live_assignor_command();
         from_file.args(arguments.split(' ')).arg(saved.path());
         let from_file = Outcome::of(from_file.output().unwrap(), Instant::now());
-        assert_eq!(
-            run(cluster.address(), &arguments).json(),
-            from_file.json(),
-            "{subcommand}"
-        );
+        let both = [run(cluster.address(), &arguments), from_file];
+        let [live, saved] = both.map(|outcome| timeless(outcome.printed()));
+        assert_eq!(live, saved, "{subcommand}");
     }
     run(cluster.address(), "show").is_refused_with("5 groups; pick one with --group");
 }
