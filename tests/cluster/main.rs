@@ -2,11 +2,13 @@
 
 #![cfg(feature = "live")]
 
+mod faults;
 mod looks;
-#[allow(dead_code)]
 mod mock;
 mod settings;
+mod watch;
 
+use std::collections::BTreeMap;
 use std::process::Command;
 
 use serde_json::Value;
@@ -58,4 +60,16 @@ impl Outcome {
         assert_eq!((self.code, &*self.stdout), (Some(1), ""), "{self:?}");
         self.says(words)
     }
+}
+
+/// Gives each group's status in what `check` printed.
+fn statuses(checked: &Value) -> BTreeMap<&str, &str> {
+    let groups = checked["groups"].as_array().unwrap().iter();
+    (groups.map(|group| {
+        (
+            group["group"].as_str().unwrap(),
+            group["status"].as_str().unwrap(),
+        )
+    }))
+    .collect()
 }

@@ -1,6 +1,8 @@
 //! `assignor check`: whether one group or all are failing, why, and what would fix it.
 
 mod tables;
+#[cfg(feature = "live")]
+mod watch;
 
 use std::io::{self, Write};
 use std::time::Duration;
@@ -42,6 +44,9 @@ pub struct Args {
     /// could not be judged; repeat it for several
     #[arg(long, value_name = "KIND", value_delimiter = ',', ignore_case = true, value_parser = FailOn::parser())]
     fail_on: Vec<FailOn>,
+    /// Keep looking at the cluster until interrupted, and judge the last --apart [default: 3min]
+    #[arg(long, requires = "bootstrap_server", conflicts_with_all = ["files", "fail_on", "topics", "members"])]
+    watch: bool,
     #[command(flatten)]
     output: FormatArgs,
     #[command(flatten)]
@@ -143,6 +148,10 @@ impl Args {
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
     let options = args.options()?;
+    #[cfg(feature = "live")]
+    if args.watch {
+        return watch::run(&args, &options, out);
+    }
     let groups = args.input.read_all()?;
     let groups = diagnose(&groups, &options, args.growth);
     let lacks_capacity = |group: &&Checked<'_>| {
@@ -158,6 +167,15 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
     let printed = args.write(out, &groups);
     // A script gets its answer even if the reader of the output has stopped early.
     fail_on(&args.fail_on, &groups)?;
+    let unread = Vec::from_iter(
+        groups
+            .iter()
+            .filter(|group| group.source.is_err())
+            .map(Checked::name),
+    );
+    if args.input.is_cluster() && !unread.is_empty() {
+        bail!("could not read {}", some_of(unread));
+    }
     Ok(printed?)
 }
 

@@ -30,9 +30,12 @@ pub struct Cluster {
     brokers: RefCell<VecDeque<String>>,
     /// The address of each group's coordinator, where it is known.
     pub(super) coordinators: RefCell<BTreeMap<String, String>>,
-    /// How long each address has kept the present look waiting, and until when that is counted.
-    pub(super) waits: RefCell<HashMap<String, (Duration, Instant)>>,
+    pub(super) waits: RefCell<HashMap<String, Wait>>,
 }
+
+/// How long a broker has kept the present look waiting, until when, and last for which request.
+#[derive(Clone, Copy)]
+pub struct Wait(Duration, Instant, ApiKey);
 
 impl Cluster {
     pub async fn connect(args: &ClusterArgs, config: Config) -> Result<Self> {
@@ -117,11 +120,11 @@ impl Cluster {
         api: Api,
         request: &impl VersionedEncode,
     ) -> Answer<R> {
-        let waited = self.waits.borrow().get(address).map(|(total, _)| *total);
-        if waited >= Some(self.timeout.mul_f64(1.9)) {
-            return Err(Fault::new(format!(
-                "{address} answers too slowly, or not at all"
-            )));
+        if let Some(Wait(total, _, key)) = self.waits.borrow().get(address)
+            && *total >= self.timeout.mul_f64(1.9)
+        {
+            let text = format!("{address} did not answer {key:?} in time, and was asked no more");
+            return Err(Fault::new(text));
         }
         let (asked, key) = (Instant::now(), api.0);
         let answer = tokio::time::timeout(self.timeout, async {
@@ -131,11 +134,10 @@ impl Cluster {
         let answer = (answer.await).unwrap_or_else(|_| Err(KrafkaError::timeout("no answer")));
         if asked.elapsed() > SLOW.min(self.timeout / 2) {
             let mut waits = self.waits.borrow_mut();
-            let (total, until) = waits
-                .entry(address.into())
-                .or_insert((Duration::ZERO, asked));
+            let none = Wait(Duration::ZERO, asked, key);
+            let wait = waits.entry(address.into()).or_insert(none);
             // Requests that wait side by side count once.
-            (*total, *until) = (*total + asked.max(*until).elapsed(), Instant::now());
+            *wait = Wait(wait.0 + asked.max(wait.1).elapsed(), Instant::now(), key);
         }
         answer.map_err(|error| Fault::unanswered(address, key, &error))
     }

@@ -79,7 +79,7 @@ pub fn connection_cause(error: &KrafkaError) -> String {
         "the broker's certificate is for another host name"
     } else if lower.contains("peer certificate") {
         "the broker's certificate is not trusted, so check ssl.truststore.location"
-    } else if matches!(error, KrafkaError::Config { .. }) {
+    } else if lower.contains("configuration error") {
         return text;
     } else if lower.contains("fatal alert") {
         "the broker refused TLS, so check the client's certificate in ssl.keystore.location"

@@ -51,12 +51,7 @@ async fn metadata(cluster: &Cluster, topics: Vec<&str>) -> Answer<wire::Metadata
 impl<'a> Logs<'a> {
     pub async fn new(cluster: &'a Cluster) -> Answer<Self> {
         let brokers = metadata(cluster, Vec::new()).await?.brokers.into_iter();
-        let brokers = brokers.map(|broker| {
-            (
-                broker.node_id,
-                (address(broker.host, broker.port), broker.rack),
-            )
-        });
+        let brokers = brokers.map(|at| (at.node_id, (address(at.host, at.port), at.rack)));
         Ok(Self {
             cluster,
             brokers: brokers.collect(),
@@ -66,30 +61,27 @@ impl<'a> Logs<'a> {
     }
 
     /// Reads the partitions and log starts of the topics that are new, and says if there were any.
-    pub async fn learn(&self, names: impl Iterator<Item = &String>) -> Answer<bool> {
-        let new = names.filter(|name| !self.topics.borrow().contains_key(*name));
-        let new = Vec::from_iter(BTreeSet::from_iter(new.map(String::as_str)));
+    pub async fn learn(&self, names: &BTreeSet<String>) -> Answer<bool> {
+        let is_new = |name: &&str| !self.topics.borrow().contains_key(*name);
+        let new = Vec::from_iter(names.iter().map(String::as_str).filter(is_new));
         if new.is_empty() {
             return Ok(false);
         }
-        let (mut topics, mut asks) = (Vec::new(), Vec::new());
-        for mut topic in metadata(self.cluster, new).await?.topics {
-            let name = topic.name.unwrap_or_default();
-            topic
-                .partitions
-                .sort_by_key(|partition| partition.partition_index);
-            asks.extend(
-                topic
-                    .partitions
-                    .iter()
-                    .map(|at| ((name.clone(), at.partition_index), at.leader_id, EARLIEST)),
-            );
-            topics.push(match topic.error_code {
-                ErrorCode::UnknownTopicOrPartition | ErrorCode::InvalidTopic => {
-                    (name, Ok(Vec::new()))
-                }
-                code => (name, Fault::check(code).map(|()| topic.partitions)),
-            });
+        let unnamed = || Err(Fault::new("the broker passed it over"));
+        let mut topics =
+            HashMap::<_, _>::from_iter(new.iter().map(|&name| (name.to_owned(), unnamed())));
+        let mut asks = Vec::new();
+        for topic in metadata(self.cluster, new).await?.topics {
+            let (name, mut partitions) = (topic.name.unwrap_or_default(), topic.partitions);
+            partitions.sort_by_key(|partition| partition.partition_index);
+            for at in &partitions {
+                asks.push(((name.clone(), at.partition_index), at.leader_id, EARLIEST));
+            }
+            let partitions = match topic.error_code {
+                ErrorCode::UnknownTopicOrPartition | ErrorCode::InvalidTopic => Ok(Vec::new()),
+                code => Fault::check(code).map(|()| partitions),
+            };
+            topics.insert(name, partitions);
         }
         for (partition, start) in self.list_offsets(&asks, false).await {
             // Another batch may have been quicker, and have read its commits since.

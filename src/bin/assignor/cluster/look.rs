@@ -34,7 +34,13 @@ pub struct Reading {
     took: Duration,
 }
 
+type Named<'a> = (&'a String, Described);
 pub type Readings = BTreeMap<String, Answer<Reading>>;
+
+fn all_failed<'a>(names: impl IntoIterator<Item = &'a String>, fault: &Fault) -> Readings {
+    let failed = |name: &String| (name.clone(), Err(fault.clone()));
+    names.into_iter().map(failed).collect()
+}
 
 impl Cluster {
     /// Looks at one group, without its records' ages.
@@ -53,7 +59,7 @@ impl Cluster {
         let logs = Logs::new(self).await;
         let mut readings = match &logs {
             Ok(logs) => logs.read(names, progress).await,
-            Err(fault) => (names.iter().map(|name| (name.clone(), Err(fault.clone())))).collect(),
+            Err(fault) => all_failed(names, fault),
         };
         if let (Ok(logs), true) = (logs, has_ages) {
             let looks = readings.values_mut().flatten().map(|read| &mut read.look);
@@ -87,10 +93,8 @@ impl Logs<'_> {
                 readings
             });
             readings.extend(join_all(lanes).await.into_iter().flatten());
-            for (name, fault) in readings
-                .iter()
-                .filter_map(|(name, read)| Some((name, read.as_ref().err()?)))
-            {
+            for (name, reading) in &readings {
+                let Err(fault) = reading else { continue };
                 self.cluster.coordinators.borrow_mut().remove(name);
                 pending.extend(fault.is_passing.then(|| name.clone()));
             }
@@ -102,42 +106,34 @@ impl Logs<'_> {
     }
 
     async fn read_batch(&self, address: &str, names: &[String]) -> Readings {
-        let mut described = self.cluster.describe(address, names).await;
+        let mut described = match self.cluster.describe(address, names).await {
+            Ok(described) => described,
+            Err(fault) => return all_failed(names, &fault),
+        };
         let (mut readings, mut groups) = (Readings::new(), Vec::new());
         for name in names {
-            let group = described
-                .as_mut()
-                .map_err(|fault| fault.clone())
-                .and_then(|all| {
-                    (all.remove(name))
-                        .unwrap_or_else(|| Err(Fault::new("its coordinator passed it over")))
-                });
-            match group {
+            let passed_over = || Err(Fault::new("its coordinator passed it over"));
+            match described.remove(name).unwrap_or_else(passed_over) {
                 Ok(group) => groups.push((name, group)),
                 Err(fault) => {
-                    _ = readings.insert(name.clone(), Err(self.explain(fault, address, name).await))
+                    let fault = self.explain(fault, address, name).await;
+                    readings.insert(name.clone(), Err(fault));
                 }
             }
         }
-        let mut groups = Vec::from_iter(&groups);
+        let took = |reading: &Answer<Reading>| reading.as_ref().ok().map(|read| read.took);
         for size in [BATCH, BATCH / 5] {
             for groups in groups.chunks(size) {
+                let failed = |fault| all_failed(groups.iter().map(|(name, _)| *name), &fault);
                 let read = self.read_offsets(address, groups).await;
-                let read = read.unwrap_or_else(|fault| {
-                    Vec::from_iter(groups.iter().map(|_| Err(fault.clone())))
-                });
-                for ((name, _), new) in groups.iter().zip(read) {
-                    let old = readings.get(*name).and_then(|old| old.as_ref().ok());
-                    if old.is_none_or(|old| new.as_ref().is_ok_and(|new| new.took < old.took)) {
-                        readings.insert((*name).clone(), new);
+                for (name, new) in read.unwrap_or_else(failed) {
+                    let old = readings.get(&name).and_then(took);
+                    if old.is_none_or(|old| took(&new).is_some_and(|new| new < old)) {
+                        readings.insert(name, new);
                     }
                 }
             }
-            groups.retain(|(name, _)| {
-                readings[*name]
-                    .as_ref()
-                    .is_ok_and(|read| read.took > PROMPT)
-            });
+            groups.retain(|(name, _)| took(&readings[*name]) > Some(PROMPT));
         }
         readings
     }
@@ -154,45 +150,28 @@ impl Logs<'_> {
         })
     }
 
-    async fn read_offsets(
-        &self,
-        address: &str,
-        groups: &[&(&String, Described)],
-    ) -> Answer<Vec<Answer<Reading>>> {
-        let subscribed = || groups.iter().flat_map(|(_, group)| group.topics.keys());
-        let committed = |all: &[Answer<Commits>]| {
-            Vec::from_iter(all.iter().flatten().flat_map(Commits::keys).cloned())
+    async fn read_offsets(&self, address: &str, groups: &[Named<'_>]) -> Answer<Readings> {
+        let mut topics = BTreeSet::new();
+        topics.extend((groups.iter()).flat_map(|(_, group)| group.topics.keys().cloned()));
+        self.learn(&topics).await?;
+        // The commits may name more topics, whose log starts must be read before them.
+        let (asked, commits) = loop {
+            let fetches = (groups.iter()).map(|(name, _)| self.cluster.commits(address, name));
+            let (asked, commits) = (now(), join_all(fetches).await);
+            topics.extend(commits.iter().flatten().flat_map(Commits::keys).cloned());
+            if !self.learn(&topics).await? {
+                break (asked, commits);
+            }
         };
-        let fetch = async || {
-            (
-                now(),
-                join_all(
-                    groups
-                        .iter()
-                        .map(|(name, _)| self.cluster.commits(address, name)),
-                )
-                .await,
-            )
-        };
-        self.learn(subscribed()).await?;
-        let (mut asked, mut commits) = fetch().await;
-        if self.learn(committed(&commits).iter()).await? {
-            (asked, commits) = fetch().await;
-        }
-        let topics =
-            BTreeSet::from_iter(committed(&commits).into_iter().chain(subscribed().cloned()));
         let partitions = topics.iter().flat_map(|topic| self.leaders(topic));
-        let asks =
-            Vec::from_iter(partitions.map(|(partition, leader)| (partition, leader, LATEST)));
-        let ends = join(
-            self.list_offsets(&asks, false),
-            self.list_offsets(&asks, true),
-        )
-        .await;
-        let readings = groups.iter().zip(commits);
-        Ok(Vec::from_iter(readings.map(|((_, group), commits)| {
-            self.reading(group, &commits?, asked, &ends)
-        })))
+        let asks = Vec::from_iter(partitions.map(|(at, leader)| (at, leader, LATEST)));
+        let list = |is_committed| self.list_offsets(&asks, is_committed);
+        let ends = join(list(false), list(true)).await;
+        let readings = groups.iter().zip(commits).map(|((name, group), commits)| {
+            let reading = commits.and_then(|commits| self.reading(group, &commits, asked, &ends));
+            ((*name).clone(), reading)
+        });
+        Ok(readings.collect())
     }
 
     /// Puts a group's answers together. Its commits were `asked` for at that time.
@@ -207,9 +186,10 @@ impl Logs<'_> {
         let (topics, starts) = (self.topics.borrow(), self.starts.borrow());
         let rack = |id: &i32| self.brokers.get(id)?.1.as_ref();
         state.set_broker_racks(self.brokers.keys().filter_map(rack));
-        let has_racks = self.brokers.keys().any(|id| rack(id).is_some());
         let (mut offsets, mut unknown) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
         let mut took = Duration::ZERO;
+        let unknown_lag =
+            |of: &str, cause: &str| Note::Warning(format!("the lag of {of} is unknown: {cause}"));
         for name in BTreeSet::from_iter(group.topics.keys().chain(commits.keys())) {
             let partitions = match topics.get(name) {
                 Some(Ok(partitions)) if !partitions.is_empty() => partitions,
@@ -217,63 +197,54 @@ impl Logs<'_> {
                 Some(Err(fault)) => {
                     let count = group.topics.get(name).filter(|count| **count > 0);
                     count.inspect(|count| state.set_topic(Topic::new(name, **count)));
-                    notes.push(Note::Warning(format!(
-                        "the lag of {name} is unknown: {fault}"
-                    )));
+                    notes.push(unknown_lag(name, &fault.to_string()));
                     continue;
                 }
                 _ => continue,
             };
-            let topic = Topic::new(name, partitions.len() as i32);
-            let racks = partitions
-                .iter()
-                .map(|at| at.replica_nodes.iter().filter_map(rack));
-            state.set_topic(if has_racks {
-                topic.with_racks(racks)
-            } else {
-                topic
-            });
+            let mut topic = Topic::new(name, partitions.len() as i32);
+            if self.brokers.keys().any(|id| rack(id).is_some()) {
+                let replicas = partitions.iter().map(|at| at.replica_nodes.iter());
+                topic = topic.with_racks(replicas.map(|ids| ids.filter_map(rack)));
+            }
+            state.set_topic(topic);
             for (number, partition) in (0..).zip(partitions) {
-                rack(&partition.leader_id)
-                    .map(|rack| state.set_leader_rack(name, number, rack))
-                    .transpose()?;
+                if let Some(rack) = rack(&partition.leader_id) {
+                    state.set_leader_rack(name, number, rack)?;
+                }
                 let key = (name.clone(), number);
                 let mut offset = |answers: &Listings| {
                     let found = answers.get(&key).cloned();
                     let found = found.unwrap_or_else(|| Err(Fault::new("it is new")))?;
                     let gap = found.answered.saturating_sub(asked);
                     took = took.max(gap);
-                    let offset = found.offset.filter(|_| gap <= SLOW);
-                    offset
-                        .ok_or_else(|| Fault::new("the brokers took too long to give its offsets"))
+                    let late = || Fault::new("the brokers took too long to give its offsets");
+                    found.offset.filter(|_| gap <= SLOW).ok_or_else(late)
                 };
                 let commit = commits.get(name).and_then(|commits| commits.get(&number));
                 // A group could pass for healthy on some of the three, so it gets all or none.
-                match offset(ends).and_then(|end| Ok((end, offset(stables)?, offset(&starts)?))) {
-                    Ok((end, stable, start)) => offsets.push((
-                        key,
-                        Offsets {
-                            end: Some(end),
-                            commit: commit.copied().unwrap_or(Commit::Never),
-                            start: Some(start),
-                            stable: Some(stable.min(end)),
-                            age: None,
-                        },
-                    )),
+                let all = offset(ends).and_then(|end| {
+                    Ok(Offsets {
+                        end: Some(end),
+                        commit: commit.copied().unwrap_or(Commit::Never),
+                        start: Some(offset(&starts)?),
+                        stable: Some(offset(stables)?.min(end)),
+                        age: None,
+                    })
+                });
+                match all {
+                    Ok(all) => offsets.push((key, all)),
                     Err(fault) => unknown.entry(fault.to_string()).or_default().push(key),
                 }
             }
         }
         for (cause, partitions) in unknown {
             let list = brief(&partitions.into_iter().collect());
-            notes.push(Note::Warning(format!(
-                "the lag of {list} is unknown: {cause}"
-            )));
+            notes.push(unknown_lag(&list, &cause));
         }
         if state.topics().len() + state.members().len() == 0 {
-            return Err(Fault::new(
-                "it has no members, and no offsets that this user may see",
-            ));
+            let text = "it has no members, and no offsets that this user may see";
+            notes.push(Note::Info(text.into()));
         }
         if group.hidden.subscriptions && group.topics.is_empty() {
             for member in group.state.members() {
@@ -281,23 +252,19 @@ impl Logs<'_> {
             }
         }
         if group.hidden.subscriptions {
-            let topics = some_of(BTreeSet::from_iter(
-                state.members().flat_map(|member| member.topics()),
-            ));
-            notes.push(Note::Info(format!(
-                "the broker does not show every subscription: assumed [{topics}]"
-            )));
+            let topics = state.members().flat_map(|member| member.topics());
+            let topics = some_of(BTreeSet::from_iter(topics));
+            let text = format!("the broker does not show every subscription: assumed [{topics}]");
+            notes.push(Note::Info(text));
         }
         // A group in which only the balancer is left has no reader.
-        let status = if state.members().len() == 0 && group.status == Status::Stable {
+        let is_empty = state.members().len() == 0 && group.status == Status::Stable;
+        let look = Look::new(state).at(asked + took).with_hidden(group.hidden);
+        let mut look = look.with_status(if is_empty {
             Status::Empty
         } else {
             group.status
-        };
-        let mut look = Look::new(state)
-            .at(asked + took)
-            .with_status(status)
-            .with_hidden(group.hidden);
+        });
         for ((topic, number), offsets) in offsets {
             look.set_offsets(&topic, number, offsets)
                 .expect("the state has the partition");

@@ -55,7 +55,6 @@ pub fn read(
 }
 
 /// Calls `show` after every look, with the looks of the last `window`, until that fails.
-#[allow(dead_code)]
 pub fn watch(
     args: &ClusterArgs,
     choice: Choice,

@@ -149,6 +149,19 @@ impl InputArgs {
             .collect())
     }
 
+    /// Whether the input is a cluster.
+    pub fn is_cluster(&self) -> bool {
+        self.cluster.bootstrap_server.is_some()
+    }
+
+    /// Calls `show` with the groups and the notes after each look at the cluster, until it fails.
+    #[cfg(feature = "live")]
+    pub fn watch(&self, show: impl FnMut(Groups, Vec<Note>) -> Result<()>) -> Result<()> {
+        let (patterns, only_one) = (&self.group, false);
+        let window = self.apart.unwrap_or(Duration::from_secs(180));
+        crate::cluster::watch(&self.cluster, Choice { patterns, only_one }, window, show)
+    }
+
     fn inputs(&self, only_one: bool) -> Result<BTreeMap<Option<String>, Result<Input>>> {
         let choice = Choice {
             patterns: &self.group,
