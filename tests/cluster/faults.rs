@@ -81,22 +81,17 @@ fn sweep<const N: usize>(faults: impl Fn(Api) -> [Fault; N]) -> f64 {
             &format!("{fault:?} at {api:?} {number}"),
         )
     };
-    let (total, mut cases, mut counts) = (cases.len(), cases, Vec::new());
-    // A busy machine makes every answer late, so runs that judged no group get a second chance.
-    for pause in [80, 250].map(Duration::from_millis) {
-        let judged = thread::scope(|scope| {
-            // The runs mostly wait, so they overlap, but they do not all start at once.
-            let runs = Vec::from_iter(cases.iter().map(|case| {
-                thread::sleep(pause);
-                scope.spawn(|| play(case))
-            }));
-            Vec::from_iter(runs.into_iter().map(|run| run.join().unwrap()))
-        });
-        let mut each = judged.iter();
-        cases.retain(|_| each.next() == Some(&0));
-        counts.extend(judged);
-    }
-    counts.iter().sum::<usize>() as f64 / (total * TRUTH.len()) as f64
+    // The runs mostly wait, so they overlap, but they do not all start at once.
+    const AT_ONCE: usize = 24;
+    let total: usize = thread::scope(|scope| {
+        let workers = Vec::from_iter((0..AT_ONCE).map(|first| {
+            thread::sleep(Duration::from_millis(150));
+            let own = cases.iter().skip(first).step_by(AT_ONCE);
+            scope.spawn(move || own.map(play).sum::<usize>())
+        }));
+        workers.into_iter().map(|run| run.join().unwrap()).sum()
+    });
+    total as f64 / (cases.len() * TRUTH.len()) as f64
 }
 
 #[test]
