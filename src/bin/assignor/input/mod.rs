@@ -112,7 +112,6 @@ impl InputArgs {
         self.group.len() > 1 || self.group.iter().any(|name| name.contains('*'))
     }
 
-    #[cfg(feature = "live")]
     pub fn is_cluster(&self) -> bool {
         self.cluster.bootstrap_server.is_some()
     }
@@ -147,11 +146,6 @@ impl InputArgs {
         Ok(inputs
             .map(|(name, input)| (name, input.map(|input| input.history)))
             .collect())
-    }
-
-    /// Whether the input is a cluster.
-    pub fn is_cluster(&self) -> bool {
-        self.cluster.bootstrap_server.is_some()
     }
 
     /// Calls `show` with the groups and the notes after each look at the cluster, until it fails.
