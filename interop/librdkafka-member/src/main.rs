@@ -13,6 +13,8 @@ fn main() -> Result<()> {
         .set("group.protocol", "classic")
         .set("auto.offset.reset", "earliest")
         .set("enable.auto.commit", "false")
+        // A consumer that closes polls on, and would commit the records that it throws away.
+        .set("enable.auto.offset.store", "false")
         .set("enable.metrics.push", "false")
         .set("topic.metadata.refresh.interval.ms", "2000");
     let (mut topics, mut work_percent) = (String::new(), None::<u32>);
@@ -40,9 +42,11 @@ fn main() -> Result<()> {
                     let cost = str::from_utf8(record.payload().unwrap_or_default())?.parse()?;
                     thread::sleep(Duration::from_millis(cost) * percent / 100);
                 }
-                if commits_each
-                    && let Err(error) = consumer.commit_message(&record, CommitMode::Sync)
-                {
+                let done = match commits_each {
+                    true => consumer.commit_message(&record, CommitMode::Sync),
+                    false => consumer.store_offset_from_message(&record),
+                };
+                if let Err(error) = done {
                     // The next commit covers this record, or its next owner reads it again.
                     eprintln!("not committed: {error}");
                 }

@@ -298,12 +298,12 @@ impl<'a> Stage<'a> {
         wait_for("every record to be read", || {
             sleep(Duration::from_secs(1));
             let lag = self.lag();
-            if lag.values().all(|&unread| unread == 0) {
+            let is_whole = self.owners().len() == self.group.partitions().len();
+            if is_whole && lag.values().all(|&unread| unread == 0) {
                 Ok(())
             } else {
                 Err(format!("{lag:?}"))
             }
         });
-        assert_eq!(self.owners().len(), self.group.partitions().len());
     }
 }

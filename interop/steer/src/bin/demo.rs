@@ -40,16 +40,21 @@ fn main() {
     };
 
     let target = format!("--bootstrap-server {} --group {GROUP}", broker.address());
-    println!("\n$ assignor check {target} --apart 30s");
+    println!("\n$ assignor check {target} --apart 60s");
     check
         .arg("check")
         .args(target.split(' '))
-        .arg("--apart=30s");
+        .arg("--apart=60s");
     let checking = std::thread::spawn(move || output_of(&mut check, b""));
     while !checking.is_finished() {
         measure(&mut stage);
     }
-    println!("{}", checking.join().expect("check to succeed"));
+    let report = checking.join().expect("check to succeed");
+    println!("{report}");
+    assert!(
+        report.contains("failing (uneven_load)"),
+        "check has missed the skew"
+    );
 
     println!("$ assignor balance {target} --take-over");
     let mut balancer = stage.balancer(&["--take-over"]);
