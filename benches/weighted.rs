@@ -1,68 +1,36 @@
-//! `Weighted` on Zipf weights, with 100 partitions for each member, at two sizes.
+//! `Weighted` on each shape of group, at two sizes.
 //!
 //! The change is that of the other benchmarks: 1% of the members leave and 10% more join.
+
+#[path = "workloads/rated.rs"]
+mod rated;
 
 use std::cell::LazyCell;
 use std::time::Duration;
 
-use assignor::{Assignment, Assignor, Group, Member, Topic, Weighted};
+use assignor::{Assignment, Assignor, Group, Member, Weighted};
 use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
 use fastrand::Rng;
 
-const PARTITIONS_IN_A_TOPIC: usize = 100;
-
-/// With random subscriptions each member takes this many topics.
-const TOPICS_TAKEN: usize = 100;
-
-#[derive(Clone, Copy, Debug)]
-enum Shape {
-    /// Everybody takes every topic. There are 100 topics at either size.
-    Identical,
-    /// There is a topic for each member, and each takes a random few.
-    Random,
-    /// As `Identical`, with capacities from 1 to 100 and everything in one of three racks.
-    Unequal,
-}
+use rated::Shape;
 
 /// The group at first, and after the change.
 fn groups(shape: Shape, size: usize) -> [Group; 2] {
-    let mut rng = Rng::with_seed(0x5eed);
-    let ranks = 1..=(size * PARTITIONS_IN_A_TOPIC) as u64;
-    let mut weights = Vec::from_iter(ranks.map(|rank| 1_000_000_000 / rank));
-    rng.shuffle(&mut weights);
-    let topic_size = match shape {
-        Shape::Random => PARTITIONS_IN_A_TOPIC,
-        Shape::Identical | Shape::Unequal => size,
-    };
-    let rack = |rng: &mut Rng| ["a", "b", "c"][rng.usize(..3)];
-    let topics = weights.chunks(topic_size).enumerate().map(|(at, weights)| {
-        let topic =
-            Topic::new(format!("t{at}"), weights.len() as i32).with_weights(weights.to_vec());
-        match shape {
-            Shape::Unequal => topic.with_racks(weights.iter().map(|_| [rack(&mut rng)])),
-            Shape::Identical | Shape::Random => topic,
-        }
-    });
-    let topics: Vec<Topic> = topics.collect();
-    let members = (0..size + size / 10).map(|at| {
-        let (id, names) = (format!("C{at}"), topics.iter().map(Topic::name));
-        match shape {
-            Shape::Identical => Member::new(id, names),
-            Shape::Random => Member::new(id, rng.choose_multiple(names, TOPICS_TAKEN)),
-            Shape::Unequal => {
-                (Member::new(id, names).with_capacity(rng.u32(1..=100))).with_rack(rack(&mut rng))
-            }
-        }
-    });
+    let rng = &mut Rng::with_seed(0x5eed);
+    let topics = shape.topics(size, rng).into_iter();
+    let topics = Vec::from_iter(topics.map(|(topic, rates)| topic.with_weights(rates)));
+    let members = (0..size + size / 10).map(|number| shape.member(number, &topics, rng));
     let members: Vec<Member> = members.collect();
-    [&members[..size], &members[size / 100..]].map(|it| Group::new(&topics, it).expect("valid"))
+    [&members[..size], &members[size / 100..]]
+        .map(|members| Group::new(&topics, members).expect("a valid group"))
 }
 
 fn weighted(criterion: &mut Criterion) {
     let assign = |group: &Group, previous: &Assignment| {
         Weighted::new().assign(group, previous).expect("no failure")
     };
-    for shape in [Shape::Identical, Shape::Random, Shape::Unequal] {
+    use Shape::{Chain, Identical, Level, Own, Random, Unequal};
+    for shape in [Identical, Random, Unequal, Chain, Own, Level] {
         for size in [1_000, 10_000] {
             // This is lazy, so that a filtered run generates only what it times.
             let phases = LazyCell::new(|| {
@@ -74,10 +42,13 @@ fn weighted(criterion: &mut Criterion) {
                 criterion
                     .benchmark_group("weighted")
                     .sampling_mode(SamplingMode::Flat)
-                    .bench_function(format!("{shape:?}/{phase}/{size}").to_lowercase(), |it| {
-                        let (group, previous) = &phases[at];
-                        it.iter(|| assign(group, previous));
-                    });
+                    .bench_function(
+                        format!("{shape:?}/{phase}/{size}").to_lowercase(),
+                        |bencher| {
+                            let (group, previous) = &phases[at];
+                            bencher.iter(|| assign(group, previous));
+                        },
+                    );
             }
         }
     }

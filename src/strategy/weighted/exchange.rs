@@ -6,8 +6,8 @@
 use super::loads::{Loads, Margin};
 use super::problem::Item;
 
-/// A topic is rare if at most one in this many members subscribes to it.
-const RARE: u32 = 32;
+/// How many more takers a giver looks at once it has found an exchange.
+const SECOND_OPINIONS: usize = 7;
 
 /// How many of a giver's partitions of rare topics look for a taker of their own.
 const RARE_PARTITIONS: usize = 2;
@@ -20,6 +20,14 @@ pub(super) enum Scope {
     /// Those that take no partition from its owner.
     Free,
     All,
+}
+
+impl Scope {
+    /// Whether a partition may leave the member that holds it.
+    #[inline(always)]
+    pub fn frees(self, item: &Item, holder: u32) -> bool {
+        self == Self::All || item.owner != holder
+    }
 }
 
 /// A move of one partition, or a swap of two, that takes weight off a giver.
@@ -35,8 +43,8 @@ pub(super) struct Exchange {
 /// A member that looks for an exchange, and what would make one worthwhile.
 pub(super) struct Giver<'a> {
     loads: &'a Loads<'a>,
-    member: u32,
-    scope: Scope,
+    pub member: u32,
+    pub scope: Scope,
     margin: Margin,
     /// The highest utilization at which a taker may end.
     pub ceiling: u64,
@@ -66,48 +74,54 @@ impl<'a> Giver<'a> {
         Some(item?.weight)
     }
 
-    /// Whether the taker subscribes to any of the giver's partitions.
-    pub fn can_give_to(&self, taker: u32) -> bool {
-        let mut items = self.loads.of(self.member).iter();
-        items.any(|item| self.loads.problem.subscribes(taker, item.audience))
+    /// The best exchange with the first of `takers` that offers any, or with the next few.
+    pub fn best_among(&self, takers: impl Iterator<Item = (u64, u32)>) -> Option<Exchange> {
+        let (lightest, mut best, mut second_opinions) = (self.lightest()?, None, 0);
+        for (_, taker) in takers.filter(|&(utilization, _)| utilization < self.ceiling) {
+            let mut items = self.loads.of(self.member).iter();
+            if lightest * self.loads.pace(taker) <= self.ceiling
+                && items.any(|item| self.loads.problem.subscribes(taker, item.audience))
+            {
+                self.consider(taker, &mut best);
+            }
+            second_opinions += usize::from(best.is_some());
+            if second_opinions > SECOND_OPINIONS {
+                break;
+            }
+        }
+        best
     }
 
     /// The least utilized subscriber of each of the heaviest partitions that somebody has room for,
     /// if few members subscribe to those. The least utilized members of all would then be offered
     /// only the odd light partition, and it would take many more moves to fill them.
     pub fn rare_takers(&self) -> impl Iterator<Item = (u64, u32)> {
-        let (loads, group) = (self.loads, self.loads.problem.group);
+        let loads = self.loads;
         let room =
             |(utilization, taker)| self.ceiling.saturating_sub(utilization) / loads.pace(taker);
         let most = loads.ranking().next().map_or(0, room);
         let items = loads.of(self.member);
         let fitting = items[..items.partition_point(|item| item.weight <= most)].iter();
-        let is_rare = |item: &&Item| {
-            self.scope == Scope::All
-                && group.audiences.sizes[item.audience as usize] * RARE <= group.member_count()
+        let count = if self.scope == Scope::All {
+            RARE_PARTITIONS
+        } else {
+            0
         };
-        let heaviest = fitting.rev().take(RARE_PARTITIONS).filter(is_rare);
-        heaviest.filter_map(|item| {
-            let subscribers = group.audience_members(item.audience);
-            subscribers.map(|it| (loads.utilization(it), it)).min()
-        })
+        (fitting.rev().take(count))
+            .filter_map(|item| loads.few_subscribers(&[*item])?.first().copied())
     }
 
     #[inline(always)]
     fn may_pass(&self, item: &Item, from: u32, to: u32) -> bool {
         let problem = self.loads.problem;
-        let allowed = match self.scope {
-            Scope::All => true,
-            Scope::Free => item.owner != from,
-            Scope::Harmless => {
-                item.owner != from && (!problem.is_local(from, item) || problem.is_local(to, item))
-            }
-        };
-        allowed && problem.subscribes(to, item.audience)
+        let is_harmless = || !problem.is_local(from, item) || problem.is_local(to, item);
+        self.scope.frees(item, from)
+            && (self.scope != Scope::Harmless || is_harmless())
+            && problem.subscribes(to, item.audience)
     }
 
     /// Replaces `best` if the taker, which is below the ceiling, offers a better exchange.
-    pub fn consider(&self, taker: u32, best: &mut Option<Exchange>) {
+    fn consider(&self, taker: u32, best: &mut Option<Exchange>) {
         let (loads, giver) = (self.loads, self.member);
         let most = (self.ceiling - loads.utilization(taker)) / loads.pace(taker);
         let gap = loads.utilization(giver) - loads.utilization(taker);

@@ -4,6 +4,9 @@ use std::collections::BTreeSet;
 
 use super::problem::{Item, Problem};
 
+/// Subscribers are few if they are at most one in this many members.
+const FEW: u32 = 32;
+
 /// How much lower one utilization must be than another for the difference to count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Margin {
@@ -51,6 +54,8 @@ pub(super) struct Move {
 #[derive(Clone)]
 pub(super) struct Loads<'a> {
     pub problem: &'a Problem<'a>,
+    /// All partitions, lightest first.
+    pub all: &'a [Item],
     /// Each member's partitions, lightest first.
     items: Vec<Vec<Item>>,
     /// Each member's weight times its pace.
@@ -62,11 +67,12 @@ pub(super) struct Loads<'a> {
 
 impl<'a> Loads<'a> {
     /// Gives each of `items`, which are sorted, to the member at the same position in `holders`.
-    pub fn new(problem: &'a Problem<'a>, items: &[Item], holders: &[u32]) -> Self {
+    pub fn new(problem: &'a Problem<'a>, items: &'a [Item], holders: &[u32]) -> Self {
         let mut counts = vec![0; problem.paces.len()];
         holders.iter().for_each(|&it| counts[it as usize] += 1);
         let mut loads = Self {
             problem,
+            all: items,
             ranking: BTreeSet::new(),
             utilizations: vec![0; counts.len()],
             has_gained: vec![false; counts.len()],
@@ -84,6 +90,23 @@ impl<'a> Loads<'a> {
     /// Each member's utilization and number, from the least utilized.
     pub fn ranking(&self) -> impl DoubleEndedIterator<Item = (u64, u32)> {
         self.ranking.iter().copied()
+    }
+
+    /// The part of the ranking that subscribes to any of these partitions, if those members are few.
+    pub fn few_subscribers(&self, items: &[Item]) -> Option<Vec<(u64, u32)>> {
+        let group = self.problem.group;
+        let (mut audiences, mut room) = (Vec::new(), group.member_count() / FEW);
+        for item in items {
+            if !audiences.contains(&item.audience) {
+                room = room.checked_sub(group.audiences.sizes[item.audience as usize])?;
+                audiences.push(item.audience);
+            }
+        }
+        let members = (audiences.into_iter()).flat_map(|audience| group.audience_members(audience));
+        let mut ranking = Vec::from_iter(members.map(|member| (self.utilization(member), member)));
+        ranking.sort_unstable();
+        ranking.dedup();
+        Some(ranking)
     }
 
     #[inline]

@@ -22,7 +22,7 @@ const BATCH: usize = 16;
 /// preferred if it ends no further above the best than `rack_margin` of the mean utilization.
 pub(super) fn place<'a>(
     problem: &'a Problem<'a>,
-    items: &[Item],
+    items: &'a [Item],
     rack_margin: Margin,
 ) -> Loads<'a> {
     let mut utilizations = vec![0; problem.paces.len()];
@@ -66,8 +66,7 @@ fn level(problem: &Problem<'_>, items: &[Item]) -> u64 {
         weight -= u128::from(item.weight);
         capacity -= largest;
     }
-    let fastest = problem.paces.iter().copied().min().unwrap_or(1);
-    (weight * largest * u128::from(fastest) / capacity.max(1)) as u64
+    (weight * largest * u128::from(problem.fastest) / capacity.max(1)) as u64
 }
 
 /// A member, and its utilization if it takes the partition.

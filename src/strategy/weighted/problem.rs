@@ -24,6 +24,8 @@ pub(super) struct Problem<'a> {
     pub group: &'a Group,
     /// What one unit of weight adds to each member's utilization: the inverse of its capacity.
     pub paces: Vec<u64>,
+    /// The least of the paces.
+    pub fastest: u64,
     /// Whether some members and some partitions have racks.
     pub has_racks: bool,
     /// For each member, where its subscription's row of `bits` starts. A short one has `NONE`.
@@ -51,10 +53,11 @@ impl<'a> Problem<'a> {
         });
         let rows: Vec<u32> = rows.collect();
         let subscriptions = group.subscriptions.of_member.iter();
-        let racks = &group.racks;
+        let (racks, paces) = (&group.racks, paces(&group.capacities));
         Self {
             group,
-            paces: paces(&group.capacities),
+            fastest: paces.iter().copied().min().unwrap_or(1),
+            paces,
             has_racks: !racks.set_of_slot.is_empty()
                 && racks.of_member.iter().any(|&rack| rack != NONE),
             rows: subscriptions.map(|&it| rows[it as usize]).collect(),

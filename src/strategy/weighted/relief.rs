@@ -73,7 +73,7 @@ impl Chain<'_, '_> {
             return Vec::new();
         }
         let mut items = own.to_vec();
-        items.retain(|item| self.scope == Scope::All || item.owner != member);
+        items.retain(|item| self.scope.frees(item, member));
         for taken in self.moves.iter().filter(|it| it.taker == member) {
             items.retain(|item| *item != taken.item);
         }
@@ -109,13 +109,15 @@ impl Chain<'_, '_> {
 
     fn takers(&mut self, item: &Item, giver: u32, may_overload: bool) -> Vec<u32> {
         let (problem, mut takers) = (self.loads.problem, Vec::new());
-        for (utilization, taker) in self.loads.ranking() {
-            let is_hopeless = !may_overload && utilization >= self.ceiling;
+        let few = self.loads.few_subscribers(&[*item]);
+        let all = few.is_none().then(|| self.loads.ranking());
+        for (utilization, taker) in few.into_iter().flatten().chain(all.into_iter().flatten()) {
+            let kept = if may_overload { 0 } else { utilization };
+            let is_hopeless = kept + item.weight * problem.fastest > self.ceiling;
             if is_hopeless || takers.len() == TAKERS || self.work_left == 0 {
                 break;
             }
             self.work_left -= 1;
-            let kept = if may_overload { 0 } else { utilization };
             if taker != giver
                 && kept + item.weight * self.loads.pace(taker) <= self.ceiling
                 && problem.subscribes(taker, item.audience)

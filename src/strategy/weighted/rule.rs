@@ -51,7 +51,7 @@ fn is_unsettled(search: &mut Search<'_>, exchange: Margin, relief: Margin) -> bo
 }
 
 /// Does the best that can be done without taking anything from its owner.
-fn place_free<'a>(problem: &'a Problem<'a>, items: &[Item], tolerance: Margin) -> Search<'a> {
+fn place_free<'a>(problem: &'a Problem<'a>, items: &'a [Item], tolerance: Margin) -> Search<'a> {
     let mut search = Search::new(place(problem, items, tolerance.half()));
     if items.iter().any(|item| item.owner == NONE) {
         search.settle(Scope::Harmless, Margin::FINE);
