@@ -2,9 +2,6 @@
 //!
 //! The caller scans the arcs. Most have length zero, and those bypass the heap.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 pub struct Distances {
     /// A node that has not been reached has `i64::MAX`.
     distances: Vec<i64>,
@@ -13,7 +10,8 @@ pub struct Distances {
     scanned: usize,
     /// The last settled node is this far from the origins.
     radius: i64,
-    queue: BinaryHeap<Reverse<(i64, u32)>>,
+    /// This is a radix heap. A node waits at the highest bit in which its distance is not `radius`.
+    waiting: [Vec<(i64, u32)>; 63],
 }
 
 impl Distances {
@@ -25,7 +23,7 @@ impl Distances {
             settled: origins,
             scanned: 0,
             radius: 0,
-            queue: BinaryHeap::new(),
+            waiting: [const { Vec::new() }; 63],
         }
     }
 
@@ -33,11 +31,12 @@ impl Distances {
     #[inline]
     pub fn next_node(&mut self) -> Option<u32> {
         while self.scanned == self.settled.len() {
-            let Reverse((distance, node)) = self.queue.pop()?;
-            if distance == self.distances[node as usize] {
-                self.radius = distance;
-                self.settled.push(node);
-            }
+            let nearest = self.waiting.iter().position(|nodes| !nodes.is_empty())?;
+            let mut nodes = std::mem::take(&mut self.waiting[nearest]);
+            nodes.retain(|&(distance, node)| distance == self.distances[node as usize]);
+            self.radius = nodes.iter().min().map_or(self.radius, |least| least.0);
+            (nodes.drain(..)).for_each(|(distance, node)| self.enqueue(distance, node));
+            self.waiting[nearest] = nodes;
         }
         self.scanned += 1;
         Some(self.settled[self.scanned - 1])
@@ -55,11 +54,15 @@ impl Distances {
         let distance = self.radius + length;
         if distance < self.distances[head as usize] {
             self.distances[head as usize] = distance;
-            if length == 0 {
-                self.settled.push(head);
-            } else {
-                self.queue.push(Reverse((distance, head)));
-            }
+            self.enqueue(distance, head);
+        }
+    }
+
+    #[inline]
+    fn enqueue(&mut self, distance: i64, node: u32) {
+        match (distance ^ self.radius).checked_ilog2() {
+            Some(bit) => self.waiting[bit as usize].push((distance, node)),
+            None => self.settled.push(node),
         }
     }
 

@@ -6,12 +6,12 @@
 //! until every deficit has such a path from its nearest source.
 //!
 //! An ordinary group is done in a few passes over the network, with nothing to set up. But each cost
-//! of path needs a phase of its own, so a flow that takes longer is left to [`cost_scaling`].
+//! of path needs a phase of its own, so a flow that takes longer is left to [`push_relabel`].
 
-use super::cost_scaling;
 use super::distances::Distances;
 use super::max_flow::{MaxFlow, Usable};
 use super::network::{Arc, Network};
+use super::push_relabel;
 
 /// Ordinary groups need fewer passes than this.
 const PASSES: usize = 10;
@@ -27,7 +27,7 @@ const PASSES: usize = 10;
 /// between equally cheap flows, and cannot make the result dearer.
 pub fn solve(network: &mut Network, weight: i32, quota: Option<impl Usable>) {
     if !primal_dual(network, quota) {
-        cost_scaling::finish(network, weight);
+        push_relabel::finish(network, weight);
     }
 }
 

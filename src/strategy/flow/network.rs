@@ -10,7 +10,7 @@ use std::slice;
 
 use crate::model::{Lists, ListsFiller, SlotSet};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Edge {
     pub capacity: u32,
     pub cost: i32,
@@ -114,7 +114,7 @@ impl Network {
     }
 
     #[inline]
-    fn edge(&self, arc: Arc) -> Edge {
+    pub fn edge(&self, arc: Arc) -> Edge {
         *self.listed.get(arc.edge as usize).unwrap_or(&Edge::FREE)
     }
 

@@ -6,7 +6,7 @@ use super::components::components;
 use super::distances::Distances;
 use super::max_flow::{MaxFlow, WithinParts};
 use super::network::{Edge, Network};
-use super::{cost_scaling, min_cost};
+use super::{min_cost, push_relabel};
 use crate::model::Lists;
 
 const WEIGHT: i32 = 10_000;
@@ -114,7 +114,7 @@ fn the_cheapest_flow_undoes_a_greedy_choice() {
     // Node 0 is nearest to 2, but 1 can reach 3 only at a major cost.
     let edges = [(0, 2, 1, 0), (0, 3, 1, 5), (1, 2, 1, 1), (1, 3, 1, WEIGHT)];
     for method in [solve, |network: &mut Network| {
-        cost_scaling::finish(network, WEIGHT)
+        push_relabel::finish(network, WEIGHT)
     }] {
         let mut network = network(&[1, 1, -1, -1], &edges);
         method(&mut network);
@@ -130,7 +130,7 @@ fn every_method_finds_the_least_cost() {
         let (excess, edges) = random(rng, nodes, reach);
         let methods: [fn(&mut Network); 3] = [
             solve,
-            |network| cost_scaling::finish(network, WEIGHT),
+            |network| push_relabel::finish(network, WEIGHT),
             |network| {
                 let one_at_a_time = |network: &Network, _, arc| {
                     network.residual(arc).min(u32::from(network.flow(arc) == 0))
@@ -148,18 +148,16 @@ fn every_method_finds_the_least_cost() {
 }
 
 #[test]
-fn cost_scaling_does_not_settle_for_a_short_path_that_costs_one_more() {
-    // At the first ε the 2,000 free edges seem dearer than the one that costs something.
+fn push_relabel_does_not_settle_for_a_short_path_that_costs_one_more() {
+    // The slack on 2,000 free edges must add up to less than the one that costs something.
     const LAST: u32 = 2_000;
     let mut excess = vec![0; LAST as usize + 1];
     (excess[0], excess[LAST as usize]) = (1, -1);
     for cost in [1, WEIGHT] {
-        let mut edges: Vec<_> = (0..LAST)
-            .map(|node| (node, node + 1, UNBOUNDED, 0))
-            .collect();
+        let mut edges = Vec::from_iter((0..LAST).map(|node| (node, node + 1, 1, 0)));
         edges.push((0, LAST, 1, cost));
         let mut network = network(&excess, &edges);
-        cost_scaling::finish(&mut network, WEIGHT);
+        push_relabel::finish(&mut network, WEIGHT);
         assert_eq!(checked_cost(&network, &excess), 0);
     }
 }
