@@ -56,6 +56,8 @@ pub(super) struct Loads<'a> {
     pub problem: &'a Problem<'a>,
     /// All partitions, lightest first.
     pub all: &'a [Item],
+    /// No assignment has a lower peak than this.
+    pub floor: u64,
     /// Each member's partitions, lightest first.
     items: Vec<Vec<Item>>,
     /// Each member's weight times its pace.
@@ -67,12 +69,13 @@ pub(super) struct Loads<'a> {
 
 impl<'a> Loads<'a> {
     /// Gives each of `items`, which are sorted, to the member at the same position in `holders`.
-    pub fn new(problem: &'a Problem<'a>, items: &'a [Item], holders: &[u32]) -> Self {
+    pub fn new(problem: &'a Problem<'a>, items: &'a [Item], holders: &[u32], floor: u64) -> Self {
         let mut counts = vec![0; problem.paces.len()];
         holders.iter().for_each(|&it| counts[it as usize] += 1);
         let mut loads = Self {
             problem,
             all: items,
+            floor,
             ranking: BTreeSet::new(),
             utilizations: vec![0; counts.len()],
             has_gained: vec![false; counts.len()],

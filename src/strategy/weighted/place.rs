@@ -18,6 +18,9 @@ const SUBSCRIBERS_AT_ONCE: usize = 16;
 /// The subscribers of this many partitions are fetched from memory together.
 const BATCH: usize = 16;
 
+/// Where members have more partitions than this, counting them says no more than the mean does.
+const CROWD: usize = 20;
+
 /// Leaves what is owned with its owner, and places the rest. A member in the partition's rack is
 /// preferred if it ends no further above the best than `rack_margin` of the mean utilization.
 pub(super) fn place<'a>(
@@ -49,7 +52,17 @@ pub(super) fn place<'a>(
             holders[at] = best.member;
         }
     }
-    Loads::new(problem, items, &holders)
+    let floor = level.max(crowding(problem, items));
+    Loads::new(problem, items, &holders, floor)
+}
+
+/// Of the heaviest `k` times as many partitions as there are members, and one more, some member has
+/// over `k`. Returns the highest utilization that follows from that.
+fn crowding(problem: &Problem<'_>, items: &[Item]) -> u64 {
+    let starts = (0..items.len()).rev().step_by(problem.paces.len().max(1));
+    let lightest = starts.zip(0..).map(|(start, k)| items[start..=start + k].iter());
+    let weights = lightest.take(CROWD).map(|items| items.map(|item| item.weight).sum());
+    weights.max().unwrap_or(0_u64) * problem.fastest
 }
 
 /// The utilization of every member under a perfect balance, once each partition that is above

@@ -35,7 +35,7 @@ pub(super) fn relieve(loads: &mut Loads<'_>, scope: Scope, margin: Margin) -> bo
         ceiling: margin.below(peak),
         moves: Vec::new(),
     };
-    (1..=DEPTH).any(|depth| chain.shed(member, depth))
+    chain.ceiling >= chain.loads.floor && (1..=DEPTH).any(|depth| chain.shed(member, depth))
 }
 
 struct Chain<'a, 'b> {
