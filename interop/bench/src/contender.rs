@@ -112,6 +112,14 @@ impl Contender {
     }
 
     pub(crate) fn start(self, jvm: Jvm) -> Result<Box<dyn Runner>> {
+        let mut runner = self.start_cold(jvm)?;
+        if matches!(self, Self::JarPlugin | Self::JarClassic) {
+            compile(&mut *runner)?;
+        }
+        Ok(runner)
+    }
+
+    pub(crate) fn start_cold(self, jvm: Jvm) -> Result<Box<dyn Runner>> {
         let go = |job| Peer::start(harness::go("bench").arg(job).env("GOGC", "400"));
         let java = |job| Peer::start(jvm.command().arg(job));
         Ok(match self {
@@ -121,7 +129,7 @@ impl Contender {
             Self::FranzRound => Box::new(go("round")?),
             Self::JarPlugin | Self::JarClassic => {
                 jar::install();
-                Box::new(compiled(java(self.java_job().expect("it is Java's"))?)?)
+                Box::new(java(self.java_job().expect("it is Java's"))?)
             }
             _ => Box::new(java(self.java_job().expect("the rest are Java's"))?),
         })
@@ -130,7 +138,7 @@ impl Contender {
 
 /// Runs the jar on small groups until the JVM has compiled it. It has many times the code of any
 /// Java peer, and the usual warm-up would time the compiler.
-fn compiled(mut jar: Peer) -> Result<Peer> {
+fn compile(jar: &mut dyn Runner) -> Result<()> {
     let each = Duration::from_secs(4);
     for workload in [Workload::Typical, Workload::Racks, Workload::Chain] {
         for phase in Phase::ALL {
@@ -141,7 +149,7 @@ fn compiled(mut jar: Peer) -> Result<Peer> {
             }
         }
     }
-    Ok(jar)
+    Ok(())
 }
 
 /// A started [`Contender`].

@@ -2,6 +2,7 @@
 
 pub mod chart;
 pub mod contender;
+pub mod first_call;
 mod ours;
 mod peer;
 pub mod quality;

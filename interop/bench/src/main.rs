@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use bench::race::{self, Races};
 use bench::report::{self, Section};
 use bench::workloads::Workload;
-use bench::{chart, quality, scaling, setup, solver};
+use bench::{chart, first_call, quality, scaling, setup, solver};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, ValueEnum, value_parser};
 
@@ -30,7 +30,7 @@ struct Args {
     /// Small groups of each kind to score for quality
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u64).range(1..))]
     groups: u64,
-    /// Also rewrite the tables in docs/performance.md and docs/jar.md, and docs/speed.svg
+    /// Also rewrite the tables in docs/performance.md, and docs/speed.svg
     #[arg(long)]
     publish: bool,
 }
@@ -51,6 +51,8 @@ enum Part {
     Classic,
     /// The jar's plug-in for brokers, beside the broker's own assignor
     Plugin,
+    /// The first call of each of those two in a new JVM
+    FirstCall,
     /// The jar's assignor for consumers, beside Java's own
     JarClassic,
     /// Sticky beside a general min-cost-flow solver, on hard shapes
@@ -106,6 +108,7 @@ fn measure(part: Part, races: &mut Races, args: &Args) -> Result<Vec<Section>> {
             races.run(&race::ROUND_ROBIN)?.section(),
         ],
         Part::Plugin => vec![races.run(&race::PLUGIN)?.section()],
+        Part::FirstCall => vec![first_call::race(&args.workload)?],
         Part::JarClassic => vec![races.run(&race::JAR_CLASSIC)?.section()],
         Part::Solver => vec![solver::race(&args.workload)?],
         Part::Scaling => scaling::measure(&args.workload)?,
@@ -114,16 +117,15 @@ fn measure(part: Part, races: &mut Races, args: &Args) -> Result<Vec<Section>> {
 }
 
 const CHART: &str = "../docs/speed.svg";
+const PAGE: &str = "../docs/performance.md";
+/// The page has these tables whole. It sums up the others in words.
+const PUBLISHED: [&str; 5] = ["assign", "round", "plugin", "first call", "solver"];
 
 fn show(section: &Section, args: &Args) -> Result<()> {
     println!("## {}\n\n{}", section.name, section.markdown);
-    if args.publish {
-        let name = match section.name {
-            "plugin" | "jar-classic" => "../docs/jar.md",
-            _ => "../docs/performance.md",
-        };
-        let path = harness::interop_dir().join(name);
-        let page = fs::read_to_string(&path).with_context(|| format!("cannot read {name}"))?;
+    if args.publish && PUBLISHED.contains(&section.name) {
+        let path = harness::interop_dir().join(PAGE);
+        let page = fs::read_to_string(&path).with_context(|| format!("cannot read {PAGE}"))?;
         fs::write(&path, report::replace_section(&page, section)?)?;
     }
     Ok(())
