@@ -7,7 +7,6 @@ import assignor.kafka.internal.FlatGroup.Topic;
 import assignor.kafka.internal.NumberedSets;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,19 +20,6 @@ import org.apache.kafka.coordinator.group.api.assignor.SubscriptionType;
 
 /** Translates the coordinator's view of a group into arrays, and an array of owners back. */
 final class BrokerGroup {
-    private static final class Share implements MemberAssignment {
-        private final Map<Uuid, Set<Integer>> partitions;
-
-        Share(Map<Uuid, Set<Integer>> partitions) {
-            this.partitions = partitions;
-        }
-
-        @Override
-        public Map<Uuid, Set<Integer>> partitions() {
-            return partitions;
-        }
-    }
-
     private final GroupSpec spec;
     private final SubscribedTopicDescriber describer;
     private final FlatGroup<Uuid> flat;
@@ -117,7 +103,7 @@ final class BrokerGroup {
         for (Topic<Uuid> topic : flat.topics()) {
             for (int partition = 0; partition < topic.size(); partition++) {
                 int place = next[owners[topic.start() + partition]]++;
-                sorted[place] = (long) topic.number() << 32 | partition;
+                sorted[place] = Share.entry(topic.number(), partition);
             }
         }
         Map<String, MemberAssignment> shares = new HashMap<>(2 * members);
@@ -126,35 +112,9 @@ final class BrokerGroup {
             int end = starts[member + 1];
             boolean same = kept[member] == end - start && kept[member] == oldSizes[member];
             String id = flat.members().get(member).id();
-            shares.put(id, same ? oldTarget(member) : share(sorted, start, end));
+            shares.put(id, same ? oldTarget(member) : new Share(flat, sorted, start, end));
         }
         return new GroupAssignment(shares);
-    }
-
-    /** Each entry of {@code sorted} has a topic in its high half and a partition in its low half. */
-    private Share share(long[] sorted, int start, int end) {
-        int mostTopics = Math.min(end - start, flat.topics().size());
-        Map<Uuid, Set<Integer>> share = new HashMap<>(mostTopics + mostTopics / 3 + 1);
-        for (int first = start, last; first < end; first = last) {
-            int topic = (int) (sorted[first] >> 32);
-            last = first + 1;
-            while (last < end && sorted[last] >> 32 == topic) {
-                last++;
-            }
-            share.put(flat.topics().get(topic).key(), partitions(sorted, first, last));
-        }
-        return new Share(share);
-    }
-
-    private static Set<Integer> partitions(long[] sorted, int start, int end) {
-        if (end - start == 1) {
-            return Set.of((int) sorted[start]);
-        }
-        Set<Integer> partitions = new HashSet<>(2 * (end - start));
-        for (int place = start; place < end; place++) {
-            partitions.add((int) sorted[place]);
-        }
-        return partitions;
     }
 
     /** Every member's old target. */

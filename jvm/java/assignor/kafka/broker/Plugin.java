@@ -62,6 +62,7 @@ abstract class Plugin implements ConsumerGroupPartitionAssignor, Configurable {
         // The library's classes are loaded now, so that no group's deadline pays for that.
         var empty = new FlatGroup<>(List.of(), new NumberedSets<String>(), topic -> 0);
         pool.call(request(empty), Deadline.never());
+        Rehearsal.runOnce();
     }
 
     private void apply(Map<String, ?> settings) {

@@ -17,9 +17,8 @@ final class Validation {
         if (owners.length != group.slotCount()) {
             throw invalid("it has " + owners.length + " partitions");
         }
-        int[][] topicsOf = group.members().stream()
-            .map(member -> group.subscriptions().get(member.subscription()))
-            .toArray(int[][]::new);
+        int[][] topicsOf = new int[group.members().size()][];
+        Arrays.setAll(topicsOf, member -> group.subscriptions().get(group.members().get(member).subscription()));
         int topicCount = group.topics().size();
         for (Topic<?> topic : group.topics()) {
             for (int slot = topic.start(); slot < topic.end(); slot++) {

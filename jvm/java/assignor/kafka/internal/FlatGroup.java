@@ -117,10 +117,24 @@ public final class FlatGroup<K> {
             slots = Math.addExact(slots, size);
         }
         for (BitSet items : subscribed.sets()) {
-            subscriptions.add(items.stream().map(item -> topicOfItem[item]).sorted().toArray());
+            subscriptions.add(renumbered(items, topicOfItem));
         }
         previous = new int[slots];
         Arrays.fill(previous, NOBODY);
+    }
+
+    /** The new number of each item, in order. */
+    private static int[] renumbered(BitSet items, int[] newNumbers) {
+        var renumbered = new BitSet();
+        for (int item = items.nextSetBit(0); item >= 0; item = items.nextSetBit(item + 1)) {
+            renumbered.set(newNumbers[item]);
+        }
+        int[] sorted = new int[items.cardinality()];
+        for (int place = 0, number = -1; place < sorted.length; place++) {
+            number = renumbered.nextSetBit(number + 1);
+            sorted[place] = number;
+        }
+        return sorted;
     }
 
     public List<Member> members() {

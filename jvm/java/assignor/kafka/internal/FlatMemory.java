@@ -1,7 +1,6 @@
 package assignor.kafka.internal;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import run.endive.runtime.ConstantEvaluators;
@@ -14,24 +13,26 @@ import run.endive.wasm.types.DataSegment;
  * The library's memory as one array on the Java heap, with a limit on its size.
  *
  * <p>The runtime's own memories are lists of pages, so that threads can share them, and every
- * access pays for that. This one serves a module with one thread and no passive data.
+ * access pays for that. This one serves a module with one thread and no passive data. The array is
+ * of words, which is what the library mostly reads, and tools/Streamline.java points the library's
+ * classes at the static methods. Those must stay a few bytes long, so that HotSpot inlines them all.
  *
- * <p>It also keeps the deadline, by looking at the clock every so many writes. The runtime's own way
- * to stop code is an interrupt, which needs a second thread and would close a broker's open files.
+ * <p>It also keeps the deadline, by looking at the clock every so many turns of the library's loops.
+ * The runtime's own way to stop code is an interrupt, which needs a second thread and would close a
+ * broker's open files.
  */
 final class FlatMemory implements Memory {
-    private static final VarHandle SHORTS = view(short[].class);
-    private static final VarHandle INTS = view(int[].class);
-    private static final VarHandle LONGS = view(long[].class);
     /** This many take well under a millisecond in compiled code. */
-    private static final int WRITES_BETWEEN_CHECKS = 1 << 14;
+    private static final int TURNS_BETWEEN_CHECKS = 1 << 14;
 
     private final int initialPages;
     private final int limit;
-    private byte[] bytes = {};
+    /** The byte at the lowest address is the least significant of its word. */
+    private int[] words = {};
     private int pages;
+    private long stackPointer;
     private Deadline deadline = Deadline.never();
-    private int writesUntilCheck;
+    private int turnsUntilCheck;
 
     FlatMemory(int initialPages, int limit) {
         this.initialPages = initialPages;
@@ -39,21 +40,50 @@ final class FlatMemory implements Memory {
         grow(initialPages);
     }
 
-    private static VarHandle view(Class<?> array) {
-        return MethodHandles.byteArrayViewVarHandle(array, ByteOrder.LITTLE_ENDIAN);
-    }
-
-    /** Makes a write throw a {@link Failure} soon after the deadline. */
+    /** Makes the library throw a {@link Failure} soon after the deadline. */
     void stopAt(Deadline deadline) {
         this.deadline = deadline;
-        writesUntilCheck = WRITES_BETWEEN_CHECKS;
+        turnsUntilCheck = TURNS_BETWEEN_CHECKS;
     }
 
-    private void countWrite() {
-        if (--writesUntilCheck < 0) {
-            writesUntilCheck = WRITES_BETWEEN_CHECKS;
-            deadline.check();
+    static void countTurn(Memory memory) {
+        if (--((FlatMemory) memory).turnsUntilCheck < 0) {
+            ((FlatMemory) memory).checkDeadline();
         }
+    }
+
+    private void checkDeadline() {
+        turnsUntilCheck = TURNS_BETWEEN_CHECKS;
+        deadline.check();
+    }
+
+    static int alignedReadInt(int base, int offset, Memory memory) {
+        return ((FlatMemory) memory).words[base + offset >>> 2];
+    }
+
+    static void alignedWriteInt(int base, int value, int offset, Memory memory) {
+        ((FlatMemory) memory).words[base + offset >>> 2] = value;
+    }
+
+    static long alignedReadLong(int base, int offset, Memory memory) {
+        int[] words = ((FlatMemory) memory).words;
+        int index = base + offset >>> 2;
+        return words[index] & 0xffffffffL | (long) words[index + 1] << 32;
+    }
+
+    static void alignedWriteLong(int base, long value, int offset, Memory memory) {
+        int[] words = ((FlatMemory) memory).words;
+        int index = base + offset >>> 2;
+        words[index] = (int) value;
+        words[index + 1] = (int) (value >> 32);
+    }
+
+    static long readStackPointer(int global, Memory memory) {
+        return ((FlatMemory) memory).stackPointer;
+    }
+
+    static void writeStackPointer(long value, int global, Memory memory) {
+        ((FlatMemory) memory).stackPointer = value;
     }
 
     /** Throws at the limit, since Rust would only abort without a reason if it were refused. */
@@ -63,8 +93,9 @@ final class FlatMemory implements Memory {
         if (needed > limit) {
             throw new Failure("the group needs more than " + limit + " bytes of memory");
         }
-        if (needed > bytes.length) {
-            bytes = Arrays.copyOf(bytes, (int) Math.min(limit, needed + needed / 2));
+        // One word is spare, since an unaligned access reads the word after its first.
+        if (needed / Integer.BYTES >= words.length) {
+            words = Arrays.copyOf(words, (int) Math.min(limit, 2 * needed) / Integer.BYTES + 1);
         }
         pages += morePages;
         return pages - morePages;
@@ -72,6 +103,7 @@ final class FlatMemory implements Memory {
 
     @Override
     public void initialize(Instance instance, DataSegment[] segments) {
+        stackPointer = instance.global(0).getValue();
         for (DataSegment segment : segments) {
             var offset = ((ActiveDataSegment) segment).offsetInstructions();
             int address = (int) ConstantEvaluators.computeConstantValue(instance, offset)[0];
@@ -101,12 +133,12 @@ final class FlatMemory implements Memory {
 
     @Override
     public byte read(int address) {
-        return bytes[address];
+        return (byte) (words[address >>> 2] >> (address << 3));
     }
 
     @Override
     public short readShort(int address) {
-        return (short) SHORTS.get(bytes, address);
+        return (short) readInt(address);
     }
 
     @Override
@@ -116,12 +148,12 @@ final class FlatMemory implements Memory {
 
     @Override
     public int readInt(int address) {
-        return (int) INTS.get(bytes, address);
+        return (int) (alignedReadLong(address, 0, this) >> (address << 3 & 24));
     }
 
     @Override
     public long readLong(int address) {
-        return (long) LONGS.get(bytes, address);
+        return readInt(address) & 0xffffffffL | (long) readInt(address + 4) << 32;
     }
 
     @Override
@@ -146,29 +178,34 @@ final class FlatMemory implements Memory {
 
     @Override
     public byte[] readBytes(int address, int length) {
-        return Arrays.copyOfRange(bytes, address, address + length);
+        var bytes = ByteBuffer.allocate(length + 2 * Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        int skipped = address & 3;
+        bytes.asIntBuffer().put(words, address >>> 2, (skipped + length + 3) / Integer.BYTES);
+        return Arrays.copyOfRange(bytes.array(), skipped, skipped + length);
     }
 
     @Override
     public void writeByte(int address, byte value) {
-        bytes[address] = value;
+        words[address >>> 2] ^= ((read(address) ^ value) & 0xff) << (address << 3);
     }
 
     @Override
     public void writeShort(int address, short value) {
-        SHORTS.set(bytes, address, value);
+        writeByte(address, (byte) value);
+        writeByte(address + 1, (byte) (value >> 8));
     }
 
     @Override
     public void writeI32(int address, int value) {
-        countWrite();
-        INTS.set(bytes, address, value);
+        int shift = address << 3 & 24;
+        long others = alignedReadLong(address, 0, this) & ~(0xffffffffL << shift);
+        alignedWriteLong(address, others | (value & 0xffffffffL) << shift, 0, this);
     }
 
     @Override
     public void writeLong(int address, long value) {
-        countWrite();
-        LONGS.set(bytes, address, value);
+        writeI32(address, (int) value);
+        writeI32(address + 4, (int) (value >> 32));
     }
 
     @Override
@@ -183,22 +220,58 @@ final class FlatMemory implements Memory {
 
     @Override
     public void write(int address, byte[] data, int offset, int length) {
-        System.arraycopy(data, offset, bytes, address, length);
+        int head = beforeWords(address, length);
+        int count = (length - head) / Integer.BYTES;
+        var whole = ByteBuffer.wrap(data, offset + head, length - head).order(ByteOrder.LITTLE_ENDIAN);
+        whole.asIntBuffer().get(words, address + head >>> 2, count);
+        for (int index = 0; index < head; index++) {
+            writeByte(address + index, data[offset + index]);
+        }
+        for (int index = head + count * Integer.BYTES; index < length; index++) {
+            writeByte(address + index, data[offset + index]);
+        }
+    }
+
+    /** How many bytes of a range come before its first whole word. */
+    private static int beforeWords(int address, int length) {
+        return Math.min(-address & 3, length);
     }
 
     @Override
     public void copy(int destination, int source, int length) {
-        System.arraycopy(bytes, source, bytes, destination, length);
+        if (((destination | source | length) & 3) == 0) {
+            System.arraycopy(words, source >>> 2, words, destination >>> 2, length >>> 2);
+        } else if (destination > source && destination - source < length) {
+            write(destination, readBytes(source, length));
+        } else {
+            int done = 0;
+            for (int head = beforeWords(destination, length); done < head; done++) {
+                writeByte(destination + done, read(source + done));
+            }
+            for (; done <= length - Integer.BYTES; done += Integer.BYTES) {
+                words[destination + done >>> 2] = readInt(source + done);
+            }
+            for (; done < length; done++) {
+                writeByte(destination + done, read(source + done));
+            }
+        }
     }
 
     @Override
     public void fill(byte value, int start, int end) {
-        Arrays.fill(bytes, start, end, value);
+        int address = start;
+        for (; address < end && (address & 3) != 0; address++) {
+            writeByte(address, value);
+        }
+        Arrays.fill(words, address >>> 2, end >>> 2, (value & 0xff) * 0x01010101);
+        for (address = Math.max(address, end & ~3); address < end; address++) {
+            writeByte(address, value);
+        }
     }
 
     @Override
     public void zero() {
-        Arrays.fill(bytes, (byte) 0);
+        Arrays.fill(words, 0);
     }
 
     @Override
