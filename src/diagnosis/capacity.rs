@@ -365,8 +365,7 @@ fn shortage(case: &Case<'_>, group: &Group, limit: f64, behind: &[&Reader<'_>]) 
         return Some(with_rates(found, rate).fixed_by([remedy, Remedy::SpeedUp]));
     }
     let tracks = behind.iter().flat_map(|reader| case.tracks(&reader.tracks));
-    let best = Spread::best(group, &case.analysis.owned)?;
-    if exceeds(best.peak, limit) {
+    let Some(best) = Spread::best_within(group, &case.analysis.owned, limit) else {
         let found = case.about(FindingKind::TooFewMembers, tracks);
         let found = with_rates(found, sizing::total_weight(group))
             .with(|figures| figures.count = group.members().len());
@@ -377,7 +376,7 @@ fn shortage(case: &Case<'_>, group: &Group, limit: f64, behind: &[&Reader<'_>]) 
                     .chain([Remedy::SpeedUp]),
             ),
         );
-    }
+    };
     let load = |reader: &&Reader<'_>| {
         group.weight_of(
             case.tracks(&reader.tracks)

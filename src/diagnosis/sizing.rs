@@ -6,8 +6,8 @@ use std::collections::BinaryHeap;
 use std::iter;
 
 use crate::{
-    Assignment, Assignor, Diff, Group, Member, MemberView, Quality, Sticky, Topic, TopicView,
-    Weighted, limits,
+    Assignment, Assignor, Claim, Diff, Group, Member, MemberView, Quality, Sticky, Topic,
+    TopicView, Weighted, limits,
 };
 
 /// Weights are kept to a thousandth, so a load this close to a limit counts as within it.
@@ -30,6 +30,23 @@ impl Spread {
             true => Self::under(&Weighted::new(), group, owned),
             false => Self::under(&Sticky::new(), group, owned),
         }
+    }
+
+    /// The same, if it is within the limit. `owned` may be that of a much larger group.
+    pub fn best_within(group: &Group, owned: &Assignment, limit: f64) -> Option<Self> {
+        let capacity: f64 = group
+            .members()
+            .map(|member| f64::from(member.capacity()))
+            .sum();
+        if capacity > 0.0 && exceeds(total_weight(group), limit * capacity) {
+            return None;
+        }
+        let shares = group
+            .members()
+            .filter_map(|member| owned.member(member.id()));
+        let claims = shares.map(|share| (share.id(), Claim::new(share.to_partitions(), 0)));
+        let best = Self::best(group, &Assignment::from_claims(group, claims).ok()?)?;
+        (!exceeds(best.peak, limit)).then_some(best)
     }
 
     pub fn under(assignor: &dyn Assignor, group: &Group, owned: &Assignment) -> Option<Self> {

@@ -60,8 +60,12 @@ pub(super) fn place<'a>(
 /// over `k`. Returns the highest utilization that follows from that.
 fn crowding(problem: &Problem<'_>, items: &[Item]) -> u64 {
     let starts = (0..items.len()).rev().step_by(problem.paces.len().max(1));
-    let lightest = starts.zip(0..).map(|(start, k)| items[start..=start + k].iter());
-    let weights = lightest.take(CROWD).map(|items| items.map(|item| item.weight).sum());
+    let lightest = starts
+        .zip(0..)
+        .map(|(start, k)| items[start..=start + k].iter());
+    let weights = lightest
+        .take(CROWD)
+        .map(|items| items.map(|item| item.weight).sum());
     weights.max().unwrap_or(0_u64) * problem.fastest
 }
 
