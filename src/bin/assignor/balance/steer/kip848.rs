@@ -143,11 +143,16 @@ impl Kip848 {
             || self.weighed_at.is_none()
         {
             self.rack = Some(weights(link, advisor, &roster)?);
-            let reason = match self.weighed_at {
-                // Without weights the plug-in gave a new consumer nothing.
-                None if has_changed => Some("the consumers changed as it joined".into()),
-                _ if wants_move => advisor.take_wish(),
-                _ => None,
+            // The plug-in gives nothing to a consumer that joins before it has weights.
+            let mut shares = roster.consumers().map(|member| member.owned.len());
+            let has_idle = shares.clone().any(|share| share == 0) && shares.any(|share| share > 1);
+            let is_first = self.weighed_at.is_none();
+            let reason = if wants_move {
+                advisor.take_wish()
+            } else {
+                let may_be_left_out =
+                    (has_idle && (has_changed || is_first)) || (has_changed && is_first);
+                may_be_left_out.then(|| "a consumer may have been left without a share".into())
             };
             if let Some(reason) = reason {
                 link.tell(Event::Moving(reason));

@@ -116,8 +116,11 @@ impl Machine {
         if roster.consumers().next().is_none() {
             return Err(Refusal::Empty.into());
         }
-        // A join in the middle of a round could end another copy's take-over too early.
-        if roster.protocol == GroupProtocol::Classic && !roster.is_stable {
+        // A join in the middle of a rebalance could end another copy's take-over too early, or have
+        // the plug-in, with no weights yet, leave new consumers idle. A place that an earlier copy
+        // left in a KIP-848 group itself keeps that group from being stable.
+        let resumes = roster.protocol != GroupProtocol::Classic && roster.balancer().is_some();
+        if !roster.is_stable && !resumes {
             if !self.has_started {
                 link.tell(Event::AwaitsStable);
             }

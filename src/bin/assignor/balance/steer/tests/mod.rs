@@ -370,3 +370,16 @@ fn under_kip848_it_gives_way_to_a_new_copy_a_downgrade_and_a_vote() {
         (Some(outvoted), None)
     );
 }
+
+#[test]
+fn under_kip848_it_leaves_no_new_consumer_idle() {
+    let (mut machine, mut world) = (start(IN_LINE), World::new(KIP848_UNIFORM, HEALTHY));
+    world.state = world::State::Joining;
+    assert!(matches!(machine.step(&mut world, false), Next::Wait(_)));
+    assert_eq!(world.events, [Event::AwaitsStable]);
+
+    world.state = world::State::Stable;
+    world.members[2].owned = Partitions::new();
+    run(&mut machine, &mut world, 1);
+    assert_eq!(world.beats, [(0, false, false), (1, true, true)]);
+}
