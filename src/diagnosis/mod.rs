@@ -22,14 +22,15 @@
 //! ```
 
 // `case` holds what all the others start from. `faults` finds what no number of members would fix,
-// `capacity` says why members fall behind and `sizing` what would be enough, and `notes` and
-// `racks` find what does no harm yet. `report` puts it all in order.
+// `capacity` says why the members of each `pool` fall behind and `sizing` what would be enough.
+// `notes` and `racks` find what does no harm yet. `report` puts it all in order.
 mod capacity;
 mod case;
 mod faults;
 mod finding;
 mod notes;
 mod options;
+mod pool;
 mod racks;
 mod remedy;
 mod report;
