@@ -9,6 +9,7 @@ use super::estimate::Estimate;
 use super::evidence::Evidence;
 use super::policy::{self, Need, Plan};
 use super::shape::Shape;
+use super::stretch::Busy;
 use super::workload::{Workload, has_given_capacities};
 use crate::history::{History, Look};
 use crate::model::{Assignment, Group, Holdings, Lists, Member, NONE, RebalanceProtocol, Topic};
@@ -224,9 +225,17 @@ impl Balancer {
             return Ok(decision.clone());
         }
         let lessons = evidence.lessons();
-        let is_unrelieved = in_need.iter().any(|busy| busy.since - began < self.window);
+        // Only the last looks are kept, so a member that was busy in all of them may have been before.
+        let kept =
+            (evidence.stretch.as_ref()).map_or(Duration::ZERO, |stretch| stretch.history.span());
+        let is_unrelieved = in_need
+            .iter()
+            .any(|busy| busy.since - (now - kept) < self.window);
         let failures = if is_unrelieved { evidence.moves } else { 0 };
-        let Some(estimate) = Estimate::from_lessons(&lessons, failures > 0) else {
+        // A member that is behind with a single partition has no suspects left to shed.
+        let has_several = |busy: &&Busy| lessons[0].shape.owners.slots[busy.member].len() > 1;
+        let hopes = failures > 0 && in_need.iter().all(has_several);
+        let Some(estimate) = Estimate::from_lessons(&lessons, hopes) else {
             return Ok(Reason::Watching.into());
         };
         let (decision, plan) = match in_need.is_empty() {

@@ -136,9 +136,14 @@ pub(super) fn need(evidence: &Evidence) -> Result<Need<'_>, Error> {
     let analysis = Analysis::of(stretch.history.looks(), COMMIT_INTERVAL)?;
     let trend = |busy: &Busy| analysis.readers[busy.member as usize].flow.trend;
     let is_in_need = |busy: &&Busy| {
-        let falls_behind = trend(busy) == Some(Trend::FallingBehind) && busy.is_still_rising;
         let slots = stretch.lesson.shape.owners.slots[busy.member].iter();
         let rate: f64 = slots.map(|&slot| stretch.lesson.rates[slot as usize]).sum();
+        // Costly records are few, so a lag of them can look level while the work in it grows.
+        let is_rising = match trend(busy) {
+            Some(Trend::Level) => -busy.drain > LEAST_RELIEF * rate,
+            other => other == Some(Trend::FallingBehind),
+        };
+        let falls_behind = is_rising && busy.is_still_rising;
         let least_backlog = (busy.drain * PATIENCE / 2.0).max(rate * window.as_secs_f64());
         let has_backlog = busy.drain > 0.0 && busy.backlog > least_backlog;
         // After a move a member may have a long queue of fetches, so that its lag in records
@@ -207,7 +212,14 @@ pub(super) fn relieve(
             workload.loads[slot as usize] *= BOLDNESS;
         }
     }
-    let is_too_hot = |slot: u32| moves >= TRIALS && steady.loads[slot as usize] > fastest;
+    // Each failure makes a slow owner a less likely explanation, until it is none.
+    let mut limits = vec![if moves >= TRIALS { fastest } else { f64::MAX }; backlog.len()];
+    for (slots, view) in owners.slots.iter().zip(group.members()) {
+        for &slot in slots.iter().filter(|_| moves > TRIALS) {
+            limits[slot as usize] = steady.speed(view);
+        }
+    }
+    let is_too_hot = |slot: u32| steady.loads[slot as usize] > limits[slot as usize];
     // The work that members have beyond a share of their time. A partition that is too hot fills
     // whoever has it, so passing it around gains nothing.
     let excess = |workload: &Workload, owners: &Assignment, limit: f64| -> f64 {

@@ -13,7 +13,7 @@ use crate::model::Lists;
 
 /// How many terms may be visited in all, within the bounds on the starts.
 const WORK: usize = 1_400_000;
-const FEWEST_STARTS: usize = 6;
+const FEWEST_STARTS: usize = 4;
 const MOST_STARTS: usize = 24;
 
 /// Each start visits every factor this often while it cools, and then while it is sampled.
@@ -189,6 +189,8 @@ struct Chain<'a> {
     losses: Vec<f64>,
     /// The rows that a proposal would change, with their new shares.
     changes: Vec<(u32, f64)>,
+    /// For each row, what a topic adds to its work. All are 0 between steps.
+    rises: Vec<f64>,
     /// How much the equations count now.
     weight: f64,
 }
@@ -217,6 +219,7 @@ impl<'a> Chain<'a> {
             shares: vec![0.0; problem.rows.len()],
             losses: vec![0.0; problem.rows.len()],
             changes: Vec::new(),
+            rises: vec![0.0; problem.rows.len()],
             weight: 1.0,
         }
     }
@@ -275,15 +278,16 @@ impl<'a> Chain<'a> {
         let (new, odds) = self.for_topics.propose(old, &mut self.rng);
         for &partition in &self.of_topic[topic] {
             let rise = self.scale * (new - old) * self.partitions[partition as usize];
-            let terms = self.of_partition[partition].iter();
-            self.changes
-                .extend(terms.map(|&(row, work)| (row, rise * work)));
+            for &(row, work) in &self.of_partition[partition] {
+                if self.rises[row as usize] == 0.0 && rise * work != 0.0 {
+                    self.changes.push((row, 0.0));
+                }
+                self.rises[row as usize] += rise * work;
+            }
         }
-        self.changes.sort_by_key(|&(row, _)| row);
-        self.changes.dedup_by(|next, first| {
-            first.1 += if next.0 == first.0 { next.1 } else { 0.0 };
-            next.0 == first.0
-        });
+        for (row, rise) in &mut self.changes {
+            *rise = std::mem::take(&mut self.rises[*row as usize]);
+        }
         self.add_to_shares();
         if self.accepts(odds) {
             self.topics[topic as usize] = new;
