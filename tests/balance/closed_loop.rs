@@ -1,0 +1,206 @@
+//! Every kind of group, played for 15 minutes with the balancer in the loop.
+//!
+//! `BALANCE_GROUPS` sets how many groups of each kind are played. Each test prints its figures.
+
+use std::collections::BTreeMap;
+
+use assignor::balance::Balancer;
+use fastrand::Rng;
+
+use crate::kinds::{self, Kind};
+use crate::world::World;
+
+const QUARTER_HOUR: f64 = 900.0;
+
+/// With fewer groups than this, a mean says too little to be held to a bound.
+const FULL_RUN: usize = 100;
+
+fn seeds() -> impl Iterator<Item = Rng> {
+    let count = std::env::var("BALANCE_GROUPS").map_or(2, |count| count.parse().unwrap());
+    (0..count).map(|seed| Rng::with_seed(seed).fork())
+}
+
+fn play(name: &str, kind: Kind, seconds: f64) -> Vec<World> {
+    let worlds = Vec::from_iter(seeds().map(|mut rng| {
+        let (mut world, events) = kind(&mut rng);
+        world.run(&Balancer::new(), seconds, events);
+        world
+    }));
+    let spread = |figure: fn(&World) -> f64| {
+        let mut figures = Vec::from_iter(worlds.iter().map(figure));
+        figures.sort_by(f64::total_cmp);
+        let mean = figures.iter().sum::<f64>() / figures.len() as f64;
+        let (median, most) = (figures[figures.len() / 2], figures[figures.len() - 1]);
+        format!("median {median}, mean {mean:.1}, most {most}")
+    };
+    let mut endings = BTreeMap::new();
+    worlds
+        .iter()
+        .for_each(|world| *endings.entry(ending(world)).or_insert(0) += 1);
+    println!(
+        "{name}: {} of {} keep up, {} under 95%; rebalances: {}; moves: {}; first at: {}; {endings:?}",
+        worlds.iter().filter(|world| world.peak() < 1.0).count(),
+        worlds.len(),
+        worlds.iter().filter(|world| world.peak() < 0.95).count(),
+        spread(|world| world.rebalances.len() as f64),
+        spread(|world| world.moves as f64),
+        spread(|world| world.rebalances.first().copied().unwrap_or(0.0)),
+    );
+    worlds
+}
+
+fn ending(world: &World) -> &'static str {
+    world.last_decision.as_ref().unwrap().reason().kind()
+}
+
+fn most_rebalances(worlds: &[World]) -> usize {
+    worlds
+        .iter()
+        .map(|world| world.rebalances.len())
+        .max()
+        .unwrap()
+}
+
+fn is_nearly_all(worlds: &[World], test: impl Fn(&World) -> bool) -> bool {
+    worlds.iter().filter(|world| test(world)).count() * 100 >= worlds.len() * 95
+}
+
+/// `moves` bounds the mean number of partitions that change hands. A few groups may have twice that.
+fn is_fixed(name: &str, kind: Kind, moves: usize) {
+    let worlds = play(name, kind, QUARTER_HOUR);
+    assert!(is_nearly_all(&worlds, |world| world.peak() < 1.0));
+    assert!(most_rebalances(&worlds) <= 8);
+    let allowed = if worlds.len() < FULL_RUN {
+        2 * moves
+    } else {
+        moves
+    };
+    assert!(worlds.iter().map(|world| world.moves).sum::<usize>() <= allowed * worlds.len());
+}
+
+fn is_left_alone(name: &str, kind: Kind) {
+    assert_eq!(most_rebalances(&play(name, kind, QUARTER_HOUR)), 0);
+}
+
+/// These are played for twice as long, to show that the balancer stays still.
+fn is_given_up(name: &str, kind: Kind, rebalances: usize, reasons: &[&str]) {
+    let worlds = play(name, kind, 2.0 * QUARTER_HOUR);
+    assert!(most_rebalances(&worlds) <= rebalances);
+    assert!(is_nearly_all(&worlds, |world| reasons.contains(&ending(world))));
+}
+
+macro_rules! kinds {
+    ($($kind:ident: $check:ident($($argument:expr),*);)*) => {$(
+        #[test]
+        fn $kind() {
+            $check(stringify!($kind), kinds::$kind, $($argument),*);
+        }
+    )*};
+}
+
+const NO_HELP: &[&str] = &[
+    "too_few_members",
+    "hot_partition",
+    "no_better_assignment",
+    "gave_up",
+];
+
+kinds! {
+    skew: is_fixed(10);
+    shifting_skew: is_fixed(16);
+    costly_partitions: is_fixed(26);
+    costly_topic: is_fixed(12);
+    slow_member: is_fixed(7);
+    all_at_once: is_fixed(20);
+
+    healthy: is_left_alone();
+    noisy: is_left_alone();
+    bursty: is_left_alone();
+    cheap_and_costly_topics: is_left_alone();
+    rare_commits: is_left_alone();
+    delay_topic: is_left_alone();
+    paused_partition: is_left_alone();
+    open_transaction: is_left_alone();
+    offset_reset: is_left_alone();
+    leap: is_left_alone();
+
+    too_few_members: is_given_up(4, &["too_few_members"]);
+    hot_partition: is_given_up(4, &["hot_partition"]);
+    stuck_record: is_given_up(0, &["stalled"]);
+    shared_database: is_given_up(8, NO_HELP);
+    slow_thread: is_given_up(8, NO_HELP);
+}
+
+#[test]
+fn a_backlog_drains_in_half_the_time() {
+    let mut ratios = Vec::from_iter(seeds().map(|mut rng| {
+        let (mut world, _) = kinds::backlog(&mut rng);
+        let alone = world.backlog() / (1.0 - world.peak());
+        let balancer = Balancer::new();
+        while world.backlog() > 5.0 && world.now < alone {
+            world.run(&balancer, 5.0, |_| ());
+        }
+        assert!(world.rebalances.len() <= 8);
+        assert!(world.peak() < 1.0);
+        world.now / alone
+    }));
+    ratios.sort_by(f64::total_cmp);
+    let (median, most) = (ratios[ratios.len() / 2], ratios[ratios.len() - 1]);
+    println!("backlog: drained in this share of the time: median {median:.2}, most {most:.2}");
+    assert!(most <= 0.5);
+}
+
+#[test]
+fn a_slight_overload_gets_a_move_within_90_seconds_and_ends_with_room_to_spare() {
+    let kinds = [
+        ("slight skew", kinds::slight_skew as Kind),
+        ("slightly costly", kinds::slightly_costly),
+    ];
+    let worlds = kinds.map(|(name, kind)| play(name, kind, 600.0));
+    for worlds in worlds {
+        assert!(worlds.iter().all(|world| world.rebalances[0] <= 90.0));
+        assert!(is_nearly_all(&worlds, |world| world.peak() < 0.95));
+    }
+}
+
+/// Plays a change in groups that the balancer has fixed.
+fn survives(name: &str, change: fn(&mut World, Balancer) -> Balancer) {
+    let (mut at_once, mut worlds) = (0, Vec::new());
+    for mut rng in seeds() {
+        let kinds = [
+            kinds::skew as Kind,
+            kinds::costly_partitions,
+            kinds::slow_member,
+        ];
+        let (mut world, balancer) = (rng.choice(kinds).unwrap()(&mut rng).0, Balancer::new());
+        world.run(&balancer, 600.0, |_| ());
+        let balancer = change(&mut world, balancer);
+        at_once += usize::from(world.peak() < 1.0);
+        world.run(&balancer, 600.0, |_| ());
+        worlds.push(world);
+    }
+    let later = worlds.iter().filter(|world| world.peak() < 1.0).count();
+    println!(
+        "{name}: of {}, {at_once} keep up at once and {later} after 10 minutes",
+        worlds.len()
+    );
+    assert!(is_nearly_all(&worlds, |world| world.peak() < 1.0));
+}
+
+#[test]
+fn a_group_survives_a_join() {
+    survives("join", |world, balancer| {
+        world.join(&balancer);
+        balancer
+    });
+}
+
+#[test]
+fn a_group_survives_a_join_under_a_new_leader() {
+    survives("join under a new leader", |world, _| {
+        let balancer = Balancer::new();
+        assert_eq!(world.rebalance(&balancer), 0);
+        world.join(&balancer);
+        balancer
+    });
+}
