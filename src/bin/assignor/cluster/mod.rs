@@ -29,9 +29,8 @@ mod settings;
 
 pub use args::ClusterArgs;
 #[cfg(feature = "live")]
-#[allow(unused_imports)]
 pub use {
     config::Config,
-    connection::{Cluster, block_on, exchange},
+    connection::{Cluster, exchange},
     read::{read, watch},
 };
