@@ -43,7 +43,7 @@ pub fn assess(case: &Case<'_>) -> Result<Assessment, DiagnosisError> {
         is_complete: true,
         ..Assessment::default()
     };
-    let (mut needed, mut over) = (Some(0), Vec::new());
+    let (mut needed, mut over, is_predicted) = (Some(0), Vec::new(), case.is_predicted());
     for pool in &pools {
         let Some(capacity) = pool.capacity(case).filter(|_| case.has_rates) else {
             needed = needed.map(|needed| needed + pool.members().count());
@@ -54,14 +54,14 @@ pub fn assess(case: &Case<'_>) -> Result<Assessment, DiagnosisError> {
         let (group, limit) = (pool.group(case)?, capacity.per_second / case.options.growth);
         let fewest = sizing::members_needed(&group, limit);
         needed = needed.zip(fewest).map(|(needed, fewest)| needed + fewest);
-        let load =
-            |reader: &Reader<'_>| case.total_rate(&reader.tracks, pool.since()).unwrap_or(0.0);
+        let since = pool.since();
+        let load = |reader: &Reader<'_>| case.total_rate(&reader.tracks, since).unwrap_or(0.0);
         // Where no owners are shown, only the number of members can be judged.
         let is_short = |reader: &Reader<'_>| match reader.member {
             Some(_) => exceeds(load(reader), limit * size(reader)),
             None => fewest.is_none_or(|fewest| (1..fewest).contains(&group.members().len())),
         };
-        let behind = match case.is_predicted() {
+        let behind = match is_predicted {
             true => Vec::from_iter(
                 pool.readers
                     .iter()
@@ -88,12 +88,7 @@ pub fn assess(case: &Case<'_>) -> Result<Assessment, DiagnosisError> {
                 capacity.per_second * most(reader),
             )
         };
-        over.extend(
-            behind
-                .into_iter()
-                .filter(|_| case.is_predicted())
-                .map(figures),
-        );
+        over.extend(behind.into_iter().filter(|_| is_predicted).map(figures));
     }
     assessment.members_needed = needed.filter(|_| assessment.capacity.is_some());
     if let Some(found) = shared_limit(case) {

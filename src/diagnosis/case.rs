@@ -16,6 +16,7 @@ pub struct Case<'a> {
     /// The group with its rates as its weights, if it has any rates.
     pub group: Group,
     pub has_rates: bool,
+    shows_owners: bool,
     /// All the partitions that the group reads, over the whole series.
     pub whole: Flow,
     /// The partitions that have no owner while others do.
@@ -39,6 +40,8 @@ impl<'a> Case<'a> {
             state: analysis.owners.state(),
             group: analysis.group.clone(),
             has_rates: false,
+            shows_owners: analysis.owners.status() != Status::Rebalancing
+                && (analysis.readers.iter()).all(|reader| reader.member.is_some()),
             parts: Vec::new(),
             whole: analysis.flow(all.clone(), 0, analysis.pace),
             unowned: Vec::from_iter(
@@ -175,12 +178,7 @@ impl<'a> Case<'a> {
 
     /// Whether the looks show who owns what, in a group that has settled.
     pub fn shows_owners(&self) -> bool {
-        self.analysis.owners.status() != Status::Rebalancing
-            && self
-                .analysis
-                .readers
-                .iter()
-                .all(|reader| reader.member.is_some())
+        self.shows_owners
     }
 
     /// What was seen counts for more than what a capacity predicts, unless the traffic is to change.

@@ -178,11 +178,12 @@ impl<'c, 'a> Pool<'c, 'a> {
         if given.is_none() {
             // Commits make the figure uncertain by one interval's records. Within that, a
             // partition is not blamed for being too much.
-            let doubt = case.analysis.pace.interval / case.analysis.seconds_since(self.since());
+            let since = self.since();
+            let doubt = case.analysis.pace.interval / case.analysis.seconds_since(since);
             let ceiling = per_second * (1.0 + doubt);
             let rates = case
                 .tracks(&self.tracks)
-                .filter_map(|track| case.rate(track, self.since()));
+                .filter_map(|track| case.rate(track, since));
             per_second = rates
                 .filter(|&rate| rate <= ceiling)
                 .fold(per_second, f64::max);
