@@ -21,6 +21,9 @@ const FEW: f64 = 10.0;
 /// deviations. It is high because those are measured over few intervals.
 const DEVIATIONS: f64 = 6.0;
 
+/// A lag that rises in each of this many intervals is rising.
+const STEADY_INTERVALS: usize = 4;
+
 /// An equation needs this many intervals, and so one more commit.
 const LEAST_INTERVALS: usize = 2;
 
@@ -188,8 +191,15 @@ impl<'a> Reading<'a> {
         }
         let surprise = |(from, to)| track.arrived(from, to) - rate * self.seconds(from, to);
         let variance: f64 = intervals().map(|interval| surprise(interval).powi(2)).sum();
-        let noise =
-            DEVIATIONS * (2.0 * variance.max(arrived)).sqrt() + rate * self.blur(first, last);
+        // The timing of commits moves a lag both ways, so it does not explain a steady rise.
+        let only_rises = intervals().count() >= STEADY_INTERVALS
+            && intervals().all(|(from, to)| track.lag(to) > track.lag(from));
+        let timing = if only_rises {
+            0.0
+        } else {
+            rate * self.blur(first, last)
+        };
+        let noise = DEVIATIONS * (2.0 * variance.max(arrived)).sqrt() + timing;
         let (then, now) = (track.lag(first), track.lag(last));
         (now - then).abs() < noise.min(then.min(now))
     }
