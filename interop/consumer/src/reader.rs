@@ -32,6 +32,8 @@ pub struct Reader {
     /// The next offset to read, by topic and partition.
     positions: BTreeMap<(String, i32), i64>,
     throttle: Throttle,
+    /// How many fetches it has made.
+    fetches: usize,
 }
 
 impl Reader {
@@ -40,6 +42,7 @@ impl Reader {
             connection: Connection::open(&settings.broker, &settings.client_id)?,
             group: text(&settings.group).into(),
             positions: BTreeMap::new(),
+            fetches: 0,
             throttle: Throttle::new(settings.max_records_per_second),
         })
     }
@@ -142,6 +145,7 @@ impl Reader {
             return Ok(Vec::new());
         }
         let mut offsets = Vec::new();
+        self.fetches += 1;
         for topic in self.connection.call(12, &self.fetch(wait)?)?.responses {
             for data in topic.partitions {
                 check(data.error_code)?;
@@ -168,10 +172,13 @@ impl Reader {
                 .with_topic(text(topic).into())
                 .with_partitions(vec![partition])
         });
+        // As in other clients, the partitions take turns to come first, so that none is starved.
+        let mut topics = Vec::from_iter(topics);
+        topics.rotate_left(self.fetches % self.positions.len());
         Ok(FetchRequest::default()
             .with_max_wait_ms(i32::try_from(wait.as_millis())?)
             .with_min_bytes(1)
-            .with_topics(topics.collect()))
+            .with_topics(topics))
     }
 }
 
