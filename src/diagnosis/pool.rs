@@ -95,7 +95,7 @@ fn is_saturated(case: &Case<'_>, place: usize) -> bool {
         && case.trend(reader) == Some(Trend::FallingBehind)
         && reader.flow.since >= case.analysis.settled
         && reader.flow.done > Some(0.0)
-        && reader.flow.pauses().longest <= reader.pace.interval
+        && reader.flow.pauses().longest <= reader.pace.interval.max(reader.pace.shortest)
         && case.stalled[place].is_empty()
         && !events.any(|event| event.is_some())
 }

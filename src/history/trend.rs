@@ -152,7 +152,8 @@ pub fn judge(points: &[Point], pace: Pace) -> (Option<Trend>, &[Point]) {
     let rise = rise_of_lows(points);
     if last.waiting <= noise {
         // A lag that is still small, but never comes back down, takes longer to judge.
-        return ((rise <= margin).then_some(Trend::KeepingUp), points);
+        let comes_down = rise.min(last.waiting) <= margin;
+        return (comes_down.then_some(Trend::KeepingUp), points);
     }
     let floor = points
         .iter()
@@ -281,8 +282,14 @@ mod tests {
 
     #[test]
     fn a_lag_is_judged_by_its_low_points() {
-        let cases: [(&str, f64, &[u32], _); 14] = [
+        let cases: [(&str, f64, &[u32], _); 15] = [
             ("one look", 30.0, &[9000], None),
+            (
+                "looks that drift through the commit interval",
+                21.0,
+                &[400, 400, 0, 200, 400, 600],
+                Some(KeepingUp),
+            ),
             (
                 "a small lag that only rises",
                 3.0,
