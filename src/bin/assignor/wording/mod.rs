@@ -8,11 +8,13 @@ mod switching;
 use std::fmt::Display;
 use std::time::Duration;
 
+use crate::numbers::whole;
+
 /// Keeps two or three digits of a small number, since more would claim a precision that the
 /// figures do not have.
 pub fn rounded(number: f64) -> String {
     let decimals = match number {
-        1000.0.. => return grouped(number),
+        1000.0.. => return whole(number),
         10.0.. => 0,
         0.1.. => 1,
         _ => 3,
@@ -22,13 +24,6 @@ pub fn rounded(number: f64) -> String {
         0 => text,
         _ => text.trim_end_matches('0').trim_end_matches('.').to_owned(),
     }
-}
-
-/// Writes a whole number with a comma between thousands.
-fn grouped(number: f64) -> String {
-    let digits = format!("{number:.0}");
-    let groups = digits.as_bytes().rchunks(3).rev();
-    Vec::from_iter(groups.map(String::from_utf8_lossy)).join(",")
 }
 
 pub fn percent(share: f64) -> String {
