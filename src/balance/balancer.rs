@@ -283,10 +283,14 @@ impl Balancer {
             let shares = plan.workload.shares(group, &other.target.owners);
             shares.into_iter().fold(policy::COMFORTABLE, f64::max)
         };
-        let milder = plan.for_newcomers_only(&self.strategy, start)?;
-        Ok(milder
-            .filter(|milder| !is_measured || peak(milder) <= peak(&plan))
-            .unwrap_or(plan))
+        let holdings = Holdings::new(group, start);
+        let is_newcomer = |_, taker| holdings.owned(taker).is_empty();
+        let Some((workload, kept)) = plan.confined(start, is_newcomer) else {
+            return Ok(plan);
+        };
+        let milder = Plan::new(&self.strategy, workload, group, &kept)?;
+        let is_enough = !is_measured || peak(&milder) <= peak(&plan);
+        Ok(if is_enough { milder } else { plan })
     }
 
     /// What a round goes by from this starting point, and whether that is in shares of time.
@@ -297,7 +301,7 @@ impl Balancer {
             return (plan.workload.clone(), false);
         }
         let estimate = Estimate::from_lessons(&memory.evidence.lessons(), false);
-        let is_measured = estimate.as_ref().is_some_and(Estimate::is_measured);
+        let is_measured = estimate.as_ref().is_some_and(|known| known.is_measured);
         let known = estimate.as_ref().map(|estimate| &estimate.workload);
         let mut workload = match known.or(plan.map(|plan| &plan.workload)) {
             Some(known) => known.fitted_to(group),

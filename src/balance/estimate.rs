@@ -3,13 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Balancer;
-use super::evidence::Evidence;
 use super::sampler::{Problem, Row, sample};
 use super::shape::{Shape, readers};
 use super::stretch::Lesson;
 use super::workload::{Workload, given_weights, has_given_capacities, identity, mean, translate};
-use crate::history::History;
 use crate::model::{Assignment, Group, MemberView};
 
 /// The most that an explanation pays for breaking an equation of the latest stretch, and of an
@@ -30,32 +27,21 @@ const INHERITED_SHARE: f64 = 0.5;
 
 /// What each partition's records cost, and how fast each member is.
 ///
-/// Offsets show a member's limit only while it is never idle. Until one has been,
-/// [`is_measured`](Self::is_measured) is false, and all records and members count alike. Where
-/// several explanations fit, as a slow member and costly records do until something moves, the
-/// figures are their mean.
-#[derive(Clone, Debug)]
-pub struct Estimate {
-    pub(super) shape: Arc<Shape>,
-    pub(super) workload: Workload,
+/// Where several explanations fit, as a slow member and costly records do until something moves,
+/// the figures are their mean.
+#[derive(Debug)]
+pub(super) struct Estimate {
+    pub shape: Arc<Shape>,
+    pub workload: Workload,
     /// For each slot, the seconds that a usual member takes for a record.
-    pub(super) costs: Vec<f64>,
-    is_measured: bool,
+    pub costs: Vec<f64>,
+    /// Whether some member was seen at its limit. Until then all records and members count alike.
+    pub is_measured: bool,
 }
 
 impl Estimate {
-    /// The estimate that a [`Balancer`] with default settings has after these looks. There is none
-    /// unless the looks show the same owners for a quarter of a minute.
-    pub fn of(history: &History) -> Option<Self> {
-        let mut evidence = Evidence::new(Balancer::WINDOW);
-        for look in history.looks() {
-            evidence.push(look).ok()?;
-        }
-        Self::from_lessons(&evidence.lessons(), false)
-    }
-
     /// The lessons come newest first. It `hopes` for room in the members that keep up, if told to.
-    pub(super) fn from_lessons(lessons: &[&Lesson], hopes: bool) -> Option<Self> {
+    pub fn from_lessons(lessons: &[&Lesson], hopes: bool) -> Option<Self> {
         let latest = *lessons.first()?;
         let group = &latest.shape.group;
         let members = lessons.iter().flat_map(|lesson| &lesson.equations);
@@ -92,42 +78,7 @@ impl Estimate {
         })
     }
 
-    /// Whether some member was seen at its limit. If not, only [`group`](Self::group) has figures.
-    pub fn is_measured(&self) -> bool {
-        self.is_measured
-    }
-
-    /// The group with the estimated work as its weights, and the speeds as its capacities. Those
-    /// that the user gave stand. Only their ratios mean anything.
-    pub fn group(&self) -> Group {
-        self.workload.weigh(&self.shape.group)
-    }
-
-    /// The seconds that a member of speed 1 takes for one of a partition's records.
-    pub fn cost(&self, topic: &str, partition: i32) -> Option<f64> {
-        let layout = &self.shape.group.layout;
-        let slot = layout.slot(layout.find(topic)?, partition)?;
-        self.is_measured.then(|| self.costs[slot as usize])
-    }
-
-    /// How fast a member is, where a usual one has 1.
-    pub fn speed(&self, member: &str) -> Option<f64> {
-        let member = self.shape.group.member(member)?;
-        self.is_measured.then(|| self.workload.speed(member))
-    }
-
-    /// The share of a member's time that the records now arriving on its partitions take. Above 1
-    /// it falls behind. For a member that was never at its limit this is a rough figure.
-    pub fn load(&self, member: &str) -> Option<f64> {
-        let slots = &self.shape.owners.slots[self.shape.group.find_member(member)?];
-        let work: f64 = slots
-            .iter()
-            .map(|&slot| self.workload.loads[slot as usize])
-            .sum();
-        Some(work / self.speed(member)?)
-    }
-
-    /// The highest [load](Self::load) that any member would have under an assignment.
+    /// The share of its time that the busiest member would need under an assignment.
     pub fn peak(&self, assignment: &Assignment) -> Option<f64> {
         let shares = self.workload.shares(&self.shape.group, assignment);
         self.is_measured

@@ -5,8 +5,8 @@
 //! other did at most that. Each new assignment adds such equations.
 //!
 //! The group's leader feeds a [`Balancer`] [looks](crate::history::Look), rejoins when a
-//! [`Decision`] says so, and runs its rounds with the same balancer. An [`Estimate`] gives the
-//! costs and speeds alone. `examples/weighted_group.rs` plays a whole group.
+//! [`Decision`] says so, and runs its rounds with the same balancer.
+//! `examples/weighted_group.rs` plays a whole group.
 
 mod balancer;
 mod decision;
@@ -21,7 +21,6 @@ mod workload;
 
 pub use balancer::Balancer;
 pub use decision::{Decision, Reason};
-pub use estimate::Estimate;
 
 /// Why a [`Balancer`] cannot use a look.
 #[derive(Debug, thiserror::Error)]

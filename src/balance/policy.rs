@@ -75,36 +75,32 @@ impl Plan {
         Ok(Self { workload, target })
     }
 
-    /// The same, less the moves between members that both had partitions at the `start`. There is
-    /// none if it has no such move.
-    pub fn for_newcomers_only(
+    /// The target's owners, less the moves from `start` that are not allowed, given their giver and
+    /// taker. They come with a workload under which they are even. It is `None` if all are allowed.
+    pub fn confined(
         &self,
-        strategy: &dyn Assignor,
         start: &Assignment,
-    ) -> Result<Option<Self>, Error> {
+        is_allowed: impl Fn(u32, u32) -> bool,
+    ) -> Option<(Workload, Assignment)> {
         let Shape { group, owners } = &self.target;
-        let holdings = Holdings::new(group, start);
         let mut holders = vec![NONE; group.layout.slot_count() as usize];
-        for (slots, member) in holdings.iter().zip(0..) {
+        for (slots, member) in Holdings::new(group, start).iter().zip(0..) {
             slots
                 .iter()
                 .for_each(|&slot| holders[slot as usize] = member);
         }
-        for (slots, member) in owners.slots.iter().zip(0..) {
-            let is_new = holdings.owned(member).is_empty();
+        for (slots, taker) in owners.slots.iter().zip(0..) {
             for &slot in slots {
-                if is_new || holders[slot as usize] == NONE {
-                    holders[slot as usize] = member;
+                let holder = &mut holders[slot as usize];
+                if *holder == NONE || is_allowed(*holder, taker) {
+                    *holder = taker;
                 }
             }
         }
         let kept = Assignment::from_slots(group, Lists::positions(&holders, group.member_count()));
-        if kept == *owners {
-            return Ok(None);
-        }
         let mut workload = self.workload.clone();
         workload.level_members(group, &kept);
-        Self::new(strategy, workload, group, &kept).map(Some)
+        (kept != *owners).then_some((workload, kept))
     }
 }
 
@@ -268,6 +264,12 @@ pub(super) fn relieve(
         if helps(&milder) && price(&milder) < price(&plan) {
             plan = milder;
         }
+    }
+    // A backlog is no reason to pass partitions between members whose loads are only guessed.
+    let is_in_need = |giver, _| in_need.iter().any(|busy| busy.member == giver);
+    if let Some((workload, _)) = plan.confined(owners, is_in_need).filter(|_| load <= FULL) {
+        let milder = Plan::new(strategy, workload, group, owners)?;
+        plan = if helps(&milder) { milder } else { plan };
     }
     let reason = if load > FULL {
         let expected = estimate.peak(&plan.target.owners).unwrap_or(load);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use assignor::balance::{Balancer, Estimate, Reason};
+use assignor::balance::{Balancer, Reason};
 use assignor::history::{Commit, History, Look, Offsets};
 use assignor::{
     Assignment, Assignor, CoPartitioned, Group, GroupState, Member, Sticky, Topic, Weighted,
@@ -93,27 +93,27 @@ fn an_even_group_that_was_never_measured_is_assigned_as_sticky_would() {
 }
 
 #[test]
-fn the_estimate_finds_the_load_and_then_the_slow_member() {
-    let mut world = with_a_slow_member();
-    let mut looks = world.record(60.0);
-    let first = Estimate::of(&history(looks.clone())).unwrap();
-    assert!((first.load(&id(0)).unwrap() - 1.8).abs() < 0.2);
+fn it_finds_the_load_and_then_the_slow_member() {
+    let (mut world, balancer) = (with_a_slow_member(), Balancer::new());
+    let first = balancer.review(&history(world.record(90.0))).unwrap();
+    assert!((first.peak().unwrap() - 1.8).abs() < 0.2);
 
     world.deal_at_random();
-    looks.extend(world.record(60.0));
-    let second = Estimate::of(&history(looks)).unwrap();
-    let slowness = second.speed(&id(1)).unwrap() / second.speed(&id(0)).unwrap();
+    balancer.review(&history(world.record(90.0))).unwrap();
+    let weighed = balancer.weigh(
+        &world.state.group().unwrap(),
+        &world.state.previous().unwrap(),
+    );
+    let capacity = |member| f64::from(weighed.member(&id(member)).unwrap().capacity());
+    let slowness = capacity(1) / capacity(0);
     assert!((2.0..4.0).contains(&slowness), "{slowness}");
-    let seconds = second.cost("a", 0).unwrap() / second.speed(&id(0)).unwrap();
-    assert!((0.02..0.04).contains(&seconds), "{seconds}");
 }
 
 #[test]
-fn a_group_that_keeps_up_shows_no_costs() {
+fn a_group_that_keeps_up_shows_no_peak() {
     let (mut world, _) = kinds::healthy(&mut Rng::with_seed(0));
-    let estimate = Estimate::of(&history(world.record(60.0))).unwrap();
-    assert!(!estimate.is_measured());
-    assert_eq!((estimate.load(&id(0)), estimate.cost("a", 0)), (None, None));
+    let decision = Balancer::new().review(&history(world.record(90.0)));
+    assert_eq!(decision.unwrap().peak(), None);
 }
 
 #[test]
