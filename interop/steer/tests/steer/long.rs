@@ -1,6 +1,7 @@
 //! The whole matrix.
 
 use std::fs;
+use std::time::Duration;
 
 use harness::Client::{self, FranzGo, Java, Librdkafka};
 use harness::Cluster;
@@ -8,7 +9,7 @@ use steer::Protocol::{Classic, Kip848};
 use steer::{Balancer, Load, Protocol, Setup, Stage};
 
 use crate::checks::{self, Mishap, keeps_up_through, move_to};
-use crate::{ASSIGNORS, COOPERATIVE, Case, RANGE, ROUND_ROBIN, case, run, setup};
+use crate::{ASSIGNORS, COOPERATIVE, Case, RANGE, ROUND_ROBIN, case, run, setup, start_broker};
 
 /// Every strategy with dynamic or static members. franz-go cannot be steered under KIP-848.
 fn setups(client: Client, is_static: bool, load: Load) -> impl Iterator<Item = Setup> {
@@ -29,23 +30,9 @@ fn loads(client: Client, is_static: bool) -> impl Iterator<Item = Case<'static>>
 }
 
 #[test]
-fn librdkafka_groups_come_to_keep_up() {
-    run(loads(Librdkafka, false).chain(loads(Librdkafka, true)));
-}
-
-#[test]
-fn franz_go_groups_come_to_keep_up() {
-    run(loads(FranzGo, false).chain(loads(FranzGo, true)));
-}
-
-#[test]
-fn dynamic_java_groups_come_to_keep_up() {
-    run(loads(Java, false));
-}
-
-#[test]
-fn static_java_groups_come_to_keep_up() {
-    run(loads(Java, true));
+fn groups_come_to_keep_up() {
+    let of = |is_static| [Librdkafka, FranzGo, Java].map(|client| loads(client, is_static));
+    run([false, true].into_iter().flat_map(of).flatten());
 }
 
 #[test]
@@ -88,16 +75,16 @@ fn mishaps(
 const CLASSIC_STEPS: &[&str] = &["can_steer", "taking_over", "assigned"];
 
 #[test]
-fn cooperative_groups_survive_mishaps() {
-    let kip848 = mishaps(Librdkafka, Kip848, Load::Skew, &["can_steer", "moving"]);
-    run(mishaps(Librdkafka, COOPERATIVE, Load::Skew, CLASSIC_STEPS).chain(kip848));
-}
-
-#[test]
-fn eager_groups_survive_mishaps() {
-    // Costs take several moves to learn, so there is one that it starts as the leader.
-    let as_leader = mishaps(Librdkafka, RANGE, Load::Cost, &["moving"]);
-    run(mishaps(FranzGo, RANGE, Load::Skew, CLASSIC_STEPS).chain(as_leader));
+fn groups_survive_mishaps() {
+    run([
+        mishaps(Librdkafka, COOPERATIVE, Load::Skew, CLASSIC_STEPS),
+        mishaps(Librdkafka, Kip848, Load::Skew, &["can_steer", "moving"]),
+        mishaps(FranzGo, RANGE, Load::Skew, CLASSIC_STEPS),
+        // Costs take several moves to learn, so there is one that it starts as the leader.
+        mishaps(Librdkafka, RANGE, Load::Cost, &["moving"]),
+    ]
+    .into_iter()
+    .flatten());
 }
 
 #[test]
@@ -148,6 +135,36 @@ fn groups_go_through_their_own_changes() {
 }
 
 #[test]
+fn a_restarted_broker_is_ridden_out() {
+    let broker = &start_broker();
+    let mut stages = [
+        ("cooperative", COOPERATIVE),
+        ("range", RANGE),
+        ("kip848", Kip848),
+    ]
+    .map(|(name, protocol)| Stage::start(broker, name, setup(Librdkafka, protocol, Load::Skew)));
+    let mut balancer = stages[0].balancer(&["--take-over", "--group=range", "--group=kip848"]);
+    for _ in &stages {
+        balancer.wait_for("steering");
+    }
+    let started = harness::now();
+    broker.restart_with("group.consumer.assignors", ASSIGNORS);
+    recover(&mut stages, &mut balancer, started);
+}
+
+/// Every group must come to keep up, with every record read and no partition held twice.
+fn recover(stages: &mut [Stage<'_>], balancer: &mut Balancer, since: Duration) {
+    for stage in &mut *stages {
+        stage.catch_up();
+        let pause = stage.longest_pause(since);
+        println!("ok {:?}: longest pause {pause:.1?}", stage.setup.protocol);
+    }
+    let lost = balancer.count("dropped") + balancer.count("left");
+    println!("lost its place {lost} times");
+    stages.iter_mut().for_each(Stage::finish);
+}
+
+#[test]
 fn a_new_password_and_a_lost_coordinator_are_ridden_out() {
     jar::install();
     let cluster = &Cluster::builder()
@@ -191,16 +208,7 @@ fn a_new_password_and_a_lost_coordinator_are_ridden_out() {
 
     let started = harness::now();
     cluster.kill(2);
-    for stage in &mut stages {
-        stage.catch_up();
-        let pause = stage.longest_pause(started);
-        println!("ok {:?}: longest pause {pause:.1?}", stage.setup.protocol);
-    }
-    println!(
-        "lost its place {} times",
-        balancer.count("dropped") + balancer.count("left")
-    );
-    stages.iter_mut().for_each(Stage::finish);
+    recover(&mut stages, &mut balancer, started);
 
     cluster.deny("steer", "topic", &format!("{}-orders", stages[0].name));
     while !balancer.wait_for("left").contains("may not DESCRIBE") {}

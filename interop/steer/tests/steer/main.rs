@@ -3,7 +3,9 @@
 mod checks;
 mod long;
 
-use std::sync::OnceLock;
+use std::iter::from_fn;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Mutex, OnceLock};
 use std::thread;
 
 use harness::{Broker, Client, now};
@@ -15,18 +17,23 @@ const ROUND_ROBIN: Protocol = Protocol::Classic("roundrobin");
 
 const ASSIGNORS: &str = "uniform,range,assignor.kafka.broker.Weighted";
 
+/// More than this starve each other on two cores, and then no member keeps up.
+const GROUPS_AT_ONCE: usize = 12;
+
 /// A broker with the plug-in. `STEER_BROKER` may give the address of one that is running.
 fn broker() -> &'static Broker {
     static BROKER: OnceLock<Broker> = OnceLock::new();
     BROKER.get_or_init(|| match std::env::var("STEER_BROKER") {
         Ok(address) => Broker::at(&address),
-        Err(_) => {
-            jar::install();
-            let broker = Broker::start();
-            broker.restart_with("group.consumer.assignors", ASSIGNORS);
-            broker
-        }
+        Err(_) => start_broker(),
     })
+}
+
+fn start_broker() -> Broker {
+    jar::install();
+    let broker = Broker::start();
+    broker.restart_with("group.consumer.assignors", ASSIGNORS);
+    broker
 }
 
 fn setup(client: Client, protocol: Protocol, load: Load) -> Setup {
@@ -67,27 +74,30 @@ fn run<'a>(cases: impl IntoIterator<Item = Case<'a>>) {
     let (broker, run) = (broker(), now().as_secs() % 100_000);
     // The command is built before any group starts to fall behind.
     steer::Balancer::command();
-    let failed: Vec<String> = thread::scope(|scope| {
-        let start = |(name, setup, check): Case<'a>| {
-            let group = format!("{name}.{run}");
-            let play = move || {
-                let mut stage = Stage::start(broker, &group, setup);
-                let measured = check(&mut stage);
-                stage.finish();
-                println!("ok {group}: {measured}");
-            };
-            let thread = thread::Builder::new()
-                .name(name.clone())
-                .spawn_scoped(scope, play);
-            (name, thread.expect("a thread"))
-        };
-        let threads = Vec::from_iter(cases.into_iter().map(start));
-        threads
-            .into_iter()
-            .filter_map(|(name, thread)| thread.join().err().map(|_| name))
-            .collect()
+    let wanted = std::env::var("STEER_CASES").unwrap_or_default();
+    let is_wanted = |(name, ..): &Case<'a>| wanted.split(',').any(|part| name.contains(part));
+    let waiting = Mutex::new(Vec::from_iter(cases.into_iter().filter(is_wanted)).into_iter());
+    let failed = Mutex::new(Vec::new());
+    let play = |(name, setup, check): Case<'a>| {
+        let group = format!("{name}.{run}");
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            let mut stage = Stage::start(broker, &group, setup);
+            let measured = check(&mut stage);
+            stage.finish();
+            println!("ok {group}: {measured}");
+        }));
+        if outcome.is_err() {
+            println!("FAILED {group}");
+            failed.lock().unwrap().push(name);
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 0..GROUPS_AT_ONCE {
+            let cases = from_fn(|| waiting.lock().unwrap().next());
+            scope.spawn(|| cases.for_each(play));
+        }
     });
-    assert_eq!(failed, [""; 0]);
+    assert_eq!(failed.into_inner().unwrap(), [""; 0]);
 }
 
 #[test]
