@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use super::{Error, Group, Layout, Lists, NONE, Names, Partitions, SlotSet, limits, text};
+use super::{Error, Group, Layout, Lists, NONE, Partitions, SlotSet, SortedNames, limits, text};
 
 /// The partitions of each member of a group.
 ///
@@ -30,8 +30,7 @@ use super::{Error, Group, Layout, Lists, NONE, Names, Partitions, SlotSet, limit
 #[derive(Clone, Default)]
 pub struct Assignment {
     pub(crate) layout: Arc<Layout>,
-    /// The member ids are in byte order.
-    pub(crate) ids: Arc<Names>,
+    pub(crate) ids: Arc<SortedNames>,
     /// Each member's slots, sorted and free of repeats.
     pub(crate) slots: Lists,
     /// This is false only if no slot is in two lists.
@@ -70,11 +69,11 @@ impl Assignment {
             "the assignment".into()
         })?;
         members.sort_unstable_by_key(|&(id, _)| id);
-        let mut ids = Names::default();
+        let ids = SortedNames::from_sorted(members.iter().map(|&(id, _)| id));
         let mut sizes = BTreeMap::new();
-        for &(id, partitions) in &members {
+        for (number, &(id, partitions)) in members.iter().enumerate() {
             limits::check_name("member id", id)?;
-            if !ids.insert(id.into()) {
+            if ids.get(number + 1) == Some(id) {
                 return Err(Error::RepeatedMember { member: id.into() });
             }
             for (topic, list) in partitions.topics() {
@@ -103,7 +102,7 @@ impl Assignment {
         Self::from_slots(group, Lists::positions(&[], group.member_count()))
     }
 
-    fn from_parts(layout: Arc<Layout>, ids: Arc<Names>, slots: Lists) -> Self {
+    fn from_parts(layout: Arc<Layout>, ids: Arc<SortedNames>, slots: Lists) -> Self {
         debug_assert_eq!(slots.len() as usize, ids.len());
         debug_assert!(slots.iter().all(|list| list.is_sorted_by(|a, b| a < b)));
         Self {
@@ -132,7 +131,7 @@ impl Assignment {
 
     /// The member with this id.
     pub fn member(&self, id: &str) -> Option<Share<'_>> {
-        Some(self.share(self.ids.get_index_of(id)? as u32))
+        Some(self.share(self.ids.find(id)?))
     }
 
     fn share(&self, member: u32) -> Share<'_> {
@@ -155,9 +154,7 @@ impl Assignment {
             }
             owners
         });
-        self.ids
-            .get_index(owners[slot as usize] as usize)
-            .map(|id| &**id)
+        self.ids.get(owners[slot as usize] as usize)
     }
 
     /// The partitions that this cooperative round gives to nobody, because a member must first
@@ -208,7 +205,7 @@ impl Assignment {
         for &(_, member) in &members {
             slots.push(self.slots[member].iter().copied());
         }
-        let ids = Arc::new(members.iter().map(|&(id, _)| id.into()).collect());
+        let ids = Arc::new(SortedNames::from_sorted(members.iter().map(|&(id, _)| id)));
         Self {
             may_overlap: self.may_overlap,
             ..Self::from_parts(self.layout.clone(), ids, slots)
@@ -246,7 +243,7 @@ pub(super) fn unknown_partition(member: &str, topic: &str, partition: i32) -> Er
 
 impl PartialEq for Assignment {
     fn eq(&self, other: &Self) -> bool {
-        self.ids.as_slice() == other.ids.as_slice()
+        self.ids == other.ids
             && self.slots.items().len() == other.slots.items().len()
             && *self.slots_in(&other.layout) == other.slots
     }

@@ -53,11 +53,7 @@ impl<'a> Diff<'a> {
         let mut had_owner = SlotSet::new(after.layout.slot_count());
         had_owner.extend(old.items());
         let (mut moved, mut held, mut kept) = (0, 0, 0);
-        for share in after.members() {
-            let member = before
-                .ids
-                .get_index_of(share.id())
-                .map(|member| member as u32);
+        for (share, member) in after.members().zip(after.ids.numbers_in(&before.ids)) {
             held += member.map_or(0, |member| before.slots[member].len());
             kept += share.len();
             for gained in difference(share.slots(), member.map_or(&[], |member| &old[member])) {

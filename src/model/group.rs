@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Layout, Lists, Names, Weights};
+use super::{Layout, Lists, Names, SortedNames, Weights};
 
 /// The topics and the members of a consumer group: what an [`Assignor`](crate::Assignor) reads.
 ///
@@ -18,8 +18,7 @@ use super::{Layout, Lists, Names, Weights};
 #[derive(Clone)]
 pub struct Group {
     pub(crate) layout: Arc<Layout>,
-    /// The member ids are in byte order.
-    pub(crate) ids: Arc<Names>,
+    pub(crate) ids: Arc<SortedNames>,
     pub(crate) instance_ids: Vec<Option<Box<str>>>,
     pub(crate) user_data: Vec<Option<Box<[u8]>>>,
     /// The members in Kafka's order: static ones by instance id, then the rest by id.
@@ -82,7 +81,7 @@ impl Group {
     }
 
     pub(crate) fn find_member(&self, id: &str) -> Option<u32> {
-        self.ids.get_index_of(id).map(|member| member as u32)
+        self.ids.find(id)
     }
 
     /// The members of an audience, subscription by subscription.

@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 use super::group::{Audiences, Racks, Subscriptions};
 use super::{
-    Error, Group, Layout, Lists, Member, NONE, Names, Numbered, Topic, Weights, intern, limits,
+    Error, Group, Layout, Lists, Member, NONE, Names, Numbered, SortedNames, Topic, Weights,
+    intern, limits,
 };
 
 impl Group {
@@ -164,9 +165,10 @@ impl<'a> GroupBuilder<'a> {
             return Err(Error::RepeatedMember { member });
         }
         let subscriptions = self.number_subscriptions();
+        let ids = SortedNames::from_sorted(members.iter().map(|member| member.id));
         Ok(Group {
-            kafka_order: kafka_order(members)?,
-            ids: Arc::new(members.iter().map(|member| member.id.into()).collect()),
+            kafka_order: kafka_order(members, ids.are_ascii())?,
+            ids: Arc::new(ids),
             instance_ids: members
                 .iter()
                 .map(|member| member.instance_id.map(Box::from))
@@ -289,8 +291,12 @@ fn find_audiences(subscriptions: &Subscriptions, topic_count: u32) -> Audiences 
     }
 }
 
-fn kafka_order(members: &[MemberEntry<'_>]) -> Result<Vec<u32>, Error> {
+/// The members are in the order of their ids, which for ASCII is also Java's.
+fn kafka_order(members: &[MemberEntry<'_>], are_ascii: bool) -> Result<Vec<u32>, Error> {
     let mut order: Vec<u32> = (0..members.len() as u32).collect();
+    if are_ascii && members.iter().all(|member| member.instance_id.is_none()) {
+        return Ok(order);
+    }
     order.sort_by(|&a, &b| {
         let (a, b) = (&members[a as usize], &members[b as usize]);
         let key = |member: &MemberEntry<'_>| member.instance_id.is_none();

@@ -23,13 +23,8 @@ impl<'a> Holdings<'a> {
         } else if Arc::ptr_eq(&group.ids, &assignment.ids) {
             (0..group.member_count()).collect()
         } else {
-            let list = |id| {
-                assignment
-                    .ids
-                    .get_index_of(id)
-                    .map_or(NONE, |list| list as u32)
-            };
-            group.ids.iter().map(list).collect()
+            let lists = group.ids.numbers_in(&assignment.ids);
+            lists.map(|list| list.unwrap_or(NONE)).collect()
         };
         let mut holdings = Self {
             lists: assignment.slots_in(&group.layout),

@@ -38,6 +38,7 @@ pub(crate) fn check(
 }
 
 /// Refuses a name that the wire cannot carry. `kind` says what it is the name of.
+#[inline]
 pub(crate) fn check_name(kind: &str, name: &str) -> Result<(), Error> {
     check(name.len(), NAME_BYTES, "bytes in a name", || {
         format!("{kind} {:?}...", String::from_iter(name.chars().take(40)))

@@ -72,11 +72,11 @@ impl Assignment {
     /// Checks that this has exactly the members of `group`, and only partitions that it has.
     pub(crate) fn check_names(&self, group: &Group) -> Result<(), Error> {
         if !Arc::ptr_eq(&group.ids, &self.ids) {
-            if let Some(member) = self.ids.difference(&group.ids).next() {
+            if let Some(member) = self.ids.first_missing_from(&group.ids) {
                 let member = member.to_string();
                 return Err(Error::UnknownMember { member });
             }
-            if let Some(member) = group.ids.difference(&self.ids).next() {
+            if let Some(member) = group.ids.first_missing_from(&self.ids) {
                 let member = member.to_string();
                 return Err(Error::MissingMember { member });
             }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use super::dialect::Dialect;
 use super::{ProtocolError, Version};
+use crate::model::SortedNames;
 use crate::wire::{Writer, sticky};
 use crate::{Assignment, Group, Share, Topic, TopicView};
 
@@ -16,8 +17,8 @@ use crate::{Assignment, Group, Share, Topic, TopicView};
 /// every topic.
 #[derive(Clone, Debug)]
 pub struct Plan {
-    /// The names are sorted. Unlike the group, they include the subscribed topics that do not exist yet.
-    topics: Vec<Box<str>>,
+    /// Unlike the group, these include the subscribed topics that do not exist yet.
+    topics: SortedNames,
     group: Group,
     assignment: Assignment,
     /// The ids of the members that are not in `group`, since they could not be read.
@@ -28,14 +29,14 @@ pub struct Plan {
 
 impl Plan {
     pub(super) fn new<'a>(
-        topics: impl Iterator<Item = &'a str>,
+        topics: impl Iterator<Item = &'a str> + Clone,
         skipped: impl Iterator<Item = &'a str>,
         group: Group,
         assignment: Assignment,
         messages: Messages,
     ) -> Self {
         Self {
-            topics: topics.map(Box::from).collect(),
+            topics: SortedNames::from_sorted(topics),
             group,
             assignment,
             skipped: skipped.map(Box::from).collect(),
@@ -49,11 +50,8 @@ impl Plan {
     pub fn encoded_assignments(&self) -> impl ExactSizeIterator<Item = (&str, &[u8])> + Clone {
         let ids = &self.group.ids;
         self.messages.iter().enumerate().map(|(member, bytes)| {
-            let id = ids.get_index(member);
-            (
-                &**id.unwrap_or_else(|| &self.skipped[member - ids.len()]),
-                bytes,
-            )
+            let skipped = || &*self.skipped[member - ids.len()];
+            (ids.get(member).unwrap_or_else(skipped), bytes)
         })
     }
 
@@ -64,7 +62,7 @@ impl Plan {
 
     /// The topics whose metadata the leader must keep fresh, sorted.
     pub fn topics(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
-        self.topics.iter().map(|topic| &**topic)
+        self.topics.iter()
     }
 
     /// Whether the leader should rejoin, to assign again from this `metadata`.
@@ -77,8 +75,7 @@ impl Plan {
         let mut unchanged = BTreeSet::new();
         for topic in metadata {
             let new: &Topic = topic.borrow();
-            let watched = self.topics.binary_search_by_key(&new.name(), |name| name);
-            if watched.is_err() || new.partition_count() <= 0 {
+            if self.topics.find(new.name()).is_none() || new.partition_count() <= 0 {
                 continue;
             }
             let old = self.group.topic(new.name()).filter(|&old| {
@@ -107,10 +104,10 @@ pub(super) struct Messages {
 }
 
 impl Messages {
-    pub(super) fn with_capacity(members: usize) -> Self {
+    pub(super) fn with_capacity(members: usize, bytes: usize) -> Self {
         let mut starts = Vec::with_capacity(members + 1);
         starts.push(0);
-        let writer = Writer::default();
+        let writer = Writer::with_capacity(bytes);
         Self { writer, starts }
     }
 

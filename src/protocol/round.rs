@@ -182,7 +182,7 @@ impl<'a> Round<'a> {
         let (group, _) = self
             .group(metadata)
             .map_err(|cause| ProtocolError::Group { cause })?;
-        Ok(self.plan(group, Assignment::default(), Messages::with_capacity(0)))
+        Ok(self.plan(group, Assignment::default(), Messages::with_capacity(0, 0)))
     }
 
     fn plan(&self, group: Group, assignment: Assignment, messages: Messages) -> Plan {
@@ -253,7 +253,14 @@ impl<'a> Round<'a> {
     /// Every member gets well-formed bytes, idle or skipped too: Java fails on none.
     fn messages(&self, assignment: &Assignment) -> Result<Messages, ProtocolError> {
         let dialect = Dialect::of(self.strategy);
-        let mut messages = Messages::with_capacity(self.members.len() + self.skipped.len());
+        let (members, layout) = (self.members.len() + self.skipped.len(), &assignment.layout);
+        // A topic's name goes to each member that gets some of it, after two lengths.
+        let of_topic = |topic| {
+            let size = layout.size(topic) as usize;
+            size.min(members) * (layout.name(topic).len() + 6) + size * size_of::<i32>()
+        };
+        let bytes = members * 10 + (0..layout.topic_count()).map(of_topic).sum::<usize>();
+        let mut messages = Messages::with_capacity(members, bytes);
         // A verified assignment has exactly these members, in this order.
         for (member, share) in self.members.iter().zip(assignment.members()) {
             messages.add(member.subscription.version, share, dialect, self.generation)?;

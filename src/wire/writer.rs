@@ -15,6 +15,10 @@ pub(crate) struct TooLong {
 pub(crate) struct Writer(Vec<u8>);
 
 impl Writer {
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self(Vec::with_capacity(bytes))
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.0
     }
