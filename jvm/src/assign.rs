@@ -7,18 +7,18 @@ use assignor::{rack_weights, verify};
 
 use crate::message::{NONE, Reply, Request};
 
-/// Replies with the owner of each partition, and then each member's user data.
+/// Replies with each member's partitions, and then each one's user data.
 pub fn assign(mut request: Request<'_>) -> Result<Reply, Error> {
     let strategy = assignor::strategy(request.text())?;
     Round::read(&mut request, &strategy)?.assign(&strategy)
 }
 
-/// Assigns by the weights in a member's rack. If there are none, the reply has no owners.
+/// Assigns by the weights in a member's rack. If there are none, the reply has no members.
 pub fn assign_by_rack(mut request: Request<'_>) -> Result<Reply, Error> {
     let round = Round::read(&mut request, &Weighted::new())?;
     let Some((group, strategy)) = rack_weights::read(round.numbered.group()) else {
         let mut reply = Reply::new();
-        reply.numbers([].into_iter());
+        reply.number(0);
         return Ok(reply);
     };
     round.reply(&strategy.assign(&group, &round.previous)?)
@@ -62,10 +62,16 @@ impl<'a> Round<'a> {
 
     fn reply(&self, result: &Assignment) -> Result<Reply, Error> {
         let mut reply = Reply::new();
-        let owners = self.numbered.owners(result)?;
-        reply.numbers(owners.iter().map(|owner| owner.unwrap_or(NONE)));
+        let count: usize = result.members().map(|share| 2 + share.len()).sum();
+        reply.reserve(1 + count);
+        reply.number(self.ids.len() as u32);
+        for share in self.numbered.shares(result)? {
+            reply.numbers(&share);
+        }
+        let has_user_data = result.members().any(|share| share.user_data().is_some());
         for id in &self.ids {
-            reply.bytes(result.member(id).and_then(Share::user_data));
+            let share = has_user_data.then(|| result.member(id)).flatten();
+            reply.bytes(share.and_then(Share::user_data));
         }
         Ok(reply)
     }

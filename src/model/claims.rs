@@ -105,37 +105,38 @@ impl<'a> ClaimResolver<'a> {
         }
     }
 
-    /// Adds to the current member's claim. Order and repeats do not matter.
-    #[inline]
-    pub fn claim(&mut self, slot: u32) {
-        self.claimed.add(slot);
-    }
-
-    /// Claims those of a topic's `partitions` that exist.
+    /// Adds those of a topic's `partitions` that exist to the current member's claim. Order and
+    /// repeats do not matter.
     #[inline]
     pub fn claim_partitions(&mut self, topic: u32, partitions: impl Iterator<Item = i32>) {
         let slots = self.group.layout.slots(topic);
         // A negative number becomes one above any topic's size.
         for partition in partitions.map(i32::cast_unsigned) {
             if partition < slots.end - slots.start {
-                self.claim(slots.start + partition);
+                self.claimed.add(slots.start + partition);
             }
         }
     }
 
     /// Ends the current member's claim, which may be empty.
     pub fn end_member(&mut self, generation: i32) {
-        self.claimed.close_as_set();
-        self.generations.push(generation.max(-1));
+        self.claimed.close();
+        self.generations.push(generation);
     }
 
     pub fn finish(self) -> Assignment {
-        let all = Assignment::from_slots(self.group, self.claimed).allowing_overlap();
+        Self::resolve(self.group, self.claimed, &self.generations)
+    }
+
+    /// Does the same for claims that are already listed, with a generation for each member.
+    pub fn resolve(group: &Group, claimed: Lists, generations: &[i32]) -> Assignment {
+        let all = Assignment::from_slots(group, claimed.into_sets()).allowing_overlap();
         if !all.may_overlap {
             return all;
         }
-        let claims = all.slots.iter().zip(self.generations);
-        let mut highest = vec![-1; self.group.layout.slot_count() as usize];
+        let claims =
+            (all.slots.iter()).zip(generations.iter().map(|&generation| generation.max(-1)));
+        let mut highest = vec![-1; group.layout.slot_count() as usize];
         for (slots, generation) in claims.clone() {
             for &slot in slots {
                 highest[slot as usize] = generation.max(highest[slot as usize]);
@@ -150,6 +151,6 @@ impl<'a> ClaimResolver<'a> {
                     .filter(|&slot| highest[slot as usize] == generation),
             );
         }
-        Assignment::from_slots(self.group, winners).allowing_overlap()
+        Assignment::from_slots(group, winners).allowing_overlap()
     }
 }

@@ -79,6 +79,19 @@ impl Lists {
         self.close();
     }
 
+    /// Sorts each list and drops its repeats.
+    pub fn into_sets(self) -> Self {
+        if self.iter().all(|list| list.is_sorted_by(|a, b| a < b)) {
+            return self;
+        }
+        let mut sets = Self::with_capacity(self.len() as usize, self.items.len());
+        for list in self.iter() {
+            sets.items.extend_from_slice(list);
+            sets.close_as_set();
+        }
+        sets
+    }
+
     /// Adds a sorted list, less the items of `omitted`, which is sorted too.
     pub fn push_without(&mut self, list: &[u32], omitted: &[u32]) {
         if omitted.is_empty() {

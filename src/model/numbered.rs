@@ -164,25 +164,27 @@ impl<'a> NumberedGroupBuilder<'a> {
         let slots_of = |topic: &Option<u32>| topic.map_or(0..0, |topic| group.layout.slots(topic));
         let ranges: Vec<_> = topics.iter().map(slots_of).collect();
         self.add_racks(&mut group.racks, &ranges)?;
-        let mut slots = Vec::with_capacity(group.layout.slot_count() as usize);
         let mut starts = vec![0];
-        for range in ranges {
-            slots.extend(range);
-            starts.push(slots.len() as u32);
+        for range in &ranges {
+            starts.push(starts[starts.len() - 1] + range.len() as u32);
         }
+        let is_in_place =
+            |(range, &start): (&Range<u32>, _)| range.is_empty() || range.start == start;
+        let is_in_order = ranges.iter().zip(&starts).all(is_in_place);
+        let slots = (!is_in_order).then(|| ranges.into_iter().flatten().collect());
 
-        let mut generations = vec![0; self.members.len()];
-        let members = self.members.iter().map(|member| {
-            let number = group.find_member(member.id).expect("it was just added");
-            generations[number as usize] = member.generation;
-            number
-        });
+        let mut by_id = Vec::from_iter(self.members.iter().zip(0..));
+        by_id.sort_unstable_by_key(|(member, _)| member.id);
+        let mut members = vec![0; by_id.len()];
+        for (&(_, theirs), ours) in by_id.iter().zip(0..) {
+            members[theirs] = ours;
+        }
         Ok(NumberedGroup {
-            members: members.collect(),
+            generations: by_id.iter().map(|(member, _)| member.generation).collect(),
+            members,
             group,
             starts,
             slots,
-            generations,
         })
     }
 
@@ -252,8 +254,8 @@ pub struct NumberedGroup {
     group: Group,
     /// Each topic's first partition, and then the number of partitions.
     starts: Vec<u32>,
-    /// The slot of each of the caller's partitions.
-    slots: Vec<u32>,
+    /// The slot of each of the caller's partitions, unless each is its own number.
+    slots: Option<Vec<u32>>,
     /// The group's number for each of the caller's members.
     members: Vec<u32>,
     /// The generation of each member, in the group's order.
@@ -285,19 +287,26 @@ impl NumberedGroup {
         &self,
         claims: impl IntoIterator<Item = (u32, u32)>,
     ) -> Result<Assignment, Error> {
-        let claims = claims.into_iter();
-        let mut pairs = Vec::with_capacity(claims.size_hint().0.min(self.slots.len()));
-        for (partition, member) in claims {
-            let slot = *look_up(&self.slots, partition, "partition")?;
+        let (claims, count) = (claims.into_iter(), self.group.layout.slot_count());
+        let most = claims.size_hint().1.unwrap_or(0).min(count as usize);
+        let mut pairs = Vec::with_capacity(most);
+        for (number, member) in claims {
+            if number >= count {
+                let what = "partition";
+                return Err(Error::UnknownNumber { what, number });
+            }
+            let slot = self
+                .slots
+                .as_ref()
+                .map_or(number, |slots| slots[number as usize]);
             pairs.push((*look_up(&self.members, member, "member")?, slot));
         }
         let claimed = Lists::grouped(self.group.member_count(), pairs.iter().copied());
-        let mut resolver = ClaimResolver::new(&self.group);
-        for (slots, &generation) in claimed.iter().zip(&self.generations) {
-            slots.iter().for_each(|&slot| resolver.claim(slot));
-            resolver.end_member(generation);
-        }
-        Ok(resolver.finish())
+        Ok(ClaimResolver::resolve(
+            &self.group,
+            claimed,
+            &self.generations,
+        ))
     }
 
     /// For each partition, the member that has it in `assignment`.
@@ -309,19 +318,33 @@ impl NumberedGroup {
     ///
     /// If `assignment` has other members than the group, or a partition that the group lacks.
     pub fn owners(&self, assignment: &Assignment) -> Result<Vec<Option<u32>>, Error> {
-        assignment.check_names(&self.group)?;
-        let holdings = Holdings::new(&self.group, assignment);
-        let mut owners = vec![None; self.slots.len()];
-        for (&member, number) in self.members.iter().zip(0..) {
-            for &slot in holdings.owned(member) {
-                owners[slot as usize] = Some(number);
+        let mut owners = vec![None; self.group.layout.slot_count() as usize];
+        for (share, member) in self.shares(assignment)?.zip(0..) {
+            for partition in share {
+                owners[partition as usize] = Some(member);
             }
         }
-        if self.slots.is_sorted() {
-            return Ok(owners);
-        }
-        let in_callers_order = self.slots.iter().map(|&slot| owners[slot as usize]);
-        Ok(in_callers_order.collect())
+        Ok(owners)
+    }
+
+    /// For each member, the partitions that it [owns](Self::owners) in `assignment`, in the order of
+    /// their topics' names.
+    ///
+    /// # Errors
+    ///
+    /// If `assignment` has other members than the group, or a partition that the group lacks.
+    pub fn shares(&self, assignment: &Assignment) -> Result<impl Iterator<Item = Vec<u32>>, Error> {
+        assignment.check_names(&self.group)?;
+        let holdings = Holdings::new(&self.group, assignment);
+        let numbers =
+            (self.slots.as_ref()).map(|slots| Lists::positions(slots, slots.len() as u32));
+        Ok(self.members.iter().map(move |&member| {
+            let slots = holdings.owned(member);
+            match &numbers {
+                Some(numbers) => slots.iter().map(|&slot| numbers[slot][0]).collect(),
+                None => slots.to_vec(),
+            }
+        }))
     }
 }
 

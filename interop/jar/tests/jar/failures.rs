@@ -23,7 +23,7 @@ pub const FAULTS: [(&str, &str); 5] = [
         "goes past the limit of 10000000 partitions in a group.",
     ),
     ("Late", "because the deadline of 1 ms has passed."),
-    ("Invalid", "goes to none of its subscribers."),
+    ("Invalid", "is unknown, out of order or given twice."),
 ];
 
 pub fn class_of(fault: &str) -> String {

@@ -18,7 +18,7 @@ import org.apache.kafka.coordinator.group.api.assignor.MemberSubscription;
 import org.apache.kafka.coordinator.group.api.assignor.SubscribedTopicDescriber;
 import org.apache.kafka.coordinator.group.api.assignor.SubscriptionType;
 
-/** Translates the coordinator's view of a group into arrays, and an array of owners back. */
+/** Translates the coordinator's view of a group into arrays, and the members' shares back. */
 final class BrokerGroup {
     private final GroupSpec spec;
     private final SubscribedTopicDescriber describer;
@@ -83,38 +83,22 @@ final class BrokerGroup {
         }
     }
 
-    /** {@code owners} has a member for every slot. */
-    GroupAssignment toAssignment(int[] owners) {
-        int members = oldSizes.length;
-        int[] starts = new int[members + 1];
-        int[] kept = new int[members];
-        for (int slot = 0; slot < owners.length; slot++) {
-            starts[owners[slot] + 1]++;
-            if (owners[slot] == flat.previousOwner(slot)) {
-                kept[owners[slot]]++;
-            }
-        }
-        for (int member = 0; member < members; member++) {
-            starts[member + 1] += starts[member];
-        }
-        // A counting sort puts each member's partitions together, topic by topic.
-        int[] next = starts.clone();
-        long[] sorted = new long[owners.length];
-        for (Topic<Uuid> topic : flat.topics()) {
-            for (int partition = 0; partition < topic.size(); partition++) {
-                int place = next[owners[topic.start() + partition]]++;
-                sorted[place] = Share.entry(topic.number(), partition);
-            }
-        }
-        Map<String, MemberAssignment> shares = new HashMap<>(2 * members);
-        for (int member = 0; member < members; member++) {
-            int start = starts[member];
-            int end = starts[member + 1];
-            boolean same = kept[member] == end - start && kept[member] == oldSizes[member];
+    GroupAssignment toAssignment(int[][] shares) {
+        Map<String, MemberAssignment> targets = new HashMap<>(2 * shares.length);
+        for (int member = 0; member < shares.length; member++) {
+            int[] share = shares[member];
             String id = flat.members().get(member).id();
-            shares.put(id, same ? oldTarget(member) : new Share(flat, sorted, start, end));
+            targets.put(id, isOldTarget(member, share) ? oldTarget(member) : new Share(flat, share));
         }
-        return new GroupAssignment(shares);
+        return new GroupAssignment(targets);
+    }
+
+    private boolean isOldTarget(int member, int[] share) {
+        boolean isSame = share.length == oldSizes[member];
+        for (int place = 0; isSame && place < share.length; place++) {
+            isSame = flat.previousOwner(share[place]) == member;
+        }
+        return isSame;
     }
 
     /** Every member's old target. */

@@ -10,7 +10,7 @@ import java.util.PriorityQueue;
 import java.util.stream.IntStream;
 
 /**
- * Simple assignments for when the library gives none. Each returns the owner of every slot, reads
+ * Simple assignments for when the library gives none. Each returns each member's share, reads
  * no racks, and takes time about in proportion to the partitions and the member-topic pairs.
  */
 final class Fallback {
@@ -41,7 +41,7 @@ final class Fallback {
      * Members keep what they have up to their share, and the rest is handed out. If all subscribe
      * alike, loads differ by one at most and a settled group stays as it is.
      */
-    static int[] evenly(FlatGroup<?> group) {
+    static int[][] evenly(FlatGroup<?> group) {
         Fallback fallback = new Fallback(group);
         // Everybody reaches the rounded-down share before anybody gets one more.
         for (int extra = 0; extra <= 1; extra++) {
@@ -57,12 +57,12 @@ final class Fallback {
     }
 
     /** Gives partition n of all topics that have the same subscribers to one of them. */
-    static int[] byPartitionNumber(FlatGroup<?> group) {
+    static int[][] byPartitionNumber(FlatGroup<?> group) {
         return new Fallback(group).inTurn();
     }
 
     /** Members keep all that they have, and each other partition goes to whoever has the fewest. */
-    static int[] withoutMoves(FlatGroup<?> group) {
+    static int[][] withoutMoves(FlatGroup<?> group) {
         Fallback fallback = new Fallback(group);
         // With the same room for everybody, and enough of it, the most room is the lowest load.
         Arrays.fill(fallback.room, group.slotCount());
@@ -71,14 +71,14 @@ final class Fallback {
         group.topics().stream()
             .sorted(Comparator.comparingInt(topic -> fallback.subscribers[topic.number()].length))
             .forEachOrdered(fallback::handOutByRoom);
-        return fallback.owners;
+        return fallback.shares();
     }
 
     private void keep(Topic<?> topic, int extra) {
         for (int slot = topic.start(); slot < topic.end(); slot++) {
             int member = group.previousOwner(slot);
             if (owners[slot] == NOBODY && member != NOBODY && room[member] + extra > 0
-                    && Arrays.binarySearch(topicsOf(group, member), topic.number()) >= 0) {
+                    && Arrays.binarySearch(group.topicsOf(member), topic.number()) >= 0) {
                 give(slot, member);
             }
         }
@@ -118,7 +118,7 @@ final class Fallback {
         room[member]--;
     }
 
-    private int[] inTurn() {
+    private int[][] inTurn() {
         for (Topic<?> topic : group.topics()) {
             int[] members = subscribers[topic.number()];
             for (int slot = topic.start(); slot < topic.end(); slot++) {
@@ -127,23 +127,29 @@ final class Fallback {
                 }
             }
         }
-        return owners;
+        return shares();
+    }
+
+    private int[][] shares() {
+        int[] sizes = new int[room.length];
+        for (int owner : owners) {
+            sizes[owner]++;
+        }
+        int[][] shares = Arrays.stream(sizes).mapToObj(int[]::new).toArray(int[][]::new);
+        for (int slot = owners.length - 1; slot >= 0; slot--) {
+            shares[owners[slot]][--sizes[owners[slot]]] = slot;
+        }
+        return shares;
     }
 
     private static int[][] subscribers(FlatGroup<?> group) {
         IntStream.Builder[] lists = new IntStream.Builder[group.topics().size()];
         Arrays.setAll(lists, topic -> IntStream.builder());
-        IntStream.range(0, group.members().size()).boxed()
-            .sorted(Comparator.comparing(member -> group.members().get(member).id()))
-            .forEach(member -> {
-                for (int topic : topicsOf(group, member)) {
-                    lists[topic].add(member);
-                }
-            });
+        for (int member = 0; member < group.members().size(); member++) {
+            for (int topic : group.topicsOf(member)) {
+                lists[topic].add(member);
+            }
+        }
         return Arrays.stream(lists).map(list -> list.build().toArray()).toArray(int[][]::new);
-    }
-
-    private static int[] topicsOf(FlatGroup<?> group, int member) {
-        return group.subscriptions().get(group.members().get(member).subscription());
     }
 }

@@ -40,11 +40,11 @@ abstract class Plugin implements ConsumerGroupPartitionAssignor, Configurable {
     static final Logger LOG = LoggerFactory.getLogger("assignor.kafka.broker");
 
     private final String strategy;
-    private final Function<FlatGroup<?>, int[]> fallback;
+    private final Function<FlatGroup<?>, int[][]> fallback;
     private volatile long deadlineMillis;
     private volatile Pool pool;
 
-    Plugin(String strategy, Function<FlatGroup<?>, int[]> fallback) {
+    Plugin(String strategy, Function<FlatGroup<?>, int[][]> fallback) {
         this.strategy = strategy;
         this.fallback = fallback;
         apply(Map.of());
@@ -76,7 +76,7 @@ abstract class Plugin implements ConsumerGroupPartitionAssignor, Configurable {
         Deadline deadline = Deadline.after(deadlineMillis);
         try {
             BrokerGroup group = new BrokerGroup(spec, topics);
-            return group.toAssignment(ownersOrFallback(group, deadline));
+            return group.toAssignment(sharesOrFallback(group, deadline));
         } catch (RuntimeException | Error error) {
             LOG.error("The {} assignor could not read a group of {} members, so each keeps the "
                 + "partitions that it has.", name(), spec.memberIds().size(), error);
@@ -84,13 +84,13 @@ abstract class Plugin implements ConsumerGroupPartitionAssignor, Configurable {
         }
     }
 
-    private int[] ownersOrFallback(BrokerGroup group, Deadline deadline) {
+    private int[][] sharesOrFallback(BrokerGroup group, Deadline deadline) {
         FlatGroup<?> flat = group.flat();
         try {
             group.readRacks(deadline);
-            int[] owners = owners(flat, deadline);
-            Validation.check(flat, owners);
-            return owners;
+            int[][] shares = shares(flat, deadline);
+            Validation.check(flat, shares);
+            return shares;
         } catch (RuntimeException | Error error) {
             boolean foreseen = error instanceof Failure;
             // The broker does not say which group this is, but its own log names the members.
@@ -103,8 +103,8 @@ abstract class Plugin implements ConsumerGroupPartitionAssignor, Configurable {
         }
     }
 
-    /** The owner of each slot, which is yet to be checked. */
-    int[] owners(FlatGroup<?> group, Deadline deadline) {
+    /** Each member's share, which is yet to be checked. */
+    int[][] shares(FlatGroup<?> group, Deadline deadline) {
         return call(request(group), deadline);
     }
 
@@ -112,8 +112,8 @@ abstract class Plugin implements ConsumerGroupPartitionAssignor, Configurable {
         return group.writeTo(new Request("assign").text(strategy));
     }
 
-    /** Asks the library for the owner of each slot. */
-    int[] call(Request request, Deadline deadline) {
-        return pool.call(request, deadline).numbers();
+    /** Asks the library for each member's share. */
+    int[][] call(Request request, Deadline deadline) {
+        return pool.call(request, deadline).lists();
     }
 }

@@ -34,15 +34,17 @@ final class Rehearsal {
         }
         var library = new Library(16 << 20);
         var random = new Random(0);
-        int[] owners = {};
+        int[][] shares = {};
         // The rounds take in turn every mix of a fresh group or not, racks or none, and subscriptions.
         for (int round = 0; round < ROUNDS; round++) {
             FlatGroup<Integer> group = group(random, (round & 2) == 0, (round & 4) == 0);
-            for (int slot = 0; (round & 1) == 1 && slot < owners.length; slot++) {
-                group.claim(owners[slot] % (MEMBERS - 5), group.topic(slot / PARTITIONS), slot % PARTITIONS);
+            for (int member = 0; (round & 1) == 1 && member < MEMBERS; member++) {
+                for (int slot : shares[member]) {
+                    group.claim(member % (MEMBERS - 5), group.topicOf(slot), slot % PARTITIONS);
+                }
             }
-            owners = library.call(group.writeTo(new Request("assign").text("sticky")), Deadline.never()).numbers();
-            Validation.check(group, owners);
+            shares = library.call(group.writeTo(new Request("assign").text("sticky")), Deadline.never()).lists();
+            Validation.check(group, shares);
         }
     }
 

@@ -13,50 +13,27 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.coordinator.group.api.assignor.MemberAssignment;
 
 /**
- * One member's partitions, as an unmodifiable view of a part of one sorted array. The broker only
+ * One member's partitions, as an unmodifiable view of its sorted slots. The broker only
  * reads a result, to compare it and to write its records, so hash tables would be built in vain.
  */
 final class Share extends AbstractMap<Uuid, Set<Integer>> implements MemberAssignment {
     private final FlatGroup<Uuid> group;
-    private final long[] sorted;
-    private final int start;
-    private final int end;
-    private final int topicCount;
+    private final int[] slots;
 
-    /** {@code sorted} has the {@link #entry} of each of the member's partitions from {@code start} on. */
-    Share(FlatGroup<Uuid> group, long[] sorted, int start, int end) {
+    Share(FlatGroup<Uuid> group, int[] slots) {
         this.group = group;
-        this.sorted = sorted;
-        this.start = start;
-        this.end = end;
-        int topics = 0;
-        for (int place = start; place < end; place = endOfTopic(place)) {
-            topics++;
-        }
-        topicCount = topics;
+        this.slots = slots;
     }
 
-    /** Entries sort by topic, and then by partition. */
-    static long entry(int topic, int partition) {
-        return (long) topic << 32 | partition;
-    }
-
-    private int topicAt(int place) {
-        return (int) (sorted[place] >> 32);
-    }
-
-    private int endOfTopic(int first) {
-        int place = first + 1;
-        while (place < end && topicAt(place) == topicAt(first)) {
-            place++;
-        }
-        return place;
-    }
-
-    /** The place of a topic's first partition, or where that would be. */
-    private int startOfTopic(int topic) {
-        int place = Arrays.binarySearch(sorted, start, end, entry(topic, 0));
+    /** The place of a slot, or where that would be. */
+    private int placeOf(int slot) {
+        int place = Arrays.binarySearch(slots, slot);
         return place < 0 ? ~place : place;
+    }
+
+    @Override
+    public boolean isEmpty() {
+        return slots.length == 0;
     }
 
     @Override
@@ -70,7 +47,7 @@ final class Share extends AbstractMap<Uuid, Set<Integer>> implements MemberAssig
         if (topic == null) {
             return null;
         }
-        var partitions = new Partitions(startOfTopic(topic.number()), startOfTopic(topic.number() + 1));
+        var partitions = new Partitions(topic, placeOf(topic.start()));
         return partitions.isEmpty() ? null : partitions;
     }
 
@@ -84,17 +61,22 @@ final class Share extends AbstractMap<Uuid, Set<Integer>> implements MemberAssig
         return new AbstractSet<>() {
             @Override
             public int size() {
-                return topicCount;
+                int topics = 0;
+                for (var entries = iterator(); entries.hasNext(); entries.next()) {
+                    topics++;
+                }
+                return topics;
             }
 
             @Override
             public Iterator<Entry<Uuid, Set<Integer>>> iterator() {
-                return new Cursor<>(start, end) {
+                return new Cursor<>(0, slots.length) {
                     @Override
                     Entry<Uuid, Set<Integer>> read() {
-                        int first = place;
-                        place = endOfTopic(first);
-                        return Map.entry(group.topics().get(topicAt(first)).key(), new Partitions(first, place));
+                        Topic<Uuid> topic = group.topicOf(slots[place]);
+                        var partitions = new Partitions(topic, place);
+                        place = partitions.to;
+                        return Map.entry(topic.key(), partitions);
                     }
                 };
             }
@@ -103,12 +85,14 @@ final class Share extends AbstractMap<Uuid, Set<Integer>> implements MemberAssig
 
     /** The member's partitions of one topic. */
     private final class Partitions extends AbstractSet<Integer> {
+        private final int firstSlot;
         private final int from;
         private final int to;
 
-        Partitions(int from, int to) {
+        Partitions(Topic<Uuid> topic, int from) {
+            this.firstSlot = topic.start();
             this.from = from;
-            this.to = to;
+            this.to = placeOf(topic.end());
         }
 
         @Override
@@ -119,7 +103,7 @@ final class Share extends AbstractMap<Uuid, Set<Integer>> implements MemberAssig
         @Override
         public boolean contains(Object partition) {
             return partition instanceof Integer
-                && Arrays.binarySearch(sorted, from, to, entry(topicAt(from), (Integer) partition)) >= 0;
+                && Arrays.binarySearch(slots, from, to, firstSlot + (Integer) partition) >= 0;
         }
 
         @Override
@@ -127,7 +111,7 @@ final class Share extends AbstractMap<Uuid, Set<Integer>> implements MemberAssig
             return new Cursor<>(from, to) {
                 @Override
                 Integer read() {
-                    return (int) sorted[place++];
+                    return slots[place++] - firstSlot;
                 }
             };
         }

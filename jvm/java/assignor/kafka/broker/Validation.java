@@ -2,34 +2,54 @@ package assignor.kafka.broker;
 
 import assignor.kafka.internal.Failure;
 import assignor.kafka.internal.FlatGroup;
-import assignor.kafka.internal.FlatGroup.Topic;
-import java.util.Arrays;
 
 /** The check of a result, which the broker does not make. */
 final class Validation {
     private Validation() {}
 
     /**
-     * Throws a {@link Failure} unless every partition goes to a member that subscribes to it. An
-     * array of owners cannot give a partition twice, or give one that does not exist.
+     * Throws a {@link Failure} unless every partition goes to exactly one member, which subscribes
+     * to it. {@code shares} must have each member's slots in order.
      */
-    static void check(FlatGroup<?> group, int[] owners) {
-        if (owners.length != group.slotCount()) {
-            throw invalid("it has " + owners.length + " partitions");
+    static void check(FlatGroup<?> group, int[][] shares) {
+        if (shares.length != group.members().size()) {
+            throw invalid("it has " + shares.length + " members");
         }
-        int[][] topicsOf = new int[group.members().size()][];
-        Arrays.setAll(topicsOf, member -> group.subscriptions().get(group.members().get(member).subscription()));
-        int topicCount = group.topics().size();
-        for (Topic<?> topic : group.topics()) {
-            for (int slot = topic.start(); slot < topic.end(); slot++) {
-                int owner = owners[slot];
-                boolean valid = owner >= 0 && owner < topicsOf.length
-                    && (topicsOf[owner].length == topicCount
-                        || Arrays.binarySearch(topicsOf[owner], topic.number()) >= 0);
-                if (!valid) {
-                    throw invalid("partition " + (slot - topic.start()) + " of the topic with id "
-                        + topic.name() + " goes to none of its subscribers");
-                }
+        long[] given = new long[group.slotCount() / Long.SIZE + 1];
+        int count = 0;
+        for (int member = 0; member < shares.length; member++) {
+            mark(shares[member], given, group.slotCount());
+            checkTopics(group, member, shares[member]);
+            count += shares[member].length;
+        }
+        if (count != group.slotCount()) {
+            throw invalid("it has " + count + " partitions");
+        }
+    }
+
+    private static void mark(int[] share, long[] given, int slotCount) {
+        int last = -1;
+        for (int slot : share) {
+            if (slot <= last || slot >= slotCount || (given[slot >> 6] & 1L << slot) != 0) {
+                throw invalid("slot " + slot + " is unknown, out of order or given twice");
+            }
+            given[slot >> 6] |= 1L << slot;
+            last = slot;
+        }
+    }
+
+    private static void checkTopics(FlatGroup<?> group, int member, int[] share) {
+        int[] topics = group.topicsOf(member);
+        if (topics.length == group.topics().size()) {
+            return;
+        }
+        int place = 0;
+        for (int slot : share) {
+            while (place < topics.length && group.firstSlot(topics[place] + 1) <= slot) {
+                place++;
+            }
+            if (place == topics.length || slot < group.firstSlot(topics[place])) {
+                throw invalid("slot " + slot + " goes to none of its subscribers");
             }
         }
     }

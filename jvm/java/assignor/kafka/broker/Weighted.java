@@ -16,10 +16,10 @@ public final class Weighted extends Plugin {
     }
 
     @Override
-    int[] owners(FlatGroup<?> group, Deadline deadline) {
-        int[] owners = call(group.writeTo(new Request("assign by rack")), deadline);
-        if (owners.length == group.slotCount()) {
-            return owners;
+    int[][] shares(FlatGroup<?> group, Deadline deadline) {
+        int[][] shares = call(group.writeTo(new Request("assign by rack")), deadline);
+        if (shares.length == group.members().size()) {
+            return shares;
         }
         LOG.info("No member of a group has weights that the weighted assignor can read, so each "
             + "keeps its partitions. One of the members is {}.", group.members().get(0).id());

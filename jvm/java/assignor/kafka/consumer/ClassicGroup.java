@@ -48,7 +48,7 @@ final class ClassicGroup {
         }
         flat = new FlatGroup<>(members, topicSets, name -> cluster.partitionsForTopic(name).size());
         for (int member = 0; member < members.size(); member++) {
-            for (TopicPartition owned : subscriptions.get(members.get(member).id()).ownedPartitions()) {
+            for (TopicPartition owned : subscriptions.get(flat.members().get(member).id()).ownedPartitions()) {
                 flat.claim(member, flat.topic(owned.topic()), owned.partition());
             }
         }
@@ -78,21 +78,18 @@ final class ClassicGroup {
     }
 
     GroupAssignment toAssignment(Reply reply) {
-        int[] owners = reply.numbers();
-        List<List<TopicPartition>> shares = new ArrayList<>();
+        int[][] shares = reply.lists();
         Map<String, Assignment> assignments = new HashMap<>();
-        for (Member member : flat.members()) {
-            List<TopicPartition> share = new ArrayList<>(owners.length / flat.members().size() + 1);
-            shares.add(share);
-            assignments.put(member.id(), new Assignment(share, reply.bytes()));
-        }
-        for (Topic<String> topic : flat.topics()) {
-            for (int partition = 0; partition < topic.size(); partition++) {
-                int owner = owners[topic.start() + partition];
-                if (owner != FlatGroup.NOBODY) {
-                    shares.get(owner).add(new TopicPartition(topic.name(), partition));
+        for (int member = 0; member < shares.length; member++) {
+            List<TopicPartition> share = new ArrayList<>(shares[member].length);
+            Topic<String> topic = null;
+            for (int slot : shares[member]) {
+                if (topic == null || slot < topic.start() || slot >= topic.end()) {
+                    topic = flat.topicOf(slot);
                 }
+                share.add(new TopicPartition(topic.name(), slot - topic.start()));
             }
+            assignments.put(flat.members().get(member).id(), new Assignment(share, reply.bytes()));
         }
         return new GroupAssignment(assignments);
     }

@@ -15,7 +15,8 @@ import java.util.stream.IntStream;
  * A group in arrays of numbers, as the library reads it. {@code K} is a topic's name or its id.
  *
  * <p>The partitions of all topics are numbered end to end, and that number is a partition's slot.
- * Topics are in the order of their names, which spares the library from sorting what members own.
+ * Topics are in the order of their names and members in that of their ids, as in the library, which
+ * then has nothing to sort. A member's share is its slots, in order.
  */
 public final class FlatGroup<K> {
     /** Stands for "no member". */
@@ -39,10 +40,6 @@ public final class FlatGroup<K> {
 
         public String id() {
             return id;
-        }
-
-        public int subscription() {
-            return subscription;
         }
     }
 
@@ -91,7 +88,10 @@ public final class FlatGroup<K> {
     private final List<Topic<K>> topics = new ArrayList<>();
     private final Map<K, Topic<K>> topicsByKey = new HashMap<>();
     private final List<int[]> subscriptions = new ArrayList<>();
-    private final int[] previous;
+    /** Each topic's first slot, and then the number of slots. */
+    private final int[] firstSlots;
+    /** It is empty until the first claim. */
+    private int[] previous = {};
     private final List<Integer> contestedSlots = new ArrayList<>();
     private final List<Integer> rivals = new ArrayList<>();
     private final NumberedSets<String> rackSets = new NumberedSets<>();
@@ -100,12 +100,14 @@ public final class FlatGroup<K> {
     /** {@code partitionCount} gives 0 or less for a topic that does not exist. */
     public FlatGroup(
             List<Member> members, NumberedSets<K> subscribed, ToIntFunction<K> partitionCount) {
-        this.members = members;
+        this.members = new ArrayList<>(members);
+        this.members.sort(Comparator.comparing(Member::id));
         List<K> keys = subscribed.items();
         String[] names = keys.stream().map(K::toString).toArray(String[]::new);
         Integer[] order = IntStream.range(0, names.length).boxed().toArray(Integer[]::new);
         Arrays.sort(order, Comparator.comparing(item -> names[item]));
         int[] topicOfItem = new int[names.length];
+        firstSlots = new int[names.length + 1];
         int slots = 0;
         for (int item : order) {
             K key = keys.get(item);
@@ -115,12 +117,11 @@ public final class FlatGroup<K> {
             topics.add(topic);
             topicsByKey.put(key, topic);
             slots = Math.addExact(slots, size);
+            firstSlots[topics.size()] = slots;
         }
         for (BitSet items : subscribed.sets()) {
             subscriptions.add(renumbered(items, topicOfItem));
         }
-        previous = new int[slots];
-        Arrays.fill(previous, NOBODY);
     }
 
     /** The new number of each item, in order. */
@@ -150,24 +151,46 @@ public final class FlatGroup<K> {
         return topicsByKey.get(key);
     }
 
-    /** The numbers of each subscription's topics, in order. */
-    public List<int[]> subscriptions() {
-        return subscriptions;
+    /** The numbers of a member's topics, in order. */
+    public int[] topicsOf(int member) {
+        return subscriptions.get(members.get(member).subscription);
     }
 
     public int slotCount() {
-        return previous.length;
+        return firstSlots[topics.size()];
+    }
+
+    /** For the number after the last topic's, this is the number of slots. */
+    public int firstSlot(int topic) {
+        return firstSlots[topic];
+    }
+
+    public Topic<K> topicOf(int slot) {
+        int low = 0;
+        for (int high = topics.size(); high - low > 1; ) {
+            int middle = low + high >>> 1;
+            if (firstSlots[middle] <= slot) {
+                low = middle;
+            } else {
+                high = middle;
+            }
+        }
+        return topics.get(low);
     }
 
     /** The first member that claimed a slot, or {@link #NOBODY}. */
     public int previousOwner(int slot) {
-        return previous[slot];
+        return previous.length == 0 ? NOBODY : previous[slot];
     }
 
     /** Records that a member has a partition, unless the topic is null or lacks that partition. */
     public void claim(int member, Topic<K> topic, int partition) {
         if (topic == null || partition < 0 || partition >= topic.size) {
             return;
+        }
+        if (previous.length == 0) {
+            previous = new int[slotCount()];
+            Arrays.fill(previous, NOBODY);
         }
         int slot = topic.start + partition;
         if (previous[slot] == NOBODY) {

@@ -46,6 +46,14 @@ final class FlatMemory implements Memory {
         turnsUntilCheck = TURNS_BETWEEN_CHECKS;
     }
 
+    int[] readWords(int address, int count) {
+        return Arrays.copyOfRange(words, address >>> 2, (address >>> 2) + count);
+    }
+
+    void writeWords(int address, int[] source, int count) {
+        System.arraycopy(source, 0, words, address >>> 2, count);
+    }
+
     static void countTurn(Memory memory) {
         if (--((FlatMemory) memory).turnsUntilCheck < 0) {
             ((FlatMemory) memory).checkDeadline();

@@ -27,12 +27,13 @@ public final class Library {
         memory.stopAt(deadline);
         Reply reply;
         try {
-            int address = invoke(instance.export("buffer"), request.length());
-            memory.write(address, request.array(), 0, request.length());
-            reply = read(instance, invoke(instance.export("call")));
+            int numbers = invoke(instance.export("numbers"), request.numberCount);
+            memory.writeWords(numbers, request.numbers, request.numberCount);
+            memory.write(invoke(instance.export("bytes"), request.byteCount), request.bytes, 0, request.byteCount);
+            reply = new Reply(memory, invoke(instance.export("call")));
         } catch (TrapException trap) {
             int panic = invoke(instance.export("last_panic"));
-            String cause = panic == 0 ? trap.getMessage() : read(instance, panic).refusal();
+            String cause = panic == 0 ? trap.getMessage() : new Reply(memory, panic).refusal();
             throw new Failure("the library trapped: " + cause.replace('\n', ' '), trap);
         }
         idle = instance;
@@ -56,10 +57,5 @@ public final class Library {
 
     private static int invoke(ExportFunction function, long... arguments) {
         return (int) function.apply(arguments)[0];
-    }
-
-    private static Reply read(Instance instance, int address) {
-        int length = instance.memory().readInt(address);
-        return new Reply(instance.memory().readBytes(address + Integer.BYTES, length));
     }
 }

@@ -1,16 +1,22 @@
 package assignor.kafka.internal;
 
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 
 /** The part of the library's reply that is yet to be read. src/message.rs describes the format. */
 public final class Reply {
-    private final ByteBuffer buffer;
+    private final int[] numbers;
+    private final byte[] bytes;
     private final String refusal;
+    private int nextNumber;
+    private int nextByte;
 
-    Reply(byte[] bytes) {
-        buffer = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+    /** Copies the reply at this address. */
+    Reply(FlatMemory memory, int address) {
+        numbers = memory.readWords(address, memory.readInt(address));
+        nextNumber = 1;
+        bytes = memory.readBytes(number(), number());
         ByteBuffer reason = bytes();
         refusal = reason == null ? null : StandardCharsets.UTF_8.decode(reason).toString();
     }
@@ -21,11 +27,11 @@ public final class Reply {
     }
 
     public int number() {
-        return buffer.getInt();
+        return numbers[nextNumber++];
     }
 
     public long longNumber() {
-        return buffer.getLong();
+        return Integer.toUnsignedLong(number()) | (long) number() << 32;
     }
 
     public String text() {
@@ -33,10 +39,16 @@ public final class Reply {
     }
 
     public int[] numbers() {
-        int[] numbers = new int[number()];
-        buffer.asIntBuffer().get(numbers);
-        buffer.position(buffer.position() + numbers.length * Integer.BYTES);
-        return numbers;
+        int count = number();
+        nextNumber += count;
+        return Arrays.copyOfRange(numbers, nextNumber - count, nextNumber);
+    }
+
+    /** Lists of numbers, after their count. */
+    public int[][] lists() {
+        int[][] lists = new int[number()][];
+        Arrays.setAll(lists, list -> numbers());
+        return lists;
     }
 
     /** The next run of bytes, or null if the library sent none. */
@@ -45,8 +57,7 @@ public final class Reply {
         if (length < 0) {
             return null;
         }
-        byte[] bytes = new byte[length];
-        buffer.get(bytes);
-        return ByteBuffer.wrap(bytes);
+        nextByte += length;
+        return ByteBuffer.wrap(Arrays.copyOfRange(bytes, nextByte - length, nextByte));
     }
 }

@@ -1,71 +1,68 @@
 package assignor.kafka.internal;
 
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 
 /** A request to the library in the making. src/message.rs describes the format. */
 public final class Request {
-    private ByteBuffer buffer = allocate(4096);
+    int[] numbers = new int[512];
+    int numberCount;
+    byte[] bytes = new byte[4096];
+    int byteCount;
 
     public Request(String name) {
         text(name);
     }
 
     public Request number(int number) {
-        room(Integer.BYTES).putInt(number);
+        int place = addNumbers(1);
+        numbers[place] = number;
         return this;
     }
 
     public Request longNumber(long number) {
-        room(Long.BYTES).putLong(number);
+        return number((int) number).number((int) (number >> 32));
+    }
+
+    Request numbers(int[] list) {
+        return numbers(list, 0, list.length);
+    }
+
+    Request numbers(int[] list, int start, int count) {
+        int place = number(count).addNumbers(count);
+        System.arraycopy(list, start, numbers, place, count);
         return this;
     }
 
-    Request numbers(int[] numbers) {
-        return numbers(numbers, 0, numbers.length);
-    }
-
-    Request numbers(int[] numbers, int start, int count) {
-        number(count);
-        int length = Math.multiplyExact(count, Integer.BYTES);
-        room(length).asIntBuffer().put(numbers, start, count);
-        buffer.position(buffer.position() + length);
-        return this;
-    }
-
-    /** Writes what remains of {@code bytes}, which may be null, without using it up. */
-    public Request bytes(ByteBuffer bytes) {
-        if (bytes == null) {
+    /** Writes what remains of {@code buffer}, which may be null, without using it up. */
+    public Request bytes(ByteBuffer buffer) {
+        if (buffer == null) {
             return number(-1);
         }
-        number(bytes.remaining()).room(bytes.remaining()).put(bytes.duplicate());
+        int place = number(buffer.remaining()).addBytes(buffer.remaining());
+        buffer.duplicate().get(bytes, place, buffer.remaining());
         return this;
     }
 
     public Request text(String text) {
-        byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
-        number(bytes.length).room(bytes.length).put(bytes);
-        return this;
+        return bytes(ByteBuffer.wrap(text.getBytes(StandardCharsets.UTF_8)));
     }
 
-    byte[] array() {
-        return buffer.array();
-    }
-
-    int length() {
-        return buffer.position();
-    }
-
-    private ByteBuffer room(int length) {
-        if (buffer.remaining() < length) {
-            int capacity = Math.addExact(buffer.capacity(), Math.max(buffer.capacity(), length));
-            buffer = allocate(capacity).put(buffer.flip());
+    /** Makes room for more numbers, and returns the place of the first. */
+    private int addNumbers(int count) {
+        numberCount = Math.addExact(numberCount, count);
+        if (numberCount > numbers.length) {
+            numbers = Arrays.copyOf(numbers, Math.addExact(numberCount, numbers.length));
         }
-        return buffer;
+        return numberCount - count;
     }
 
-    private static ByteBuffer allocate(int capacity) {
-        return ByteBuffer.allocate(capacity).order(ByteOrder.LITTLE_ENDIAN);
+    private int addBytes(int count) {
+        byteCount = Math.addExact(byteCount, count);
+        if (byteCount > bytes.length) {
+            bytes = Arrays.copyOf(bytes, Math.addExact(byteCount, bytes.length));
+        }
+        return byteCount - count;
     }
 }

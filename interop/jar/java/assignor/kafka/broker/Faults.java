@@ -6,6 +6,7 @@ import assignor.kafka.internal.NumberedSets;
 import assignor.kafka.internal.Request;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -33,7 +34,7 @@ public final class Faults {
         public Trap() {}
 
         @Override
-        int[] call(Request request, Deadline deadline) {
+        int[][] call(Request request, Deadline deadline) {
             return super.call(new Request("assign").text("sticky"), deadline);
         }
     }
@@ -48,7 +49,7 @@ public final class Faults {
         }
 
         @Override
-        int[] call(Request request, Deadline deadline) {
+        int[][] call(Request request, Deadline deadline) {
             return super.call(request.bytes(ByteBuffer.allocate(2 << 20)), deadline);
         }
     }
@@ -58,7 +59,7 @@ public final class Faults {
         public Limit() {}
 
         @Override
-        int[] call(Request request, Deadline deadline) {
+        int[][] call(Request request, Deadline deadline) {
             Request huge = new Request("assign").text("sticky").number(0);
             huge.number(1).text("huge").number(10_000_001).number(0);
             return super.call(huge.number(0).number(0), deadline);
@@ -72,22 +73,21 @@ public final class Faults {
         public Late() {}
 
         @Override
-        int[] call(Request request, Deadline deadline) {
+        int[][] call(Request request, Deadline deadline) {
             return super.call(slow, Deadline.after(1));
         }
     }
 
-    /** The result gives the last partition to nobody. */
+    /** The result has a partition that does not exist. */
     public static final class Invalid extends Fault {
         public Invalid() {}
 
         @Override
-        int[] call(Request request, Deadline deadline) {
-            int[] owners = super.call(request, deadline);
-            if (owners.length > 0) {
-                owners[owners.length - 1] = FlatGroup.NOBODY;
-            }
-            return owners;
+        int[][] call(Request request, Deadline deadline) {
+            int[][] shares = super.call(request, deadline);
+            Arrays.stream(shares).filter(share -> share.length > 0).findFirst()
+                .ifPresent(share -> share[share.length - 1] = FlatGroup.NOBODY);
+            return shares;
         }
     }
 
@@ -98,7 +98,7 @@ public final class Faults {
         }
 
         @Override
-        int[] call(Request request, Deadline deadline) {
+        int[][] call(Request request, Deadline deadline) {
             return super.call(new Request("assign").text("sticky"), deadline);
         }
     }
