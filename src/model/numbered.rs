@@ -327,8 +327,8 @@ impl NumberedGroup {
         Ok(owners)
     }
 
-    /// For each member, the partitions that it [owns](Self::owners) in `assignment`, in the order of
-    /// their topics' names.
+    /// For each member, the partitions that it [owns](Self::owners) in `assignment`, in the order
+    /// of their topics' names.
     ///
     /// # Errors
     ///
