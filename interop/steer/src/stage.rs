@@ -18,6 +18,9 @@ const PARTITIONS: i32 = 9;
 const MEMBERS: [&str; 3] = ["a", "b", "c"];
 /// The member that has the hot or costly partitions at first, or is slow.
 const UNLUCKY: &str = "c";
+/// Records a second. Six hot partitions are 130% of what a member can handle.
+const HOT_RATE: f64 = 10.8;
+const COLD_RATE: f64 = 2.7;
 const COST_MS: u32 = 20;
 
 /// A settled group has been still for longer than a KIP-848 heartbeat takes to come.
@@ -81,9 +84,9 @@ impl<'a> Stage<'a> {
         let owners = stage.settle();
         for (partition, owner) in owners {
             let (rate, cost_ms) = match (setup.load, owner == UNLUCKY) {
-                (Load::Skew, true) => (10.8, COST_MS),
-                (Load::Cost, true) => (2.7, 4 * COST_MS),
-                (Load::Skew | Load::Cost, false) => (2.7, COST_MS),
+                (Load::Skew, true) => (HOT_RATE, COST_MS),
+                (Load::Cost, true) => (COLD_RATE, 4 * COST_MS),
+                (Load::Skew | Load::Cost, false) => (COLD_RATE, COST_MS),
                 (Load::Healthy | Load::SlowPod, _) => (3.75, COST_MS),
             };
             stage.traffic.streams().insert(
@@ -134,6 +137,22 @@ impl<'a> Stage<'a> {
             self.group.leave(name);
             self.start_member(name);
             self.settle();
+        }
+    }
+
+    /// Moves the skew to six partitions of the member that has the most.
+    pub fn shift_skew(&mut self) {
+        let owners = self.settle();
+        let shares =
+            MEMBERS.map(|name| Vec::from_iter(owners.keys().filter(|&key| owners[key] == name)));
+        let mut hot = shares.into_iter().max_by_key(Vec::len).expect("a member");
+        hot.sort_by_key(|(_, number)| number);
+        for (partition, stream) in self.traffic.streams().iter_mut() {
+            stream.rate = if hot[..6].contains(&partition) {
+                HOT_RATE
+            } else {
+                COLD_RATE
+            };
         }
     }
 

@@ -157,6 +157,11 @@ pub enum Mishap {
 /// The mishap strikes as the balancer logs `event`. The group must go on, and be fixed in the end.
 pub fn survives(stage: &mut Stage<'_>, mishap: Mishap, event: &str) -> String {
     let mut balancer = stage.balancer(&["--take-over"]);
+    if event == "moving" && stage.setup.protocol != Protocol::Kip848 {
+        // The first move comes with the take-over, so only a second is a round of the leader's own.
+        balancer.wait_for("steering");
+        stage.shift_skew();
+    }
     balancer.wait_for(event);
     let struck = now();
     let _second = match mishap {

@@ -50,7 +50,6 @@ fn healthy_groups_are_left_alone() {
 fn mishaps(
     client: Client,
     protocol: Protocol,
-    load: Load,
     events: &'static [&str],
 ) -> impl Iterator<Item = Case<'static>> {
     let all = [
@@ -65,7 +64,7 @@ fn mishaps(
             let check = move |stage: &mut Stage<'_>| checks::survives(stage, mishap, event);
             case(
                 &format!("{mishap:?}-at-{event}"),
-                setup(client, protocol, load),
+                setup(client, protocol, Load::Skew),
                 check,
             )
         })
@@ -77,11 +76,11 @@ const CLASSIC_STEPS: &[&str] = &["can_steer", "taking_over", "assigned"];
 #[test]
 fn groups_survive_mishaps() {
     run([
-        mishaps(Librdkafka, COOPERATIVE, Load::Skew, CLASSIC_STEPS),
-        mishaps(Librdkafka, Kip848, Load::Skew, &["can_steer", "moving"]),
-        mishaps(FranzGo, RANGE, Load::Skew, CLASSIC_STEPS),
-        // Costs take several moves to learn, so there is one that it starts as the leader.
-        mishaps(Librdkafka, RANGE, Load::Cost, &["moving"]),
+        mishaps(Librdkafka, COOPERATIVE, CLASSIC_STEPS),
+        mishaps(Librdkafka, Kip848, &["can_steer", "moving"]),
+        mishaps(FranzGo, RANGE, CLASSIC_STEPS),
+        mishaps(Librdkafka, RANGE, &["moving"]),
+        mishaps(Librdkafka, COOPERATIVE, &["moving"]),
     ]
     .into_iter()
     .flatten());
@@ -187,12 +186,17 @@ fn a_new_password_and_a_lost_coordinator_are_ridden_out() {
     };
     set_password("first");
     // Broker 1 is the members' only bootstrap server, so another is the one to lose.
-    let names = (0..).map(|number| format!("group-{number}"));
-    let mut names = names.filter(|name| cluster.coordinator_of(name) == 2);
+    let names = Vec::from_iter((0..9).map(|number| format!("group-{number}")));
+    // A group must exist before a broker says who coordinates it.
+    cluster.create_topic("earlier", 1);
+    cluster.commit(&names, "earlier", 1, 0);
+    let mut names = names
+        .iter()
+        .filter(|name| cluster.coordinator_of(name) == 2);
     let mut stages = [COOPERATIVE, RANGE, Kip848].map(|protocol| {
         Stage::start(
             cluster,
-            &names.next().unwrap(),
+            names.next().unwrap(),
             setup(Librdkafka, protocol, Load::Skew),
         )
     });
