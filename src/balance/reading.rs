@@ -4,6 +4,7 @@
 //! anything. And a commit is seen at the first look after it, so time is counted from one look
 //! with a new commit to another.
 
+use std::iter::zip;
 use std::ops::Range;
 
 use crate::history::Offsets;
@@ -34,6 +35,7 @@ const PARTS: usize = 8;
 const MODEL_ERROR: f64 = 0.04;
 
 /// One partition's offsets at each look.
+#[derive(Clone)]
 pub(super) struct Track {
     pub slot: u32,
     /// Whether its lag is level by design, as a delay topic's is.
@@ -68,6 +70,18 @@ impl Track {
             readable,
             commit,
         }
+    }
+
+    /// These partitions as one, if there are any.
+    fn total<'a>(mut tracks: impl Iterator<Item = &'a Self>) -> Option<Self> {
+        let mut total = tracks.next()?.clone();
+        let add = |sums: &mut [f64], more: &[f64]| zip(sums, more).for_each(|(sum, it)| *sum += it);
+        for track in tracks {
+            add(&mut total.end, &track.end);
+            add(&mut total.readable, &track.readable);
+            add(&mut total.commit, &track.commit);
+        }
+        Some(total)
     }
 
     pub fn arrived(&self, from: usize, to: usize) -> f64 {
@@ -145,6 +159,11 @@ impl<'a> Reading<'a> {
         };
         for index in 0..reading.tracks.len() {
             reading.tracks[index].is_delayed &= reading.is_level(&reading.tracks[index]);
+        }
+        // A rise that is lost in each partition's noise can be plain in their sum.
+        let delayed = Track::total(reading.tracks.iter().filter(|track| track.is_delayed));
+        if delayed.is_some_and(|total| !reading.is_level(&total)) {
+            (reading.tracks.iter_mut()).for_each(|track| track.is_delayed = false);
         }
         let intervals = reading.commits.windows(2).map(|pair| {
             let began_late =

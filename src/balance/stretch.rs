@@ -55,7 +55,8 @@ pub(super) struct Stretch {
     pub busy: Vec<Busy>,
     /// Whether records have waited for a window with no commit, at a member that is not busy.
     pub has_standstill: bool,
-    /// Whether records wait at a member that has not committed often enough to be judged.
+    /// Whether records wait at a member that has not committed often enough to be judged, or in a
+    /// lag that has not been level for long enough to be a delay.
     pub has_unjudged: bool,
 }
 
@@ -146,6 +147,8 @@ impl Stretch {
         let (busy_looks, is_committing) = (reading.busy_looks(), reading.is_committing());
         let (start, end) = busy_looks.unwrap_or((0, last));
         let (mut backlog, mut drain, mut is_recovering) = (0.0, 0.0, false);
+        // No look has been dropped yet, so more of them may still show a slow rise.
+        let is_young = self.time(0) == self.began;
         for track in &reading.tracks {
             let (slot, origin) = (track.slot as usize, &mut origins[track.slot as usize]);
             if window_start.is_some() && busy_looks.is_none() && track.stands_still(from) {
@@ -159,7 +162,8 @@ impl Stretch {
             let waits = busy_looks.is_some() && *origin != Origin::Excused && !track.is_delayed;
             self.lesson.backlog[slot] = if waits { track.lag(last) } else { 0.0 };
             self.lesson.rates[slot] = track.arrived(from, last) / reading.seconds(from, last);
-            self.has_unjudged |= !is_committing && track.waits(last);
+            self.has_unjudged |=
+                !is_committing && track.waits(last) || track.is_delayed && is_young;
             is_recovering |= *origin == Origin::Excused && track.done(0, last) > 0.0;
             backlog += self.lesson.backlog[slot];
             drain +=

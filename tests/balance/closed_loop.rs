@@ -3,6 +3,7 @@
 //! `BALANCE_GROUPS` sets how many groups of each kind are played. Each test prints its figures.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use assignor::balance::Balancer;
 use fastrand::Rng;
@@ -160,6 +161,26 @@ fn a_slight_overload_gets_a_move_within_90_seconds_and_ends_within_ten_minutes()
         assert!(world.rebalances[0] <= 90.0 && world.peak() < 1.0);
     }
     assert!(is_nearly_all(&skewed, |world| world.peak() < 0.95));
+}
+
+/// A lag that is there at the first look, in partitions that are all read, resembles a delay topic's.
+#[test]
+fn a_group_that_was_behind_before_the_first_look_is_not_said_to_keep_up() {
+    for mut rng in seeds() {
+        let (mut world, _) = kinds::slow_member(&mut rng);
+        (world.fetch_size, world.commit_interval, world.look_every) = (1.0, 1.0, 3.0);
+        let absent = Balancer::new().with_window(Duration::from_secs(3600));
+        world.run(&absent, 120.0, |_| ());
+        let balancer = Balancer::new();
+        world.run(&balancer, 6.0, |_| ());
+        // Some looks are lost, as when a login fails.
+        world.run(&absent, 9.0, |_| ());
+        while world.rebalances.is_empty() {
+            world.run(&balancer, 3.0, |_| ());
+            assert_ne!(ending(&world), "keeps_up", "at {} s", world.now);
+            assert!(world.now < QUARTER_HOUR);
+        }
+    }
 }
 
 /// Plays a change in groups that the balancer has fixed.
