@@ -193,13 +193,16 @@ fn a_new_password_and_a_lost_coordinator_are_ridden_out() {
     let mut names = names
         .iter()
         .filter(|name| cluster.coordinator_of(name) == 2);
-    let mut stages = [COOPERATIVE, RANGE, Kip848].map(|protocol| {
-        Stage::start(
-            cluster,
-            names.next().unwrap(),
-            setup(Librdkafka, protocol, Load::Skew),
-        )
-    });
+    // The coordinator may die in a rebalance. librdkafka 2.16 then may never ask again for its new
+    // partitions' commits, whoever leads, and so it is tested with the restarted broker instead.
+    let mut stages =
+        [(FranzGo, COOPERATIVE), (Java, RANGE), (Java, Kip848)].map(|(client, protocol)| {
+            Stage::start(
+                cluster,
+                names.next().unwrap(),
+                setup(client, protocol, Load::Skew),
+            )
+        });
     let config = format!("--command-config={}", file.display());
     let others = [1, 2].map(|index| format!("--group={}", stages[index].name));
     let options = ["--take-over", &config, &others[0], &others[1]];
